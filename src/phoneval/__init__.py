@@ -1,0 +1,21 @@
+"""How good is a phone recogniser? See docs/api.md for the public names."""
+
+from importlib import import_module
+from typing import Any
+
+from phoneval._version import VERSION as __version__  # noqa: F401
+
+# Imported on first use, so that scoring never pays for audio or model libraries.
+_HOMES = {
+    "InputError": "errors",
+    "NotReadyError": "errors",
+    "PhonevalError": "errors",
+    "PhonevalWarning": "errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'phoneval' has no attribute {name!r}")
+    return getattr(import_module(f"phoneval.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Does a system listen or guess?"""

@@ -1,0 +1,65 @@
+"""The `phoneval` command. Each subcommand is a file here, imported only when it is asked for."""
+
+import sys
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from phoneval._version import VERSION
+from phoneval.errors import InputError, PhonevalError, PhonevalWarning
+
+_COMMANDS = (
+    "demo",
+    "score",
+    "compare",
+    "run",
+    "probe",
+    "benchmark",
+    "analyze",
+    "report",
+    "systems",
+    "data",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"phoneval.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", PhonevalWarning)
+            warnings.showwarning = _show_warning
+            try:
+                return super().invoke(ctx)
+            except BrokenPipeError:
+                raise
+            except (PhonevalError, OSError) as error:
+                click.echo(f"error: {error}", err=True)
+                mistakes = (InputError, FileNotFoundError, IsADirectoryError, NotADirectoryError)
+                ctx.exit(2 if isinstance(error, mistakes) else 1)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    click.echo(f"warning: {message}", err=True)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="phoneval")
+def cli() -> None:
+    """Tell how good a phone recogniser (speech to IPA) really is."""
+
+
+def main() -> None:
+    # IPA must survive a pipe on Windows and a job with no locale.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    cli(prog_name="phoneval")

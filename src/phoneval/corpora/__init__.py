@@ -1,0 +1,1 @@
+"""Corpora, found by name."""

@@ -1,0 +1,1 @@
+"""From text to phones: alphabets, segmentation, features and conventions."""

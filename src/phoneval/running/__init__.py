@@ -1,0 +1,1 @@
+"""Inference: the store, workers and clusters."""

@@ -1,0 +1,1 @@
+"""Error rates, error patterns and intervals, all from one alignment."""

@@ -1,0 +1,1 @@
+"""Recognisers, found by name."""

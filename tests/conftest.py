@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from phoneval.cli import cli
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real corpora and worked cases that lies beside the checkout."""
+    if not SHARED.is_dir():
+        pytest.skip("the real corpora are not at ../shared")
+    return SHARED
+
+
+@pytest.fixture
+def phoneval_cli():
+    """Run a command in this process. A traceback fails the test, as does another exit status."""
+
+    def invoke(*arguments, status=0):
+        result = CliRunner().invoke(cli, [str(each) for each in arguments], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
