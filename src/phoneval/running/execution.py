@@ -1,0 +1,62 @@
+"""Where and how inference runs. Nothing here changes a result."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from phoneval.errors import InputError, some
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    workers: int = 1
+    """Processes on this machine, each with its own copy of the model."""
+    device: str = "auto"
+    shard: tuple[int, int] | None = None
+    """(I, N): do only the Ith of N shares, counting from 1, and raise ShardFinished."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""
+    time_limit: float | None = None
+    """Seconds that the system may spend on one clip."""
+
+    def __post_init__(self) -> None:
+        if self.workers < 1:
+            raise InputError(f"workers must be at least 1, not {self.workers}")
+        if not re.fullmatch(r"auto|cpu|mps|cuda(:[0-9]+)?", self.device):
+            raise InputError(f"unknown device {self.device!r}. Use auto, cpu, cuda, cuda:N or mps.")
+        if self.shard is not None and not 1 <= self.shard[0] <= self.shard[1]:
+            index, count = self.shard
+            raise InputError(f"there is no shard {index}/{count}: I/N counts from 1 to N")
+        if self.time_limit is not None and not 0 < self.time_limit < math.inf:
+            raise InputError(f"the time limit must be above 0 seconds, not {self.time_limit}")
+        if self.scheduler is not None and self.workers > 1:
+            raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
+
+
+class ShardFinished(Exception):
+    """A shard's share is in the store. There is no score until a run without a shard."""
+
+    def __init__(self, shard: tuple[int, int], utterances: int, failed: Mapping[str, str]) -> None:
+        super().__init__(shard, utterances, failed)
+        self.shard = shard
+        self.utterances = utterances
+        self.failed = dict(failed)
+
+    def __str__(self) -> str:
+        failures = f", of which {len(self.failed):,} failed: {some(self.failed)}"
+        return (
+            f"Shard {self.shard[0]}/{self.shard[1]} has done its {self.utterances:,} utterances"
+            f"{failures if self.failed else ''}. Once all shards have run, give the same command "
+            "without --shard for the result."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        index, count = self.shard
+        return {
+            "shard": index,
+            "shards": count,
+            "utterances": self.utterances,
+            "failed": self.failed,
+        }

@@ -1,0 +1,152 @@
+"""What is asked of a system, and the doing of it in whichever process holds the model."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
+from phoneval.running.states import compact
+from phoneval.running.store import Entry, fingerprint
+from phoneval.systems.base import Clip, Prompt, System
+
+
+class Item(NamedTuple):
+    """All that a system reads of an utterance. Utterances with one key are heard once."""
+
+    key: str
+    audio: Audio | None
+    text: str | None
+    language: str | None
+
+    @classmethod
+    def of(cls, utterance: Utterance, reads: frozenset[str]) -> Item:
+        inputs = {name: getattr(utterance, name) for name in sorted(reads)}
+        for name, value in inputs.items():
+            if value is None:
+                raise InputError(f"the utterance has no {name}")
+        audio = inputs.get("audio")
+        key = fingerprint(inputs if audio is None else {**inputs, "audio": audio.digest()})
+        return cls(key, audio, inputs.get("text"), inputs.get("language"))
+
+    def seconds(self) -> float:
+        """For planning only: an unreadable clip weighs nothing, and fails when it is loaded."""
+        try:
+            return 0.0 if self.audio is None else self.audio.seconds()
+        except InputError:
+            return 0.0
+
+
+class Reply(NamedTuple):
+    entry: Entry
+    states: NDArray[Any] | None = None
+
+
+class BatchFailed(Exception):
+    """The system raised, crashed or hung on some clip of a batch."""
+
+
+@dataclass(frozen=True)
+class Job:
+    system: System
+    prompt: Prompt | None = None
+    layer: int | str | None = None
+
+    @property
+    def gives(self) -> str:
+        if self.layer is not None:
+            return "hidden_states"
+        return "phones" if self.prompt is None else "answers"
+
+    def about(self) -> dict[str, Any]:
+        """Everything but the clip that decides a result."""
+        about = {"system": self.system.name, "identity": self.system.identity()}
+        about["gives"] = self.gives
+        if self.layer is not None:
+            return {**about, "layer": self.layer}
+        if self.prompt is not None:
+            return {**about, "prompt": _about_prompt(self.prompt)}
+        return about
+
+    def load(self, device: str) -> int:
+        """Load the model, and return how many clips it takes at once."""
+        try:
+            self.system.check()
+            self.system.load(device)
+        except PhonevalError:
+            raise
+        except Exception as error:
+            raise NotReadyError(f"{self.system.name} did not load: {one_line(error)}") from error
+        return max(1, self.system.batch_size)
+
+    def perform(self, items: Sequence[Item]) -> list[Reply]:
+        """A reply for each item, or BatchFailed. NotReadyError, such as a bad key, ends the run."""
+        try:
+            clips = [_clip(item) for item in items]
+            started = time.perf_counter()
+            outputs = self._ask(clips)
+            elapsed = time.perf_counter() - started
+            if len(outputs) != len(clips):
+                raise PhonevalError(f"{len(outputs)} results came back for {len(clips)} clips")
+            lengths = [len(clip.audio) / SAMPLE_RATE for clip in clips]
+            shares = lengths if sum(lengths) else [1.0] * len(clips)
+            pace = elapsed / sum(shares)
+            return [
+                self._reply(item.key, output, pace * share, length)
+                for item, output, share, length in zip(items, outputs, shares, lengths, strict=True)
+            ]
+        except NotReadyError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise BatchFailed(one_line(error)) from error
+
+    def _ask(self, clips: Sequence[Clip]) -> Sequence[Any]:
+        if self.layer is not None:
+            return self.system.hidden_states(clips, self.layer)
+        if self.prompt is not None:
+            return self.system.answer(clips, self.prompt)
+        return self.system.transcribe(clips)
+
+    def _reply(self, key: str, output: Any, elapsed: float, length: float) -> Reply:
+        if self.layer is not None:
+            return Reply(Entry(key, Prediction(), elapsed, length), compact(output))
+        # Through the stored form, so that a fresh result equals a resumed one.
+        entry = isinstance(output, Prediction) and Entry.from_line(
+            Entry(key, output, elapsed, length).to_line()
+        )
+        if not entry:
+            raise PhonevalError(f"expected a Prediction of text, and got {output!r:.80}")
+        return Reply(entry)
+
+
+def one_line(error: BaseException) -> str:
+    message = " ".join(str(error).split())
+    if isinstance(error, PhonevalError):
+        return message
+    return f"{type(error).__name__}: {message:.500}".removesuffix(": ")
+
+
+def _clip(item: Item) -> Clip:
+    waveform = np.zeros(0, np.float32) if item.audio is None else item.audio.load()
+    return Clip(waveform, item.text, item.language)
+
+
+def _about_prompt(prompt: Prompt) -> dict[str, Any]:
+    return {
+        "instruction": prompt.instruction,
+        "request": prompt.request,
+        # As text, since the order of a schema's fields steers the answer.
+        "schema": json.dumps(dict(prompt.schema)),
+        "examples": [
+            [hashlib.sha256(np.asarray(waveform, "<f4").tobytes()).hexdigest(), reply]
+            for waveform, reply in prompt.examples
+        ],
+    }

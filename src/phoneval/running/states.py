@@ -1,0 +1,67 @@
+"""Hidden states on disk: their precision, their files and the room that they need."""
+
+import shutil
+import statistics
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from phoneval.errors import PhonevalError
+from phoneval.formats.atomic import replacing
+
+_ROUNDING_ALLOWED = 0.01
+"""Of a layer's variation over time, both as root mean squares."""
+
+
+def compact(states: ArrayLike) -> NDArray[Any]:
+    """float16 where that keeps every layer's signal, and float32 elsewhere."""
+    full = np.ascontiguousarray(states, dtype=np.float32)
+    if full.ndim != 3 or not full.size:
+        raise PhonevalError(f"hidden states must be (layers, frames, width), not {full.shape}")
+    if not np.isfinite(full).all():
+        raise PhonevalError("the hidden states hold NaN or infinity")
+    if max(full.max(), -full.min()) > np.finfo(np.float16).max:
+        return full
+    half = full.astype(np.float16)
+    for exact, rounded in zip(full, half, strict=True):
+        if np.square(exact - rounded).mean() > _ROUNDING_ALLOWED**2 * exact.var(axis=0).mean():
+            return full
+    return half
+
+
+def save_states(path: Path, states: NDArray[Any]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, states, allow_pickle=False)
+
+
+class DiskEstimate:
+    """Refuses, from the size of one clip's states, a job that the disk cannot hold."""
+
+    def __init__(self, folder: Path, seconds_by_key: Mapping[str, float]) -> None:
+        self._folder = folder
+        self._waiting = dict(seconds_by_key)
+        # A short clip's padding would inflate the estimate.
+        self._long_enough = statistics.median_low(self._waiting.values())
+        self._checked = False
+
+    def check(self, key: str, size: int) -> None:
+        """Call before each clip is saved."""
+        seconds = self._waiting[key]
+        if self._checked or not seconds or seconds < self._long_enough:
+            del self._waiting[key]
+            return
+        self._checked = True
+        needed = size / seconds * sum(self._waiting.values())
+        free = shutil.disk_usage(self._folder).free
+        if needed > free:
+            raise PhonevalError(
+                f"the hidden states need about {_size(needed)}, and {self._folder} has "
+                f"{_size(free)} free. Make room, choose another --out, or ask for one layer."
+            )
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.1f} MB"
