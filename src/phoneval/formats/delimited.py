@@ -1,0 +1,97 @@
+"""CSV and TSV as spreadsheets and scripts write them: the delimiter, quoting and header row."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from phoneval.errors import InputError
+
+NumberedRow = tuple[int, list[str]]
+
+_SAMPLE_ROWS = 50
+_LONGEST_CELL = 2**31 - 1
+_HEADER_WORDS = {"id", "audio", "text", "ref", "reference", "hyp", "hypothesis"}
+_SEP_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
+# A quoted TSV cell holds no tab, and `_"` is an X-SAMPA diacritic, not a closing quote.
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"\t]++|"")*+(?<!_)"(?![^\t\n])')
+_FORMULA = re.compile(r"[' ]*[=+\-@\t\r\n]")
+
+
+def guard_formula(cell: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def split_rows(path: Path, text: str) -> Iterator[NumberedRow]:
+    """The stripped cells of each row that is not empty, starting below any title."""
+    csv.field_size_limit(_LONGEST_CELL)
+    lines = text.split("\n")
+    if declared := _SEP_LINE.fullmatch(lines[0]):
+        delimiter, lines[0] = declared[1], ""
+    elif path.suffix.lower() == ".tsv" and "\t" in text:
+        delimiter = "\t"
+    else:
+        delimiter = max(",;\t", key=lambda candidate: _fit(path, lines, candidate))
+    # In a TSV, a quote is X-SAMPA's stress mark unless every one in the file encloses a cell.
+    quoted = delimiter != "\t" or '"' not in text or '"' not in _QUOTED_TSV_CELL.sub("", text)
+    rows = _rows(path, lines, delimiter, quoted=quoted)
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    return chain(_below_title(sample), rows)
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
+    return max((index for index, cell in enumerate(cells, 1) if cell), default=0)
+
+
+def _rows(path: Path, lines: list[str], delimiter: str, *, quoted: bool) -> Iterator[NumberedRow]:
+    reader = csv.reader(
+        (line + "\n" for line in lines),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=delimiter != " ",
+        strict=True,
+    )
+    start = 1
+    try:
+        for row in reader:
+            cells = list(map(str.strip, row if delimiter == "\t" else map(_unguard, row)))
+            if any(cells):
+                yield start, cells
+            start = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f'{path}:{start}: a cell opens with " and does not end with one. If that is '
+            'X-SAMPA\'s stress mark, write "a as """a", or separate the columns with tabs.'
+        ) from None
+
+
+def _fit(path: Path, lines: list[str], delimiter: str) -> tuple[int, int]:
+    """How well a delimiter explains the first rows: those as wide as the header, and its width."""
+    sample: list[NumberedRow] = []
+    with suppress(InputError):
+        for row in islice(_rows(path, lines, delimiter, quoted=delimiter != "\t"), _SAMPLE_ROWS):
+            sample.append(row)
+    widths = [len(cells) for _, cells in _below_title(sample)]
+    if not widths or widths[0] < 2:
+        return 0, 0
+    return widths.count(widths[0]), widths[0]
+
+
+def _below_title(sample: list[NumberedRow]) -> list[NumberedRow]:
+    """Drop leading rows that fill one cell, or are narrower than most and name no column."""
+    widths = Counter(filled_width(cells) for _, cells in sample)
+    usual_width = max(widths, key=lambda width: (widths[width], width), default=0)
+    for index, (_, cells) in enumerate(sample):
+        filled = [cell.lower() for cell in cells if cell]
+        if len(filled) > 1 and (filled_width(cells) >= usual_width or _HEADER_WORDS & {*filled}):
+            return sample[index:]
+    return sample
