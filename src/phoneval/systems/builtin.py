@@ -1,0 +1,68 @@
+"""What the built-in systems share: each is a dataclass whose fields are its settings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+from phoneval.errors import InputError, PhonevalError
+from phoneval.records import Prediction
+from phoneval.systems.base import Clip, System
+
+
+@dataclass(kw_only=True, eq=False)
+class BuiltIn(System):
+    family: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if value is None or "range" not in each.metadata or isinstance(value, str):
+                continue
+            least, most = each.metadata["range"]
+            if not least <= value <= most:
+                limit = f"at least {least:g}" if value < least else f"at most {most:g}"
+                raise InputError(f"the setting {each.name} must be {limit}, not {value:g}")
+
+    def revisions(self) -> dict[str, Any]:
+        """The version of each model, library or program that decides the result."""
+        raise NotImplementedError
+
+    def identity(self) -> dict[str, Any]:
+        keyed = [each.name for each in fields(self) if each.metadata.get("keyed", True)]
+        settings = {name: getattr(self, name) for name in keyed}
+        return {"family": self.family, **settings, **self.revisions()}
+
+    def check_installed(self) -> None:
+        """The part of `check` that needs no network."""
+
+    def check(self) -> None:
+        self.check_installed()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what `load` made, which is private: models, and clients that hold a key."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+def failure(error: Exception) -> Prediction:
+    cause = "" if isinstance(error, PhonevalError) else f"{type(error).__name__}: "
+    return Prediction(outcome="failed", error=f"{cause}{error}")
+
+
+def one_by_one(predict: Callable[[Clip], Prediction], clips: Sequence[Clip]) -> list[Prediction]:
+    return together(lambda batch: [predict(batch[0])], clips, batched=False)
+
+
+def together(
+    predict: Callable[[Sequence[Clip]], list[Prediction]],
+    clips: Sequence[Clip],
+    *,
+    batched: bool = True,
+) -> list[Prediction]:
+    """Predict a batch. If that fails, go clip by clip, so that only the culprit is lost."""
+    if batched or len(clips) == 1:
+        try:
+            return predict(clips)
+        except Exception as error:
+            if len(clips) == 1:
+                return [failure(error)]
+    return [together(predict, [clip])[0] for clip in clips]

@@ -1,0 +1,144 @@
+"""A model's files: in a local folder, or at one commit on the Hugging Face Hub."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+
+from phoneval.errors import InputError, NotReadyError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The files that a family reads, as patterns. `*` spans folders only in a `nested` layout."""
+
+    anchor: str
+    """A small file that every such model has."""
+    required: Sequence[Sequence[str]] = ()
+    """Groups of alternatives. The first that matches is used."""
+    optional: Sequence[str] = ()
+    nested: bool = False
+
+    def select(self, names: Iterable[str]) -> tuple[list[str], list[str]]:
+        """The files to use, small ones first, and the requirements that none meets."""
+        usable = sorted(name for name in names if self.nested or "/" not in name)
+        chosen = [name for name in usable if any(fnmatchcase(name, p) for p in self.optional)]
+        missing = []
+        for group in ((self.anchor,), *self.required):
+            matches = ([name for name in usable if fnmatchcase(name, p)] for p in group)
+            if found := next(filter(None, matches), None):
+                chosen += found
+            else:
+                missing.append(" or ".join(group))
+        return list(dict.fromkeys(chosen)), missing
+
+
+class Checkpoint:
+    """A cached model is used as it is, with no network, so a rerun never changes revision."""
+
+    def __init__(self, model: str, revision: str | None, layout: Layout) -> None:
+        self.model = model
+        self._layout = layout
+        self._asked = revision
+        self._commit: str | None = None
+        path = Path(model).expanduser()
+        self._local = path.resolve() if path.is_dir() else None
+        if self._local is None and (path.exists() or model[0] in "./~" or model.count("/") > 1):
+            raise InputError(f"the model {model} is neither a folder nor a Hub id (OWNER/NAME)")
+        if self._local and revision:
+            raise InputError(f"the setting revision is for Hub models, and {model} is a folder")
+
+    def identity(self) -> dict[str, str]:
+        if self._local is None:
+            return {"model": self.model, "revision": self._pinned_commit()}
+        digest = hashlib.sha256()
+        for name in self._local_files(self._local):
+            digest.update(f"{name}\0{file_digest(self._local / name)}\0".encode())
+        return {"model": "folder", "revision": digest.hexdigest()}
+
+    def is_here(self) -> bool:
+        folder = self._local or self._snapshot()
+        return folder is not None and not self._layout.select(_names_in(folder))[1]
+
+    def fetch(self) -> Path:
+        """The folder that holds the files, after downloading any that it lacks."""
+        if self._local:
+            self._local_files(self._local)
+            return self._local
+        from huggingface_hub import hf_hub_download, list_repo_files
+
+        commit = self._pinned_commit()
+        if not self.is_here():
+            with self._explaining():
+                names, missing = self._layout.select(list_repo_files(self.model, revision=commit))
+                if missing:
+                    raise InputError(f"the model {self.model} has no {missing[0]}")
+                for name in names:
+                    hf_hub_download(self.model, name, revision=commit)
+        folder = self._snapshot()
+        assert folder is not None
+        return folder
+
+    def _local_files(self, folder: Path) -> list[str]:
+        names, missing = self._layout.select(_names_in(folder))
+        if missing:
+            raise InputError(f"the model folder {self.model} has no {missing[0]}")
+        return names
+
+    def _snapshot(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        revision = self._commit or self._asked
+        with self._explaining():
+            anchor = try_to_load_from_cache(self.model, self._layout.anchor, revision=revision)
+        return Path(anchor).parent if isinstance(anchor, str) else None
+
+    def _pinned_commit(self) -> str:
+        """Resolved once and pickled, so that every worker loads the commit that keys the store."""
+        from huggingface_hub import hf_hub_download
+
+        if self._commit is None:
+            folder = self._snapshot()
+            if folder is None:
+                with self._explaining():
+                    anchor = hf_hub_download(self.model, self._layout.anchor, revision=self._asked)
+                folder = Path(anchor).parent
+            self._commit = folder.name
+        return self._commit
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        from huggingface_hub.errors import HFValidationError
+
+        try:
+            yield
+        except InputError:
+            raise
+        except HFValidationError:
+            raise InputError(
+                f"the model {self.model} is neither a folder nor a Hub id (OWNER/NAME)"
+            ) from None
+        except Exception as error:  # Each release of the client has its own HTTP library.
+            cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
+            raise NotReadyError(
+                f"cannot download {self.model} ({cause}). Check the id and the network, or run "
+                f"`hf download {self.model} --local-dir FOLDER` elsewhere and pass --set model=FOLDER"
+            ) from error
+
+
+def _names_in(folder: Path) -> list[str]:
+    return [path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()]
+
+
+def file_digest(path: Path) -> str:
+    status = path.stat()
+    return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@cache
+def _digest(path: Path, *_version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,58 @@
+"""Greedy CTC decoding: from each frame's best token to phones with times."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from itertools import groupby
+
+from phoneval.records import SAMPLE_RATE, Interval, Prediction
+from phoneval.systems.windows import FRAME, Frames
+
+_SPECIAL = re.compile(r"<.+>|\[[A-Za-z]{3,}\]")
+_WORD_GAPS = re.compile(r"^\|$|▁")
+_TIE_BARS = ("\u0361", "\u035c")
+
+
+class Vocabulary:
+    def __init__(self, tokens: Mapping[int, str], blank: int) -> None:
+        self._tokens = {
+            index: _WORD_GAPS.sub(" ", token)
+            for index, token in tokens.items()
+            if index != blank and token and not _SPECIAL.fullmatch(token)
+        }
+        # Letters and word pieces run together. Whole phones are set apart by spaces.
+        self._runs_together = any("▁" in token for token in tokens.values()) or all(
+            len(token) == 1 for token in self._tokens.values()
+        )
+
+    def decode(self, best: Frames, samples: int) -> Prediction:
+        """`best` holds a token id a frame. A phone's time spans the frames that its tokens won."""
+        emitted = []
+        position = 0
+        for index, run in groupby(best.tolist()):
+            first, position = position, position + len(list(run))
+            if index in self._tokens:
+                start, end = (
+                    min(frame * FRAME, samples) / SAMPLE_RATE for frame in (first, position)
+                )
+                emitted.append(Interval(start, end, self._tokens[index]))
+        phones = _attach_marks(emitted)
+        if self._runs_together:
+            text = " ".join("".join(token.label for token in emitted).split())
+        else:
+            text = " ".join(phone.label for phone in phones)
+        return Prediction(text, phones)
+
+
+def _attach_marks(tokens: Iterable[Interval]) -> list[Interval]:
+    """Diacritics, and what follows a tie bar, belong to the phone before them."""
+    phones: list[Interval] = []
+    for start, end, token in tokens:
+        if not (label := token.strip()):
+            continue
+        is_mark = unicodedata.category(label[0]) in ("Mn", "Lm", "Sk") and label[0] not in "ˈˌ"
+        if phones and (is_mark or phones[-1].label.endswith(_TIE_BARS)):
+            phones[-1] = Interval(phones[-1].start, end, phones[-1].label + label)
+        else:
+            phones.append(Interval(start, end, label))
+    return phones

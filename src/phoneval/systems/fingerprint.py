@@ -1,0 +1,144 @@
+"""A hash of a user's function, class or object that is the same in every process."""
+
+import hashlib
+import sys
+import sysconfig
+from collections.abc import Iterator, Mapping
+from functools import partial
+from pathlib import Path, PurePath
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from phoneval.systems.checkpoints import file_digest
+
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, PurePath)
+_INSTALLED = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
+
+
+class Fingerprint:
+    """Covers code, the files that hold it, and the values that it carries.
+
+    `opaque` names the types whose state could not be read, such as a native model handle.
+    """
+
+    def __init__(self, target: object) -> None:
+        self.opaque: set[str] = set()
+        self._open: list[int] = []
+        self._done: dict[int, tuple[object, str]] = {}
+        self.digest = self._digest(target)
+
+    def _digest(self, value: Any) -> str:
+        if isinstance(value, _PLAIN):
+            return repr(value)
+        if id(value) in self._open:
+            return "cycle"
+        if id(value) not in self._done:
+            self._open.append(id(value))
+            parts = [self._digest(part) for part in self._parts(value)]
+            self._open.pop()
+            if isinstance(value, set | frozenset):
+                parts.sort()
+            described = ascii((type(value).__qualname__, parts)).encode()
+            # Holding the value keeps its id from being given to another.
+            self._done[id(value)] = value, hashlib.sha256(described).hexdigest()
+        return self._done[id(value)][1]
+
+    def _parts(self, value: Any) -> list[Any]:
+        match value:
+            case list() | tuple() | set() | frozenset():
+                return list(value)
+            case dict():
+                return [*value.items(), getattr(value, "__dict__", None)]
+            case np.ndarray() if value.dtype != object:
+                return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
+            case ModuleType():
+                return [value.__name__, _source(value.__name__)]
+            case CodeType():
+                return [value.co_code, value.co_consts, value.co_names]
+            case FunctionType():
+                return _function_parts(value)
+            case MethodType():
+                return [value.__func__, value.__self__]
+            case partial():
+                return [value.func, value.args, value.keywords]
+            case staticmethod() | classmethod():
+                return [value.__func__]
+            case property():
+                return [value.fget]
+            case type():
+                return _class_parts(value)
+        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+            return [str(value.dtype), value.detach().cpu().double().numpy()]
+        return [type(value), *self._state(value)]
+
+    def _state(self, value: Any) -> list[Any]:
+        try:
+            reduced = value.__reduce_ex__(4)
+        except Exception:
+            if type(value).__module__ not in ("_thread", "_io"):
+                self.opaque.add(type(value).__qualname__)
+            return [getattr(value, "__dict__", None)]
+        if isinstance(reduced, str):
+            return [reduced, getattr(value, "__wrapped__", None)]
+        return [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
+
+
+def _file_of(module: str | None) -> Path | None:
+    file = getattr(sys.modules.get(module or ""), "__file__", None)
+    return Path(file) if file and Path(file).is_file() else None
+
+
+def _source(module: str | None) -> str | None:
+    file = _file_of(module)
+    return file_digest(file) if file else None
+
+
+def _is_library(module: str | None) -> bool:
+    package = (module or "").partition(".")[0]
+    if package == "phoneval" or package in sys.stdlib_module_names:
+        return True
+    file = _file_of(module)
+    return file is not None and any(file.is_relative_to(folder) for folder in _INSTALLED)
+
+
+def _function_parts(function: FunctionType) -> list[Any]:
+    module = function.__globals__.get("__name__")
+    cells = []
+    for cell in function.__closure__ or ():
+        try:
+            cells.append(cell.cell_contents)
+        except ValueError:  # Not assigned yet.
+            cells.append(None)
+    parts = [function.__qualname__, _source(module), function.__code__, cells]
+    if _is_library(module):
+        return parts
+    used = _globals_used(function.__code__, function.__globals__)
+    if _file_of(module) and module != "__main__":
+        # An imported file decides its own tables and models, and may fill caches as it runs.
+        fixed = (*_PLAIN[1:], tuple, FunctionType, type, ModuleType, partial)
+        used = {name: value for name, value in used.items() if isinstance(value, fixed)}
+    return [*parts, function.__defaults__, function.__kwdefaults__, used]
+
+
+def _globals_used(code: CodeType, scope: Mapping[str, Any]) -> dict[str, Any]:
+    used = {name: scope[name] for name in code.co_names if name in scope}
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            used |= _globals_used(inner, scope)
+    return used
+
+
+def _class_parts(kind: type) -> list[Any]:
+    parts: list[Any] = [kind.__qualname__]
+    if kind.__module__.partition(".")[0] != "phoneval":
+        parts.append(_source(kind.__module__))
+    if not _is_library(kind.__module__):
+        members = {
+            name: member
+            for name, member in vars(kind).items()
+            if isinstance(member, FunctionType) or not name.startswith(("__", "_abc_"))
+        }
+        parts += [kind.__bases__, members]
+    return parts

@@ -1,0 +1,55 @@
+"""hama: a small CTC recogniser whose weights come in its wheel."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from phoneval.errors import NotReadyError
+from phoneval.records import SAMPLE_RATE, Prediction, Waveform
+from phoneval.systems.base import Clip
+from phoneval.systems.builtin import BuiltIn, one_by_one
+from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.windows import FRAME, Frames, frames_of, padded
+
+_WINDOW_SECONDS = 30
+
+
+@dataclass(kw_only=True, eq=False)
+class Hama(BuiltIn):
+    family = "hama"
+    gives = frozenset({"phones", "times"})
+
+    def revisions(self) -> dict[str, Any]:
+        self.check_installed()
+        return {"revision": version("hama")}
+
+    def check_installed(self) -> None:
+        if find_spec("hama") is None:
+            raise NotReadyError(
+                "hama is not installed, and has no library for Windows. "
+                "On Linux or macOS, run: pip install hama"
+            )
+
+    def load(self, device: str) -> None:
+        from hama import ASRModel
+
+        self._model = ASRModel()
+        tokens = dict(enumerate(self._model.decoder_tokens))
+        self._vocabulary = Vocabulary(tokens, self._model.blank_id)
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return one_by_one(self._predict, clips)
+
+    def _predict(self, clip: Clip) -> Prediction:
+        [best] = frames_of([clip.audio], self._best_tokens, _WINDOW_SECONDS)
+        return self._vocabulary.decode(best, len(clip.audio))
+
+    def _best_tokens(self, audios: list[Waveform]) -> list[Frames]:
+        heard = (
+            self._model.transcribe_waveform(padded(each, FRAME), SAMPLE_RATE) for each in audios
+        )
+        return [np.array(result.frame_token_ids, dtype=int) for result in heard]

@@ -1,0 +1,199 @@
+"""A user's own recogniser: a function, a class or an instance, given as such or by name."""
+
+import inspect
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from importlib import import_module, invalidate_caches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, PhonevalError, unknown_name, warn
+from phoneval.records import Prediction
+from phoneval.systems.base import Clip, Prompt, System
+from phoneval.systems.builtin import one_by_one
+from phoneval.systems.fingerprint import Fingerprint
+from phoneval.systems.settings import parse_settings
+
+
+class FunctionSystem(System):
+    """Anything that turns a waveform into text. A class is built only by `load`."""
+
+    def __init__(self, target: Any, name: str, settings: Mapping[str, Any]) -> None:
+        self.name = name
+        self.alphabet = getattr(target, "alphabet", "ipa")
+        self.target = target
+        if isinstance(target, type):
+            if not {"transcribe", "__call__"} & set(dir(target)):
+                raise InputError(f"{name} needs a __call__ or transcribe method")
+            self.settings = typed_arguments(target, name, settings)
+        elif callable(recogniser := _recogniser(target)):
+            self.settings = typed_arguments(recogniser, name, settings, waveforms=1)
+        else:
+            raise InputError(f"{name} is not a function, a class or an object that can be called")
+
+    def identity(self) -> dict[str, Any]:
+        settings = {name: _json_ready(value) for name, value in self.settings.items()}
+        return {"family": "user", **source_identity(self.target, self.name), "settings": settings}
+
+    def load(self, device: str) -> None:
+        if not isinstance(self.target, type):
+            self._recognise: Callable[..., Any] = partial(_recogniser(self.target), **self.settings)
+            return
+        try:
+            self._recognise = _recogniser(self.target(**self.settings))
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise PhonevalError(f"{self.name} failed to start: {cause}") from error
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return one_by_one(self._predict, clips)
+
+    def _predict(self, clip: Clip) -> Prediction:
+        match heard := self._recognise(clip.audio):
+            case Prediction():
+                return heard
+            case str():
+                return Prediction(heard)
+            case list() | tuple() if all(isinstance(phone, str) for phone in heard):
+                return Prediction(" ".join(heard))
+        raise InputError(
+            f"{self.name} returned {type(heard).__name__}, not text or a list of phones"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_recognise"}
+
+
+class ImportedSystem(System):
+    """`module:object`. It travels to workers as that name, so the object need not pickle."""
+
+    def __init__(self, path: str, name: str, settings: Mapping[str, Any], folder: str) -> None:
+        self._arguments = path, name, dict(settings), folder
+        self._target = _import_object(path, folder)
+        self._inner = as_system(self._target, name, settings)
+        self.name = name
+        self.gives, self.reads = frozenset(self._inner.gives), frozenset(self._inner.reads)
+        self.alphabet, self.batch_size = self._inner.alphabet, self._inner.batch_size
+        self._source: dict[str, Any] = {}
+        if not isinstance(self._inner, FunctionSystem):
+            # Before `load`, so that an instance's identity never takes in its loaded model.
+            self._source = source_identity(self._inner, name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ImportedSystem, self._arguments
+
+    def identity(self) -> dict[str, Any]:
+        declares = type(self._inner).identity is not System.identity
+        declared = self._inner.identity() if declares else {}
+        return {
+            **self._source,
+            **declared,
+            **({"code": self._source["code"]} if self._source else {}),
+        }
+
+    def check(self) -> None:
+        self._inner.check()
+
+    def load(self, device: str) -> None:
+        self._inner.load(device)
+        self.batch_size = self._inner.batch_size
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return self._inner.transcribe(clips)
+
+    def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
+        return self._inner.hidden_states(clips, layer)
+
+    def answer(self, clips: Sequence[Clip], prompt: Prompt) -> list[Prediction]:
+        return self._inner.answer(clips, prompt)
+
+
+def as_system(target: Any, name: str, settings: Mapping[str, Any]) -> System:
+    if isinstance(target, type) and issubclass(target, System):
+        system = target(**typed_arguments(target, name, settings))
+        system.name = system.name or name
+        return system
+    if not isinstance(target, System):
+        return FunctionSystem(target, name, settings)
+    if settings:
+        raise InputError(f"{name} is already built, so it takes no settings")
+    return target
+
+
+def typed_arguments(
+    target: Callable[..., Any], name: str, settings: Mapping[str, Any], waveforms: int = 0
+) -> dict[str, Any]:
+    """Settings as keyword arguments, typed by each parameter's annotation or else its default."""
+    try:
+        signature = inspect.signature(target)
+    except ValueError:  # Compiled functions may have none.
+        return dict(settings)
+    with suppress(NameError):
+        signature = inspect.signature(target, eval_str=True)
+    types: dict[str, Any] = {}
+    for each in list(signature.parameters.values())[waveforms:]:
+        if each.kind is each.VAR_KEYWORD:
+            types = dict.fromkeys(settings) | types
+        elif each.kind is not each.VAR_POSITIONAL:
+            annotated = each.annotation is not each.empty and not isinstance(each.annotation, str)
+            types[each.name] = each.annotation if annotated else type(each.default)
+    arguments = parse_settings(name, settings, types)
+    try:
+        signature.bind(*[None] * waveforms, **arguments)
+    except TypeError as error:
+        called = "with one waveform and its settings" if waveforms else "with its settings"
+        raise InputError(f"{name} is called {called} (--set KEY=VALUE), but: {error}") from None
+    return arguments
+
+
+def source_identity(target: Any, name: str) -> dict[str, Any]:
+    fingerprint = Fingerprint(target)
+    revision = getattr(target, "revision", None)
+    if fingerprint.opaque and revision is None:
+        warn(
+            f"{name} holds a {min(fingerprint.opaque)}, whose changes the store cannot see. "
+            "Give it a `revision` attribute, and change that with the model."
+        )
+    return {"code": fingerprint.digest, "revision": _json_ready(revision)}
+
+
+def _json_ready(value: object) -> object:
+    return value if isinstance(value, str | int | float | None) else Fingerprint(value).digest
+
+
+def _recogniser(instance: Any) -> Any:
+    return getattr(instance, "transcribe", instance)
+
+
+def _import_object(path: str, folder: str) -> Any:
+    module, _, attributes = path.partition(":")
+    if module.endswith(".py") or not all(part.isidentifier() for part in module.split(".")):
+        raise InputError(
+            f"{module!r} is not a module's name. From the file's folder, use "
+            f"{Path(module).stem}:{attributes}"
+        )
+    if folder not in sys.path:
+        sys.path.insert(0, folder)
+    invalidate_caches()
+    try:
+        found = import_module(module)
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
+            raise NoSuchModuleError(module) from None
+        raise InputError(f"importing {module} failed: {type(error).__name__}: {error}") from error
+    for attribute in attributes.split("."):
+        if not hasattr(found, attribute):
+            public = [name for name in dir(found) if not name.startswith("_")]
+            raise unknown_name(f"object in {module}", attribute, public)
+        found = getattr(found, attribute)
+    return found
+
+
+class NoSuchModuleError(InputError):
+    def __init__(self, module: str) -> None:
+        super().__init__(f"there is no module {module} in this folder or this environment")
