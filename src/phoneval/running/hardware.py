@@ -10,7 +10,8 @@ def worker_environments(workers: int, device: str) -> list[dict[str, str]]:
     """Variables for each worker, which reach a user's own system as well as ours."""
     if workers == 1:
         return [{}]
-    threads = thread_limits(max(1, _cores() // workers))
+    limited_by_user = any(name in os.environ for name in _THREAD_VARIABLES)
+    threads = {} if limited_by_user else thread_limits(max(1, _cores() // workers))
     gpus = _gpus() if device in ("auto", "cuda") else []
     if not gpus:
         return [threads] * workers
@@ -18,9 +19,6 @@ def worker_environments(workers: int, device: str) -> list[dict[str, str]]:
 
 
 def thread_limits(threads: int) -> dict[str, str]:
-    """Nothing, if the user has set a limit of their own."""
-    if any(name in os.environ for name in _THREAD_VARIABLES):
-        return {}
     return dict.fromkeys(_THREAD_VARIABLES, str(threads))
 
 

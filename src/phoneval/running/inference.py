@@ -1,11 +1,7 @@
 """Getting a system's output for each utterance: from the store if it is there, else by running."""
 
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from phoneval.errors import InputError, some, warn
 from phoneval.progress import progress
@@ -14,8 +10,8 @@ from phoneval.running.dealing import deal
 from phoneval.running.execution import Execution, ShardFinished
 from phoneval.running.job import Item, Job, Reply
 from phoneval.running.shards import share
-from phoneval.running.states import DiskEstimate, save_states
-from phoneval.running.store import Entry, Store, fingerprint
+from phoneval.running.states import DiskEstimate
+from phoneval.running.store import Entry, Store
 from phoneval.systems.base import Prompt, System
 
 _LACKS = {
@@ -129,14 +125,11 @@ def _fetch(
     job: Job, store: Store, items: Mapping[str, Item], execution: Execution
 ) -> dict[str, Entry]:
     found = _held(job, store, items)
-    if len(found) == len(items):
-        return found
-    store.create()
-    with _turn(store, fingerprint(sorted(items))):
-        found = _held(job, store, items)
-        missing = [item for key, item in items.items() if key not in found]
-        if missing:
-            _compute(job, store, missing, execution, found)
+    if len(found) < len(items):
+        with store.turn(items):
+            found = _held(job, store, items)  # Another run may have had its turn meanwhile.
+            if missing := [item for key, item in items.items() if key not in found]:
+                found |= _compute(job, store, missing, execution)
     return found
 
 
@@ -146,36 +139,23 @@ def _held(job: Job, store: Store, items: Mapping[str, Item]) -> dict[str, Entry]
     return {key: Entry(key, Prediction()) for key in items if store.states_path(key).exists()}
 
 
-@contextmanager
-def _turn(store: Store, work: str) -> Iterator[None]:
-    """Let a second run of the same work wait for the first. The store itself needs no lock."""
-    lock = FileLock(store.folder / f".{work}.lock")
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        print(f"Waiting for another run that is doing this work in {store.folder}", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _compute(
-    job: Job, store: Store, items: Sequence[Item], execution: Execution, found: dict[str, Entry]
-) -> None:
-    seconds = {item.key: item.seconds() for item in items} if job.layer is not None else {"": 0.0}
-    disk = DiskEstimate(store.folder, seconds)
-    with store.journal() as journal, progress(job.system.name, len(items)) as advance:
+    job: Job, store: Store, items: Sequence[Item], execution: Execution
+) -> dict[str, Entry]:
+    entries: dict[str, Entry] = {}
+    with_states = () if job.layer is None else items
+    disk = DiskEstimate(store.folder, {item.key: item.seconds() for item in with_states})
+    with progress(job.system.name, len(items)) as advance:
 
         def keep(reply: Reply) -> None:
             entry = reply.entry
             if reply.states is None:
-                journal.append(entry)
+                store.append(entry)
             else:
                 disk.check(entry.key, reply.states.nbytes)
-                save_states(store.states_path(entry.key), reply.states)
-            found[entry.key] = entry
+                store.save_states(entry.key, reply.states)
+            entries[entry.key] = entry
             advance(1)
 
         deal(job, items, execution, keep)
+    return entries

@@ -1,4 +1,4 @@
-"""Hidden states on disk: their precision, their files and the room that they need."""
+"""Hidden states on disk: their precision, and the room that they need."""
 
 import shutil
 import statistics
@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from phoneval.errors import PhonevalError
-from phoneval.formats.atomic import replacing
 
 _ROUNDING_ALLOWED = 0.01
 """Of a layer's variation over time, both as root mean squares."""
@@ -32,11 +31,6 @@ def compact(states: ArrayLike) -> NDArray[Any]:
     return half
 
 
-def save_states(path: Path, states: NDArray[Any]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.save(file, states, allow_pickle=False)
-
-
 class DiskEstimate:
     """Refuses, from the size of one clip's states, a job that the disk cannot hold."""
 
@@ -44,7 +38,7 @@ class DiskEstimate:
         self._folder = folder
         self._waiting = dict(seconds_by_key)
         # A short clip's padding would inflate the estimate.
-        self._long_enough = statistics.median_low(self._waiting.values())
+        self._long_enough = statistics.median_high(self._waiting.values() or [0.0])
         self._checked = False
 
     def check(self, key: str, size: int) -> None:

@@ -3,16 +3,21 @@
 import hashlib
 import json
 import re
+import sys
 import time
 import uuid
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
-from phoneval.errors import InputError
-from phoneval.formats.atomic import write_text
+import numpy as np
+from filelock import BaseFileLock, FileLock, Timeout
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, PhonevalError
+from phoneval.formats.atomic import replacing, write_text
 from phoneval.formats.results import check_format
 from phoneval.records import Interval, Outcome, Prediction
 
@@ -45,12 +50,12 @@ class Entry:
 
     def to_line(self) -> bytes:
         prediction = self.prediction
-        times = prediction.times
+        times = None if prediction.times is None else _intervals(prediction.times)
         fields = {
             "key": self.key,
             "text": prediction.text,
             "outcome": prediction.outcome,
-            "times": times and [[float(start), float(end), label] for start, end, label in times],
+            "times": times,
             "error": prediction.error,
             "details": dict(prediction.details),
             "inference_seconds": round(self.inference_seconds, 6),
@@ -63,10 +68,9 @@ class Entry:
         """None for a line that is torn or damaged: its clip is simply done again."""
         try:
             fields = json.loads(line)
-            times = fields["times"]
             prediction = Prediction(
                 _text(fields["text"]),
-                times and [Interval(float(a), float(b), _text(label)) for a, b, label in times],
+                None if fields["times"] is None else _intervals(fields["times"]),
                 _OUTCOMES[_OUTCOMES.index(fields["outcome"])],
                 fields["error"],
                 dict(fields["details"]),
@@ -77,9 +81,13 @@ class Entry:
             return None
 
 
+def _intervals(rows: Iterable[Any]) -> list[Interval]:
+    return [Interval(float(start), float(end), _text(label)) for start, end, label in rows]
+
+
 def _text(value: object) -> str:
     if not isinstance(value, str):
-        raise TypeError(value)
+        raise TypeError(f"{value!r:.80} is not text")
     return value
 
 
@@ -91,6 +99,9 @@ class Store:
         slug = re.sub(r"[^a-z0-9]+", "-", about["system"].lower())[:40].strip("-")
         self.folder = out / "store" / f"{slug}-{about['gives']}-{fingerprint(about)[:20]}"
         self._about_path = self.folder / "about.json"
+        # No other writer shares this file, since appends over a network are not atomic.
+        started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        self._journal = self.folder / f"{started}-{uuid.uuid4().hex[:12]}.jsonl"
         if self._about_path.exists():
             check_format(self._stored_format(), STORE_FORMAT, self._about_path)
 
@@ -101,11 +112,6 @@ class Store:
             raise InputError(
                 f"{self._about_path} is damaged. Delete its folder and run again."
             ) from None
-
-    def create(self) -> None:
-        if not self._about_path.exists():
-            about = {"format": STORE_FORMAT, **self._about}
-            write_text(self._about_path, json.dumps(about, indent=1) + "\n")
 
     def entries(self, keys: Container[str]) -> dict[str, Entry]:
         """The answers held for `keys`. Where writers disagree, the one that began first wins."""
@@ -120,30 +126,45 @@ class Store:
     def states_path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npy"
 
-    @contextmanager
-    def journal(self) -> Iterator["Journal"]:
-        """A new file that no other writer shares: appends over NFS are not atomic."""
-        started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        journal = Journal(self.folder / f"{started}-{uuid.uuid4().hex[:12]}.jsonl")
-        try:
-            yield journal
-        finally:
-            journal.close()
-
-
-class Journal:
-    """One writer's file, made with its first entry. Each entry leaves this process at once."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file: Any = None
-
     def append(self, entry: Entry) -> None:
-        if self._file is None:
-            self._file = self._path.open("xb")
-        self._file.write(entry.to_line())
-        self._file.flush()
+        # Closed each time, since a network file system may keep unclosed writes on this machine.
+        with self._writing(), self._journal.open("ab") as journal:
+            journal.write(entry.to_line())
 
-    def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
+    def save_states(self, key: str, states: NDArray[Any]) -> None:
+        with self._writing(), replacing(self.states_path(key)) as draft, draft.open("wb") as file:
+            np.save(file, states, allow_pickle=False)
+
+    @contextmanager
+    def turn(self, keys: Iterable[str]) -> Iterator[None]:
+        """Make a second run of the same work wait for the first. Writing needs no lock."""
+        lock = FileLock(self.folder / f".{fingerprint(sorted(keys))}.lock")
+        with self._writing():
+            if not self._about_path.exists():
+                about = {"format": STORE_FORMAT, **self._about}
+                write_text(self._about_path, json.dumps(about, indent=1) + "\n")
+            if not _acquire(lock):
+                print(f"Waiting for another run of this work in {self.folder}", file=sys.stderr)
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PhonevalError(
+                f"cannot write in {self.folder}: {error.strerror or error}. What was finished is "
+                "kept: put that right, and the same command resumes."
+            ) from error
+
+
+def _acquire(lock: BaseFileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True

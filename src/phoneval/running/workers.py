@@ -6,15 +6,15 @@ import signal
 import subprocess
 import sys
 import threading
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 import cloudpickle
 
-from phoneval.errors import NotReadyError, PhonevalError
+from phoneval.errors import NotReadyError, PhonevalError, warn
 from phoneval.running.job import BatchFailed, Item, Job, Reply
 
 # Not multiprocessing: `spawn` reruns the user's script, and `fork` breaks CUDA and OpenMP.
@@ -22,7 +22,11 @@ _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
     "from phoneval.running.child import serve; serve()"
 )
-_SECONDS_TO_EXIT = 5.0
+SECONDS_TO_EXIT = 5.0
+
+
+class WorkerLost(Exception):
+    """A cluster's worker went away, so its clips go to another."""
 
 
 class Worker(Protocol):
@@ -45,14 +49,17 @@ class Assignment:
     device: str
     time_limit: float | None
     import_path: Sequence[str]
+    folder: Path | None
+    """Where relative paths start."""
     environment: Mapping[str, str] = field(default_factory=dict)
 
 
 class ProcessWorker:
     """The model lives in a child process, which is replaced if it crashes or hangs."""
 
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Assignment, on_warning: Callable[[str], None] = warn) -> None:
         self._assignment = assignment
+        self._on_warning = on_warning
         self._process: _Process | None = None
         self._stopped = False
         self._lock = threading.Lock()
@@ -62,7 +69,7 @@ class ProcessWorker:
         with self._lock:
             if self._stopped:
                 raise PhonevalError("the run was stopped")
-            self._process = process = _Process(assignment)
+            self._process = process = _Process(assignment, self._on_warning)
         try:
             batch_size: int = process.ask((assignment.pickled_job, assignment.device), None)
         except BatchFailed as error:
@@ -83,7 +90,7 @@ class ProcessWorker:
         with self._lock:
             self._stopped = True
         if self._process is not None:
-            self._process.end(0.0 if at_once else _SECONDS_TO_EXIT)
+            self._process.end(0.0 if at_once else SECONDS_TO_EXIT)
 
 
 class LocalWorker:
@@ -106,12 +113,14 @@ class LocalWorker:
 
 
 class _Process:
-    def __init__(self, assignment: Assignment) -> None:
+    def __init__(self, assignment: Assignment, on_warning: Callable[[str], None]) -> None:
+        self._on_warning = on_warning
         self._guard = _start_guard()
         self._child: Any = subprocess.Popen(
             [sys.executable, "-c", _BOOT, *assignment.import_path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            cwd=assignment.folder,
             env={**os.environ, **assignment.environment},
             process_group=None if self._guard is None else self._guard.pid,
         )
@@ -131,6 +140,8 @@ class _Process:
             raise BatchFailed(cause if self._timed_out else self._cause_of_death()) from None
         finally:
             timer.cancel()
+            if timer.is_alive():
+                timer.join()  # If it has just fired, the next clip must not take the blame.
         if isinstance(reply, Exception):
             raise reply
         return reply
@@ -139,7 +150,7 @@ class _Process:
         pickle.dump(request, self._child.stdin, pickle.HIGHEST_PROTOCOL)
         self._child.stdin.flush()
         while isinstance(reply := pickle.load(self._child.stdout), Warning):
-            warnings.warn(reply, stacklevel=1)
+            self._on_warning(str(reply))
         return reply
 
     def _time_out(self) -> None:

@@ -1,0 +1,169 @@
+"""Workers on a Dask cluster. Each runs the model in a child process, as a local worker does."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import uuid
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from phoneval.errors import InputError, NotReadyError, PhonevalError, require, warn
+from phoneval.running.hardware import thread_limits
+from phoneval.running.job import BatchFailed, Item, Reply, one_line
+from phoneval.running.workers import Assignment, ProcessWorker, WorkerLost
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+@contextmanager
+def connect(address: str, assignment: Assignment) -> Iterator[Cluster]:
+    require("cluster", "--scheduler", "distributed")
+    from distributed import Client
+
+    try:
+        client = Client(address, set_as_default=False)
+    except ValueError as error:
+        raise InputError(f"{address!r} is not a scheduler's address: {error}") from None
+    except OSError as error:
+        raise NotReadyError(f"no Dask scheduler answers at {address}: {error}") from None
+    try:
+        yield Cluster(client, address, assignment)
+    finally:
+        client.close()
+
+
+class Cluster:
+    def __init__(self, client: Any, address: str, assignment: Assignment) -> None:
+        self._client = client
+        self._address = address
+        self._assignment = assignment
+        self._workers: dict[str, ClusterWorker] = {}
+        self._was_empty = False
+
+    def newcomers(self) -> list[ClusterWorker]:
+        """The workers that have joined since the last call. Those that have left are dropped."""
+        threads = self._threads_by_worker()
+        for address, worker in list(self._workers.items()):
+            if address not in threads or worker.gone.is_set():
+                self._workers.pop(address).stop(at_once=True)
+        if not threads and not self._was_empty:
+            print(f"Waiting for workers to join {self._address}", file=sys.stderr, flush=True)
+        self._was_empty = not threads
+        joined = {
+            address: ClusterWorker(
+                self._client, address, replace(self._assignment, environment=thread_limits(count))
+            )
+            for address, count in threads.items()
+            if address not in self._workers
+        }
+        self._workers |= joined
+        return list(joined.values())
+
+    def _threads_by_worker(self) -> dict[str, int]:
+        with suppress(Exception):  # A dying client fails in many ways.
+            if self._client.status == "running":
+                return dict(self._client.nthreads())
+        raise PhonevalError(
+            f"lost the Dask scheduler at {self._address}. What was finished is kept."
+        )
+
+
+class ClusterWorker:
+    """One Dask worker, which is sent a batch only when it has finished the one before."""
+
+    def __init__(self, client: Any, address: str, assignment: Assignment) -> None:
+        self._client = client
+        self._address = address
+        self._assignment = assignment
+        self._token = uuid.uuid4().hex
+        self.gone = threading.Event()
+
+    def start(self) -> int:
+        self._lease = self._submit(_hire, self._token, self._assignment)
+        self._result(self._lease)
+        batch_size: int = self._call("start")
+        return batch_size
+
+    def perform(self, items: Sequence[Item]) -> list[Reply]:
+        # Wrapped, or Dask would search the clips for tasks of its own.
+        replies: list[Reply] = self._call("perform", _Sealed(items))
+        return replies
+
+    def stop(self, *, at_once: bool) -> None:
+        self.gone.set()
+
+    def _call(self, method: str, *arguments: _Sealed) -> Any:
+        reply, messages = self._result(self._submit(_serve, self._token, method, *arguments))
+        for message in messages:
+            warn(message)
+        if isinstance(reply, WorkerLost):
+            self.gone.set()
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def _submit(self, function: Callable[..., object], *arguments: object) -> Any:
+        return self._client.submit(function, *arguments, workers=[self._address], pure=False)
+
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker
+
+        while not self.gone.is_set():
+            try:
+                return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+            except TimeoutError:
+                continue
+            except (CancelledError, KilledWorker):
+                self.gone.set()
+            except Exception as error:
+                raise PhonevalError(
+                    f"the Dask worker at {self._address} failed ({one_line(error)}). The scheduler "
+                    "and every worker need the same phoneval and packages as this machine."
+                ) from error
+        raise WorkerLost
+
+
+class _Sealed:
+    def __init__(self, content: object) -> None:
+        self.content = content
+
+
+# The rest runs on the Dask workers.
+
+_hired: dict[str, tuple[ProcessWorker, list[str]]] = {}
+
+
+class _Lease:
+    """Dask drops this task result when its client goes, even by `kill -9`. That frees the model."""
+
+
+def _hire(token: str, assignment: Assignment) -> _Lease:
+    folder = assignment.folder if assignment.folder and assignment.folder.is_dir() else None
+    here = replace(assignment, import_path=[*sys.path, *assignment.import_path], folder=folder)
+    messages: list[str] = []
+    _hired[token] = ProcessWorker(here, messages.append), messages
+    lease = _Lease()
+    weakref.finalize(lease, _dismiss, token)
+    return lease
+
+
+def _dismiss(token: str) -> None:
+    worker, _ = _hired.pop(token)
+    worker.stop(at_once=True)
+
+
+def _serve(token: str, method: str, *arguments: _Sealed) -> tuple[object, list[str]]:
+    """The result or the error of a call to the hired worker, and the warnings that it gave."""
+    if token not in _hired:
+        return WorkerLost(), []
+    worker, messages = _hired[token]
+    try:
+        reply = getattr(worker, method)(*(argument.content for argument in arguments))
+    except (BatchFailed, PhonevalError) as error:
+        reply = error
+    return reply, [messages.pop(0) for _ in range(len(messages))]
