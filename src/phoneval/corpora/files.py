@@ -1,0 +1,55 @@
+"""Finding a corpus's files."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from phoneval.formats.audio import AUDIO_SUFFIXES, AudioFile, MissingAudio
+
+
+def is_clutter(name: str) -> bool:
+    """A hidden file, or what macOS adds to an archive."""
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def folders(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder under `root` with its files' names, in order. Links are followed once."""
+    seen = set()
+    for folder, children, names in os.walk(root.absolute(), onerror=_raise, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:
+            children.clear()
+            continue
+        seen.add(real)
+        children[:] = sorted(name for name in children if not is_clutter(name))
+        yield Path(folder), sorted(name for name in names if not is_clutter(name))
+
+
+def _raise(error: OSError) -> None:
+    if not isinstance(error, NotADirectoryError):
+        raise error
+
+
+def by_stem(names: list[str], *suffixes: str) -> dict[str, str]:
+    """For each stem, its name with the earliest of `suffixes`, whatever their case."""
+    found: dict[str, str] = {}
+    for suffix in suffixes:
+        for name in names:
+            if name.lower().endswith(suffix):
+                found.setdefault(name[: -len(suffix)], name)
+    return dict(sorted(found.items()))
+
+
+def recordings(names: list[str]) -> dict[str, str]:
+    return by_stem(names, *AUDIO_SUFFIXES)
+
+
+def audio_files(root: Path) -> Iterator[Path]:
+    for folder, names in folders(root):
+        yield from (folder / name for name in recordings(names).values())
+
+
+def audio_or_missing(
+    path: Path | None, annotation: Path, start: float | None = None, end: float | None = None
+) -> AudioFile | MissingAudio:
+    return AudioFile(path, start, end) if path else MissingAudio(f"{annotation} has no audio file")

@@ -1,0 +1,43 @@
+"""Where `data fetch` keeps corpora."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from phoneval.corpora.catalog import UNVERIFIED, Entry
+from phoneval.errors import InputError
+from phoneval.formats.atomic import write_text
+from phoneval.formats.results import check_format
+from phoneval.formats.text import parse_json, read_text
+
+_RECEIPT = "phoneval-fetch.json"
+_RECEIPT_FORMAT = 1
+
+
+def corpus_folder(name: str) -> Path:
+    home = os.environ.get("PHONEVAL_DATA") or "~/.cache/phoneval/data"
+    return Path(home).expanduser().absolute() / name
+
+
+def write_receipt(folder: Path, **facts: object) -> None:
+    write_text(folder / _RECEIPT, json.dumps({"format": _RECEIPT_FORMAT, **facts}, indent=1) + "\n")
+
+
+def read_receipt(folder: Path) -> dict[str, Any] | None:
+    """What `data fetch` recorded on finishing, or None if it did not make this folder."""
+    path = folder / _RECEIPT
+    if not path.is_file():
+        return None
+    receipt = parse_json(read_text(path), path)
+    if not isinstance(receipt, dict):
+        raise InputError(f"{path} is damaged. Delete its folder and fetch the corpus again.")
+    check_format(receipt.get("format"), _RECEIPT_FORMAT, path)
+    return receipt
+
+
+def how_to_get(entry: Entry) -> str:
+    if entry.fetchable:
+        return f"Run `phoneval data fetch {entry.name}`, or name a copy as {entry.name}:PATH"
+    where = "the PRiSM authors" if entry.source == UNVERIFIED else entry.source
+    return f"Get it from {where}, and name your copy as {entry.name}:PATH"

@@ -1,0 +1,167 @@
+"""Kaldi data folders."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from phoneval.corpora.phones_or_words import looks_like
+from phoneval.corpora.request import Request
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.audio import EncodedAudio, MissingAudio
+from phoneval.formats.audio_containers import CommandOutput
+from phoneval.formats.kaldi_text import KeyedLine, read_keyed_lines
+from phoneval.formats.manifest import SPLIT_SPELLINGS, audio_at, parse_span
+from phoneval.records import Audio, Utterance
+
+_DEFAULT_FILES = {"reference": "text.good", "speaker": "utt2spk", "language": "utt2lang"}
+_LANGUAGE_TAG = re.compile(r"<([^<>\s]+)><")
+
+
+def read(request: Request) -> Iterator[Utterance]:
+    """One folder, or a folder of them that are named for their splits."""
+    request.accept_roles([*_DEFAULT_FILES, "text"])
+    if (request.path / "wav.scp").exists():
+        yield from read_folder(request, request.path)
+        return
+    found = sorted(path.parent for path in request.path.glob("*/wav.scp"))
+    if not found:
+        raise request.mismatch("a file wav.scp")
+    if others := [folder.name for folder in found if folder.name.lower() not in SPLIT_SPELLINGS]:
+        raise InputError(
+            f"{request.path} holds Kaldi folders that are not named train, dev or test: "
+            f"{some(others)}. Give the path of one."
+        )
+    for folder in found:
+        yield from read_folder(request, folder)
+
+
+def read_folder(request: Request, folder: Path, split: str | None = None) -> Iterator[Utterance]:
+    clips = _read_clips(folder, request.allow_commands)
+    for name in request.columns.values():
+        if not (folder / name).is_file():
+            found = some(sorted(path.name for path in folder.iterdir()), 30)
+            raise InputError(f"{folder} has no file {name!r}. It has: {found}.")
+    files = {role: name for role, name in _DEFAULT_FILES.items() if (folder / name).exists()}
+    files |= request.columns
+    values = {role: read_values(folder / name) for role, name in files.items()}
+    if "text" not in files.values():
+        values = _read_text(folder, has_reference="reference" in files) | values
+    references, texts, speakers, languages = (
+        values.get(role, {}) for role in ("reference", "text", "speaker", "language")
+    )
+    if "reference" in values:
+        _match_references(clips, references, folder / files.get("reference", "text"))
+    genders = read_values(folder / "spk2gender")
+    split = split or SPLIT_SPELLINGS.get(folder.resolve().name.lower())
+    for name, (audio, origin) in clips.items():
+        speaker = speakers.get(name)
+        yield Utterance(
+            id=name,
+            audio=audio,
+            reference=references.get(name),
+            text=texts.get(name),
+            language=languages.get(name, request.entry.language),
+            speaker=speaker,
+            split=split,
+            labels={"gender": genders[speaker]} if speaker in genders else {},
+            origin=origin,
+        )
+
+
+def read_values(path: Path) -> dict[str, str]:
+    """The rest of each line by its id; nothing if there is no such file."""
+    lines = read_keyed_lines(path) if path.exists() else {}
+    return {name: line.value for name, line in lines.items()}
+
+
+def _read_text(folder: Path, *, has_reference: bool) -> dict[str, dict[str, str]]:
+    """Kaldi's `text` may hold words or phones; in the benchmark's folders, language tags."""
+    path = folder / "text.lang" if (folder / "text.lang").exists() else folder / "text"
+    texts = read_values(path)
+    if not texts:
+        return {}
+    tags = {name: tag[1] for name, text in texts.items() if (tag := _LANGUAGE_TAG.match(text))}
+    if len(tags) == len(texts):
+        return {"language": tags}
+    return {"reference" if not has_reference and _holds_phones(path, texts) else "text": texts}
+
+
+def _holds_phones(path: Path, texts: Mapping[str, str]) -> bool:
+    kind = looks_like(texts.values())
+    if kind == "unspaced ipa":
+        warn(
+            f"{path} is taken as IPA. Confirm with --column reference=text, or if it holds "
+            "words in a spelling, pass --column text=text."
+        )
+    elif kind == "words":
+        warn(
+            f"{path} looks like words, so it gives no reference phones. If it holds phones, "
+            "pass --column reference=text."
+        )
+    return kind != "words"
+
+
+def _match_references(
+    clips: dict[str, tuple[Audio, str]], references: Mapping[str, str], path: Path
+) -> None:
+    """Leave out clips with no reference, and keep references with no clip: those count."""
+    if clips and not clips.keys() & references.keys():
+        raise InputError(f"{path} shares no id with the audio, such as {some(clips, 2)}")
+    if unreferenced := [name for name in clips if name not in references]:
+        warn(f"{path} has no line for these clips, which are left out: {some(unreferenced)}")
+    for name in unreferenced:
+        del clips[name]
+    for name in references:
+        if name not in clips:
+            clips[name] = MissingAudio(f"{name} is in {path} and has no audio"), str(path)
+
+
+def _read_clips(folder: Path, allow_commands: bool) -> dict[str, tuple[Audio, str]]:
+    """Each utterance's audio, and the line that gives it."""
+    scp, segments = folder / "wav.scp", folder / "segments"
+    lines = read_keyed_lines(scp)
+    base = _base_folder(folder, lines)
+    recordings: dict[str, EncodedAudio] = {}
+    for name, (location, line) in lines.items():
+        if not location:
+            raise InputError(f"{scp}:{line}: {name} has no audio")
+        if not location.endswith("|"):
+            recordings[name] = audio_at(base, location)
+        elif allow_commands:
+            recordings[name] = CommandOutput(base, location.removesuffix("|").strip())
+        else:
+            raise InputError(
+                f"{scp}:{line}: this line is a shell command. If you trust the file, pass "
+                "--allow-commands (in Python, allow_commands=True)."
+            )
+    if not segments.exists():
+        return {name: (audio, f"{scp}:{lines[name].line}") for name, audio in recordings.items()}
+    return {
+        name: _segment(value.split(), recordings, f"{segments}:{line}")
+        for name, (value, line) in read_keyed_lines(segments).items()
+    }
+
+
+def _segment(
+    fields: list[str], recordings: Mapping[str, EncodedAudio], origin: str
+) -> tuple[Audio, str]:
+    if len(fields) != 3:
+        raise InputError(f"{origin}: expected an id, a recording, a start and an end")
+    recording, start, end = fields
+    span = parse_span(start, None if re.fullmatch(r"-1(\.0*)?", end) else end, origin)
+    if recording not in recordings:
+        return MissingAudio(f"{origin}: the recording {recording} is not in wav.scp"), origin
+    return recordings[recording].span(*span), origin
+
+
+def _base_folder(folder: Path, lines: Mapping[str, KeyedLine]) -> Path:
+    """Where relative paths start. Kaldi runs in the recipe's folder, usually two levels up."""
+    folder = folder.resolve()
+    candidates = [folder, *folder.parents[:3], Path.cwd()]
+    sample = [line.value for line in islice(lines.values(), 20)]
+    words = [word for value in sample for word in (value.split() if "|" in value else [value])]
+    paths = [audio_at(Path(), word).path for word in words]
+    relative = [path for path in paths if not path.is_absolute()]
+    return max(candidates, key=lambda base: sum(os.path.isfile(base / path) for path in relative))  # noqa: PTH113

@@ -1,0 +1,122 @@
+"""VoxAngeles: a folder or a zip for each language, and one table of transcriptions."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from phoneval.corpora.files import by_stem, folders, is_clutter, recordings
+from phoneval.corpora.request import Request
+from phoneval.corpora.times import LazyIntervals
+from phoneval.errors import InputError, warn
+from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_tiers
+from phoneval.formats.audio import AudioFile, MissingAudio
+from phoneval.formats.audio_containers import ZipMember, open_zip
+from phoneval.formats.tables import read_table
+from phoneval.records import Audio, Interval, Utterance
+
+_TABLE = "transcriptions/voxangeles_transcriptions.tsv"
+_PLACES = "lrec-coling_analyses/map/ucla_glottlog.csv"
+
+
+class _Grid(NamedTuple):
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.member} in {self.path}" if self.member else str(self.path)
+
+    def tiers(self) -> list[Tier]:
+        if self.member is None:
+            return read_tiers(self.path)
+        # praatio reads only files.
+        with tempfile.TemporaryDirectory() as folder, open_zip(self.path) as archive:
+            copy = Path(folder, "member.TextGrid")
+            copy.write_bytes(archive.read(self.member))
+            try:
+                return read_tiers(copy)
+            except InputError as error:
+                raise InputError(str(error).replace(str(copy), str(self))) from None
+
+
+def read(request: Request) -> Iterator[Utterance]:
+    request.accept_roles(["reference"])
+    root = request.path
+    audio, grids = _find_words(root / "data" / "audited_aligned")
+    if not audio and not grids:
+        raise request.mismatch("a folder or a zip for each language in data/audited_aligned")
+    places = _read_places(root / _PLACES)
+    if (root / _TABLE).exists() or request.columns:
+        references = _from_table(root / _TABLE, request.columns.get("reference", "updated"))
+    else:
+        warn(f"{root} has no {_TABLE}, so the references are the TextGrids' phone tiers")
+        references = _from_grids(grids)
+    for word, reference, origin in references:
+        if word not in audio and word not in grids:
+            continue  # A copy may hold only some languages.
+        language, grid = word.partition("-")[0], grids.get(word)
+        yield Utterance(
+            id=word,
+            audio=audio.get(word) or MissingAudio(f"{grid} has no audio file"),
+            reference=reference,
+            language=language,
+            labels=places.get(language, {}),
+            phone_times=LazyIntervals(_phones, grid) if grid else None,
+            word_times=LazyIntervals(_words, grid) if grid else None,
+            origin=str(grid) if grid else origin,
+        )
+
+
+def _find_words(root: Path) -> tuple[dict[str, Audio], dict[str, _Grid]]:
+    """An unpacked word takes the place of its zipped copy."""
+    audio: dict[str, Audio] = {}
+    grids: dict[str, _Grid] = {}
+    for folder, names in folders(root) if root.is_dir() else ():
+        for path in (folder / name for name in by_stem(names, ".zip").values()):
+            with open_zip(path) as archive:
+                members = {
+                    member.name: str(member)
+                    for member in map(PurePosixPath, archive.namelist())
+                    if not any(map(is_clutter, member.parts))
+                }
+            for word, name in recordings(list(members)).items():
+                audio[word] = ZipMember(path, members[name])
+            for word, name in by_stem(list(members), ".textgrid").items():
+                grids[word] = _Grid(path, members[name])
+        audio |= {word: AudioFile(folder / name) for word, name in recordings(names).items()}
+        grids |= {word: _Grid(folder / name) for word, name in by_stem(names, ".textgrid").items()}
+    return audio, grids
+
+
+def _from_table(path: Path, column: str) -> Iterator[tuple[str, str, str]]:
+    table = read_table(path)
+    for row, word, phones in zip(table.rows, table.cells("file"), table.cells(column), strict=True):
+        yield word, phones, f"{path}:{row.line}"
+
+
+def _from_grids(grids: Mapping[str, _Grid]) -> Iterator[tuple[str, str, str]]:
+    for word, grid in sorted(grids.items()):
+        yield word, "".join(phone.label for phone in _phones(grid)), str(grid)
+
+
+def _read_places(path: Path) -> dict[str, dict[str, float]]:
+    if not path.exists():
+        return {}
+    table = read_table(path)
+    places = {}
+    columns = map(table.cells, ["iso_6393", "latitude", "longitude"])
+    for language, latitude, longitude in zip(*columns, strict=True):
+        with suppress(ValueError):  # NA, for languages with no known place.
+            places[language] = {"latitude": float(latitude), "longitude": float(longitude)}
+    return places
+
+
+def _phones(grid: _Grid) -> Sequence[Interval]:
+    return choose_tier(grid.tiers(), None, Path(str(grid))).intervals
+
+
+def _words(grid: _Grid) -> Sequence[Interval]:
+    tiers = grid.tiers()
+    words = matching_word_tier(tiers, choose_tier(tiers, None, Path(str(grid))))
+    return words.intervals if words else []
