@@ -1,12 +1,14 @@
 """A model's files: in a local folder, or at one commit on the Hugging Face Hub."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from phoneval.errors import InputError, NotReadyError
 
@@ -78,7 +80,22 @@ class Checkpoint:
                     raise InputError(f"the model {self.model} has no {missing[0]}")
                 for name in names:
                     hf_hub_download(self.model, name, revision=commit)
-        folder = self._snapshot()
+        return self._folder()
+
+    def config(self) -> dict[str, Any]:
+        """The anchor file's JSON, without downloading the weights."""
+        if self._local:
+            self._local_files(self._local)
+        else:
+            self._pinned_commit()
+        path = self._folder() / self._layout.anchor
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (ValueError, TypeError):
+            raise InputError(f"{path} is not a JSON object") from None
+
+    def _folder(self) -> Path:
+        folder = self._local or self._snapshot()
         assert folder is not None
         return folder
 

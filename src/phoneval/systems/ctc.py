@@ -14,7 +14,8 @@ _TIE_BARS = ("\u0361", "\u035c")
 
 
 class Vocabulary:
-    def __init__(self, tokens: Mapping[int, str], blank: int) -> None:
+    def __init__(self, tokens: Mapping[int, str], blank: int, frame: int = FRAME) -> None:
+        self._frame = frame
         self._tokens = {
             index: _WORD_GAPS.sub(" ", token)
             for index, token in tokens.items()
@@ -33,7 +34,7 @@ class Vocabulary:
             first, position = position, position + len(list(run))
             if index in self._tokens:
                 start, end = (
-                    min(frame * FRAME, samples) / SAMPLE_RATE for frame in (first, position)
+                    min(frame * self._frame, samples) / SAMPLE_RATE for frame in (first, position)
                 )
                 emitted.append(Interval(start, end, self._tokens[index]))
         phones = _attach_marks(emitted)

@@ -38,6 +38,10 @@ class Pretrained(BuiltIn):
         require(self.extra, self.name, "huggingface_hub")
         return self.checkpoint.identity()
 
+    def config(self) -> dict[str, Any]:
+        self.check_installed()
+        return self.checkpoint.config()
+
     def check_installed(self) -> None:
         require(self.extra, self.name, *self.modules, "huggingface_hub")
 

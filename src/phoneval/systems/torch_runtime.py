@@ -107,7 +107,7 @@ def load_transformer(model_class: Any, folder: Path, **options: Any) -> Any:
     return model.eval()
 
 
-def layer_frames(output: Any, lengths: Sequence[int], layer: int | str) -> list[Frames]:
+def layer_frames(output: Any, lengths: Sequence[int | None], layer: int | str) -> list[Frames]:
     """A (frames, layers, width) array for each clip of a transformers encoder's output."""
     # In some models the last of `hidden_states` comes before the final layer norm.
     layers = [*(output.hidden_states or [None])[:-1], output.last_hidden_state]

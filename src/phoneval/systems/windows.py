@@ -15,12 +15,13 @@ Frames = NDArray[Any]
 
 FRAME = 320
 """Samples from one frame to the next, in most encoders."""
+SHORTEST_WINDOW_SECONDS = 8
 _CONTEXT = 2 * SAMPLE_RATE
 _COARSEST_FRAME = 640
 
 
 class Window(NamedTuple):
-    """In samples: what the model hears, and the part whose output counts. The latter tile a clip."""
+    """In samples: what the model hears, and the part whose output is kept."""
 
     start: int
     end: int
