@@ -11,6 +11,7 @@ _HOMES = {
     "NotReadyError": "errors",
     "PhonevalError": "errors",
     "PhonevalWarning": "errors",
+    "load_corpus": "corpora",
 }
 __all__ = sorted(_HOMES)
 
