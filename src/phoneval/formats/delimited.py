@@ -30,8 +30,8 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def split_rows(path: Path, text: str) -> Iterator[NumberedRow]:
-    """The stripped cells of each row that is not empty, starting below any title."""
+def split_rows(path: Path, text: str, *, titled: bool = True) -> Iterator[NumberedRow]:
+    """The stripped cells of each row that is not empty, below any title if it may be `titled`."""
     csv.field_size_limit(_LONGEST_CELL)
     lines = text.split("\n")
     if declared := _SEP_LINE.fullmatch(lines[0]):
@@ -43,8 +43,7 @@ def split_rows(path: Path, text: str) -> Iterator[NumberedRow]:
     # In a TSV, a quote is X-SAMPA's stress mark unless every one in the file encloses a cell.
     quoted = delimiter != "\t" or '"' not in text or '"' not in _QUOTED_TSV_CELL.sub("", text)
     rows = _rows(path, lines, delimiter, quoted=quoted)
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    return chain(_below_title(sample), rows)
+    return chain(_below_title(list(islice(rows, _SAMPLE_ROWS))), rows) if titled else rows
 
 
 def filled_width(cells: Sequence[str]) -> int:

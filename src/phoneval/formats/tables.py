@@ -99,7 +99,10 @@ def _delimited_table(path: Path, text: str) -> Table:
     positions: dict[str, int] = {}
     for position, name in enumerate(map(_column_name, header)):
         if name in positions:
-            raise InputError(f"{path}:{header_line}: two columns are named {name!r}. Rename one.")
+            raise InputError(
+                f"{path}:{header_line}: two columns are named {name!r}. The first row must be a "
+                "header with a different name for each column."
+            )
         if name:
             positions[name] = position
     width = filled_width(header)

@@ -1,9 +1,13 @@
-"""Praat TextGrids, through praatio, which is imported only when one is used."""
+"""Praat TextGrids.
 
+praatio writes them, but does not read them here: it drops the sign of a negative time, refuses
+older point tiers, and returns part of a file that was cut short as if it were the whole.
+"""
+
+import codecs
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from phoneval.errors import InputError
 from phoneval.formats.atomic import replacing
@@ -12,76 +16,101 @@ from phoneval.formats.tier import Tier
 from phoneval.records import Interval
 
 _SAVE_AGAIN = 'Open it in Praat and choose "Save as text file".'
-_TIER_COUNT = re.compile(rb"<exists>\s+(?:size ?= ?)?(\d{1,9})")
-_LABEL_COUNT = re.compile(
-    rb'"(?:Interval|Text)Tier"\s+(?:name ?= ?)?".*"\s+(?:xmin ?= ?)?\S+\s+(?:xmax ?= ?)?\S+\s+'
-    rb"(?:\w+: ?size ?= ?)?(\d{1,9})"
+# The long and short forms hold the same values. Anything else, such as `xmin =`, is a comment.
+_VALUE = re.compile(
+    r'"(?P<text>(?:[^"]++|"")*+)"(?!\S)|(?P<stray_quote>")|!.*'
+    r"|(?<![^\s=])(?P<number>[-+]?(?:[0-9]{1,18}(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]{1,2})?)"
+    r"(?!\S)"
 )
 
 
+class _Values:
+    """The numbers and quoted texts of a file, taken one at a time."""
+
+    def __init__(self, path: Path, content: str) -> None:
+        self._path = path
+        self._content = content
+        self._matches = (match for match in _VALUE.finditer(content) if match.lastgroup)
+        self._next = next(self._matches, None)
+        self._position = 0
+
+    def next_kind(self) -> str | None:
+        return self._next.lastgroup if self._next else None
+
+    def text(self) -> str:
+        return self._take("text").replace('""', '"').strip()
+
+    def number(self) -> float:
+        return float(self._take("number"))
+
+    def error(self, problem: str) -> InputError:
+        line = self._content.count("\n", 0, self._position) + 1
+        return InputError(f"{self._path}:{line}: {problem}")
+
+    def _take(self, kind: str) -> str:
+        match = self._next
+        if match is None:
+            raise self.error("the TextGrid is cut short here.")
+        self._position = match.start()
+        if match.lastgroup == "stray_quote":
+            raise self.error('a label is not closed, or holds a " that should be doubled.')
+        if match.lastgroup != kind:
+            raise self.error(f"expected a {kind}. A line is missing, or a number is malformed.")
+        self._next = next(self._matches, None)
+        return match[kind]
+
+
 def read_textgrid(path: Path) -> list[Tier]:
-    """Read a TextGrid in the long or the short text form, in UTF-8 or UTF-16."""
-    try:
-        # The keywords and counts are ASCII, which UTF-16 only pads with null bytes.
-        skeleton = path.read_bytes().replace(b"\0", b"")
-    except OSError as error:
-        raise unreadable(path, error) from None
-    if b"ooBinaryFile" in skeleton[:20] or b"chronological" in skeleton[:40]:
-        raise InputError(f"{path} is a binary or chronological TextGrid. {_SAVE_AGAIN}")
-    if b'"TextGrid"' not in skeleton[:200]:
+    """Read a TextGrid in the long or the short text form."""
+    content = _decode(path)
+    if "chronological" in content[:40]:
+        raise InputError(f"{path} is a chronological TextGrid. {_SAVE_AGAIN}")
+    if '"TextGrid"' not in content[:200]:
         raise InputError(f'{path} is not a TextGrid: it lacks the line Object class = "TextGrid".')
-    named_tiers = _open_tiers(path)
-    _check_counts(path, skeleton, [len(tier.entries) for _, tier in named_tiers])
-    tiers = []
-    for name, tier in named_tiers:
-        points = tier.tierType == "TextTier"
-        # An entry is (start, end, label), or (time, label) on a point tier.
-        intervals = [Interval(each[0], each[-2], each.label) for each in tier.entries if each.label]
-        tiers.append(Tier(name, intervals, timed=not points, points=points))
+    values = _Values(path, content)
+    _file_type, _object_class = values.text(), values.text()
+    _start, _end = values.number(), values.number()
+    declared = 0 if "<absent>" in content[:200] else values.number()
+    tiers: list[Tier] = []
+    while len(tiers) < declared or values.next_kind():
+        tiers.append(_read_tier(values))
     return tiers
 
 
-def _open_tiers(path: Path) -> list[tuple[str, Any]]:
-    from praatio.textgrid import openTextgrid
-    from praatio.utilities.errors import DuplicateTierName, TextgridStateError
-
+def _decode(path: Path) -> str:
     try:
-        try:
-            return [(tier.name, tier) for tier in openTextgrid(str(path), True, "silence").tiers]
-        except DuplicateTierName:
-            # praatio numbers a repeated name. Undo that, so that the name stays ambiguous.
-            grid = openTextgrid(str(path), True, "silence", "rename")
-            stems = [re.sub(r"_\d+$", "", name) for name in grid.tierNames]
-            return [
-                (stem if stem in grid.tierNames else tier.name, tier)
-                for stem, tier in zip(stems, grid.tiers, strict=True)
-            ]
-    except UnicodeError:
+        data = path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if data.startswith(b"ooBinaryFile"):
+        raise InputError(f"{path} is a binary TextGrid. {_SAVE_AGAIN}")
+    # Praat writes UTF-16 by default, and declares it with a byte-order mark.
+    declared = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+    try:
+        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if declared else "utf-8-sig"))
+    except UnicodeDecodeError:
         raise InputError(
-            f"{path} is neither UTF-8 nor UTF-16. Set Praat's text writing settings to UTF-8. "
-            + _SAVE_AGAIN
-        ) from None
-    except TextgridStateError as error:
-        raise InputError(f"{path}: {' '.join(str(error).split())}") from None
-    except Exception:  # praatio meets malformed text with whatever error its parsing runs into.
-        raise InputError(
-            f"{path} has no tiers, or a field is missing or malformed. {_SAVE_AGAIN}"
+            f"{path} is neither UTF-8 nor UTF-16. {_SAVE_AGAIN} Its text writing settings "
+            "should say UTF-8."
         ) from None
 
 
-def _check_counts(path: Path, skeleton: bytes, found: Sequence[int]) -> None:
-    """praatio stops at the first thing that it cannot parse, and keeps quiet about the rest."""
-    tier_count = _TIER_COUNT.search(skeleton)
-    shortfalls = [("tiers", int(tier_count[1]), len(found))] if tier_count else []
-    declared_sizes = zip(_LABEL_COUNT.findall(skeleton), found, strict=False)
-    for number, (declared, read) in enumerate(declared_sizes, 1):
-        shortfalls.append((f"labels in tier {number}", int(declared), read))
-    for what, declared, read in shortfalls:
-        if read < declared:
-            raise InputError(
-                f"{path} declares {declared} {what}, but only {read} can be read. It is cut "
-                f"short, has a stray line, or lacks its last line end. {_SAVE_AGAIN}"
-            )
+def _read_tier(values: _Values) -> Tier:
+    tier_class = values.text()
+    if tier_class not in ("IntervalTier", "TextTier"):
+        raise values.error(f"expected a tier or a time, and found the text {tier_class[:40]!r}.")
+    points = tier_class == "TextTier"
+    name, _start, _end, declared = values.text(), values.number(), values.number(), values.number()
+    entries: list[Interval] = []
+    # Reading on past the declared size keeps labels that were added in a text editor.
+    while len(entries) < declared or values.next_kind() == "number":
+        start = values.number()
+        end = start if points else values.number()
+        entries.append(Interval(start, end, values.text()))
+        if end < start:
+            raise values.error(f"{entries[-1].label!r} ends before it starts.")
+    labelled = sorted((entry for entry in entries if entry.label), key=lambda entry: entry.start)
+    return Tier(name, labelled, timed=not points, points=points)
 
 
 def write_textgrid(

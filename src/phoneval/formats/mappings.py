@@ -1,0 +1,89 @@
+"""A user's own symbol map and table of edit costs."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from phoneval.errors import InputError
+from phoneval.formats.delimited import NumberedRow, filled_width, split_rows
+from phoneval.formats.tables import read_table
+from phoneval.formats.text import filled_lines, read_text
+
+_SYMBOL_HEADERS = {"symbol", "from", "source", "old", "phone", "label", "input", "grapheme"}
+_TWO_COLUMNS = re.compile(r"[^\s,;]+[,;]")
+_GAPS = ("", "-")
+
+
+def read_mapping(path: Path) -> dict[str, str]:
+    """Each symbol's replacement, in which spaces separate phones. An empty one deletes."""
+    rows = list(_mapping_rows(path))
+    headers = [index for index, (_, cells) in enumerate(rows[:3]) if _is_header(cells)]
+    mapping: dict[str, str] = {}
+    for line, cells in rows[headers[0] + 1 :] if headers else rows:
+        if not cells[0] or filled_width(cells) > 2:
+            raise InputError(f"{path}:{line}: expected two columns: a symbol and its replacement.")
+        symbol, replacement = cells[0], " ".join("".join(cells[1:]).split())
+        if mapping.setdefault(symbol, replacement) != replacement:
+            raise InputError(
+                f"{path}:{line}: {symbol!r} is mapped to {replacement!r} here, and to "
+                f"{mapping[symbol]!r} above."
+            )
+    if not mapping:
+        raise InputError(f"{path} maps no symbols.")
+    return mapping
+
+
+def _is_header(cells: list[str]) -> bool:
+    return cells[0].lower() in _SYMBOL_HEADERS
+
+
+def _mapping_rows(path: Path) -> Iterator[NumberedRow]:
+    text = read_text(path)
+    # `#` alone is a symbol in many phone sets, so a comment has at least two words after it.
+    lines = [
+        (number, line)
+        for number, line in filled_lines(text.split("\n"))
+        if not re.match(r"##|# +\S+ +\S", line)
+    ]
+    in_columns = all(_TWO_COLUMNS.match(line) for _, line in lines)
+    if path.suffix.lower() in (".csv", ".tsv") or in_columns:
+        yield from split_rows(path, text, titled=False)
+    else:
+        for number, line in lines:
+            yield number, line.split("\t") if "\t" in line else line.split(maxsplit=1)
+
+
+def read_costs(path: Path) -> dict[tuple[str | None, str | None], float]:
+    """The cost of each (reference, hypothesis) pair. None is the gap of an insertion or deletion."""
+    table = read_table(path)
+    columns = [table.cells(name) for name in ("reference", "hypothesis", "cost")]
+    costs: dict[tuple[str | None, str | None], float] = {}
+    for row, reference, hypothesis, written in zip(table.rows, *columns, strict=True):
+        where = f"{path}:{row.line}"
+        pair = (
+            None if reference in _GAPS else reference,
+            None if hypothesis in _GAPS else hypothesis,
+        )
+        if pair == (None, None):
+            raise InputError(
+                f"{where}: a cost needs a reference phone, a hypothesis phone or both."
+            )
+        cost = _cost(written, where)
+        if costs.setdefault(pair, cost) != cost:
+            raise InputError(f"{where}: this pair costs {cost:g} here, and {costs[pair]:g} above.")
+    if not costs:
+        raise InputError(f"{path} has a header and no costs.")
+    return costs
+
+
+def _cost(written: str, where: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
+        raise InputError(f"{where}: the comma in {written!r} is ambiguous. Use a decimal point.")
+    try:
+        cost = float(written.replace(",", "."))
+    except ValueError:
+        cost = math.nan
+    if not 0 <= cost < math.inf:
+        raise InputError(f"{where}: the cost {written!r} is not a finite number of zero or more.")
+    return cost

@@ -1,0 +1,96 @@
+"""Transcripts from the columns of a table."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from phoneval.errors import InputError, some
+from phoneval.formats.kaldi_text import by_id
+from phoneval.formats.kinds import ID_COLUMNS
+from phoneval.formats.tables import Table, read_table
+from phoneval.formats.transcript_set import Transcripts
+
+_FILE_COLUMNS = ("file", "filename", "file_name", "audio", "path", "wav", "key", "item")
+_REFERENCE_COLUMNS = ("reference", "ref")
+_HYPOTHESIS_COLUMNS = ("hypothesis", "hyp", "prediction", "pred")
+_TEXT_COLUMNS = ("text", "transcript", "transcription", "phones", "phonemes", "ipa")
+
+
+def read_table_columns(
+    path: Path, columns: Sequence[str], *, id_column: str | None = None
+) -> list[Transcripts]:
+    """One Transcripts for each column. With no id column, rows are numbered from 1."""
+    table = _read_filled_table(path)
+    chosen = [table.column(name) for name in columns]
+    key = table.column(id_column) if id_column else _evident_id_column(table, chosen)
+    return _transcripts(table, chosen, key)
+
+
+def read_table_side(
+    path: Path, column: str | None, id_column: str | None, *, is_reference: bool
+) -> Transcripts:
+    """A table that is matched with other files, and so must have ids."""
+    table = _read_filled_table(path)
+    key = table.column(id_column) if id_column else _evident_id_column(table, ())
+    if key is None:
+        raise InputError(
+            f"{path} has no evident column of ids. Name it with --id-column, or add a header row "
+            f"such as id,text. Its columns are: {some(table.columns, 30)}."
+        )
+    chosen = table.column(column) if column else _evident_text_column(table, key, is_reference)
+    return _transcripts(table, [chosen], key)[0]
+
+
+def _read_filled_table(path: Path) -> Table:
+    table = read_table(path)
+    if not table.rows:
+        raise InputError(f"{path} has a header and no rows.")
+    return table
+
+
+def _named(table: Table, names: Collection[str]) -> list[str]:
+    return [name for name in table.columns if name.replace(" ", "_").replace("-", "_") in names]
+
+
+def _evident_id_column(table: Table, taken: Collection[str]) -> str | None:
+    for name in (*ID_COLUMNS, *_FILE_COLUMNS):
+        for column in _named(table, [name]):
+            # One file may hold many utterances, so its name is an id only if it never repeats.
+            if column not in taken and (name in ID_COLUMNS or _is_unique(table, column)):
+                return column
+    return None
+
+
+def _is_unique(table: Table, column: str) -> bool:
+    return len({row[column] for row in table.rows} - {""}) == len(table.rows)
+
+
+def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
+    candidates = (
+        _named(table, _REFERENCE_COLUMNS if is_reference else _HYPOTHESIS_COLUMNS)
+        or _named(table, (*_TEXT_COLUMNS, *_REFERENCE_COLUMNS, *_HYPOTHESIS_COLUMNS))
+        or [name for name in table.columns if name != key]
+    )
+    if len(candidates) != 1:
+        raise InputError(
+            f"{table.path}: no one column is evidently the transcripts. Name it with "
+            f"--{'ref' if is_reference else 'hyp'}-column. Its columns are: "
+            f"{some(table.columns, 30)}."
+        )
+    return candidates[0]
+
+
+def _transcripts(table: Table, chosen: Sequence[str], key: str | None) -> list[Transcripts]:
+    ids = table.cells(key) if key else [str(number + 1) for number in range(len(table.rows))]
+    if len(set(ids) - {""}) < len(ids):
+        by_id(table.path, ((row.line, each, "") for row, each in zip(table.rows, ids, strict=True)))
+    others = {
+        name: {each: row[name] for each, row in zip(ids, table.rows, strict=True)}
+        for name in table.columns
+        if name != key and name not in chosen
+    }
+    return [
+        Transcripts(
+            table.path, "table", dict(zip(ids, table.cells(name), strict=True)), columns=others
+        )
+        for name in chosen
+    ]

@@ -1,0 +1,202 @@
+"""Reading the files that are scored against each other, so that their ids match."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from phoneval.errors import InputError, some, unknown_name
+from phoneval.formats import kinds
+from phoneval.formats.kaldi_text import by_id, split_keyed_lines
+from phoneval.formats.kinds import FORMATS, RECORDING_FORMATS, TABLE_FORMATS
+from phoneval.formats.line_ids import lines_have_ids
+from phoneval.formats.predictions import read_predictions
+from phoneval.formats.recordings import find_recordings, read_recordings
+from phoneval.formats.sclite import parse_ctm, parse_trn, recordings_with_channels
+from phoneval.formats.table_transcripts import read_table_columns, read_table_side
+from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.transcript_set import Transcripts, joined_labels
+from phoneval.records import Interval
+
+__all__ = ["FORMATS", "Transcripts", "read_predictions", "read_side_by_side", "read_table_columns"]
+
+
+@dataclass(eq=False)
+class _Side:
+    path: Path
+    tier: str | int | None
+    column: str | None
+    format: str | None = None
+    lines: Sequence[str] = field(default_factory=list)
+    """Kept from the first reading, because a pipe cannot be read twice."""
+    files: dict[str, Path] = field(default_factory=dict)
+
+
+def read_side_by_side(
+    paths: Sequence[Path],
+    *,
+    format: str | None = None,
+    tiers: Sequence[str | int | None] | None = None,
+    columns: Sequence[str | None] | None = None,
+    id_column: str | None = None,
+) -> list[Transcripts]:
+    """Read the reference, which comes first, and the files or folders to match with it.
+
+    `tiers` and `columns` have an entry for each path; None asks for the evident one. `format` is for
+    the files whose suffix does not name theirs, and picks among the formats in a folder.
+    """
+    if format is not None and format not in FORMATS:
+        raise unknown_name("format", format, FORMATS)
+    unset = [None] * len(paths)
+    sides = [_Side(*each) for each in zip(paths, tiers or unset, columns or unset, strict=True)]
+    for side in sides:
+        _identify(side, format)
+    _refuse_unused_options(sides, id_column)
+    read = _read_ctms([side for side in sides if side.format == "ctm"])
+    for side in sides:
+        if side.format in TABLE_FORMATS:
+            is_reference = side is sides[0]
+            read[side] = read_table_side(
+                side.path, side.column, id_column, is_reference=is_reference
+            )
+        elif side.files and side.format:
+            read[side] = read_recordings(side.path, side.format, side.files, side.tier)
+        elif side.format == "trn":
+            entries = parse_trn(side.path, side.lines)
+            texts = {key: entry.value for key, entry in entries.items()}
+            read[side] = Transcripts(side.path, "trn", texts)
+    known_ids = {key for transcripts in read.values() for key in transcripts.texts}
+    read |= _read_line_files([side for side in sides if side not in read], known_ids)
+    matched = _pair_single_recordings([read[side] for side in sides])
+    _refuse_unmatched(sides, matched)
+    return matched
+
+
+def _identify(side: _Side, requested: str | None) -> None:
+    path = side.path
+    if path.is_dir():
+        wanted = requested if requested in RECORDING_FORMATS.values() else None
+        side.format, side.files = find_recordings(path, wanted)
+        return
+    side.format = kinds.format_by_suffix(path) or requested
+    if side.format not in (*RECORDING_FORMATS.values(), *TABLE_FORMATS):
+        side.lines = read_lines(path)
+        side.format = side.format or kinds.format_by_content(path, side.lines)
+    if side.format in RECORDING_FORMATS.values():
+        side.files = {path.stem: path}
+
+
+def _refuse_unused_options(sides: Sequence[_Side], id_column: str | None) -> None:
+    """An option that applies to no file shows that the files are not read as the user thinks."""
+    tiered = [side for side in sides if side.tier is not None]
+    if tiered and not any(side.format in ("textgrid", "elan") for side in tiered):
+        raise InputError(f"{tiered[0].path} is not a TextGrid or ELAN file, so it has no tiers.")
+    tabular = [side for side in sides if side.column or id_column]
+    if tabular and not any(side.format in TABLE_FORMATS for side in tabular):
+        raise InputError(
+            f"{tabular[0].path} does not look like a table, so it has no columns. If it is one, "
+            "add --format csv."
+        )
+
+
+def _read_ctms(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
+    parsed = {side: parse_ctm(side.path, side.lines) for side in sides}
+    # Tools label a lone channel 0, 1 or A, so it joins the id only where it tells two apart.
+    divided = set().union(*map(recordings_with_channels, parsed.values()))
+    read = {}
+    for side, channels in parsed.items():
+        times: dict[str, Sequence[Interval]] = {
+            f"{recording} {channel}" if recording in divided else recording: intervals
+            for (recording, channel), intervals in channels.items()
+        }
+        read[side] = Transcripts(side.path, "ctm", joined_labels(times), times=times)
+    return read
+
+
+def _read_line_files(
+    sides: Sequence[_Side], known_ids: Collection[str]
+) -> dict[_Side, Transcripts]:
+    undecided = {side.path: side.lines for side in sides if side.format is None}
+    keyed = lines_have_ids(undecided, known_ids) or any(side.format == "kaldi" for side in sides)
+    if not keyed:
+        return _read_parallel_lines(sides)
+    read = {}
+    for side in sides:
+        entries = by_id(side.path, split_keyed_lines(side.lines))
+        texts = {key: entry.value for key, entry in entries.items()}
+        read[side] = Transcripts(side.path, "kaldi", texts)
+    return read
+
+
+def _read_parallel_lines(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
+    if not sides:
+        return {}
+    shortest = min(sides, key=lambda side: len(side.lines))
+    count = len(shortest.lines)
+    for side in sides:
+        # Blank lines past the end of the shortest file pair with nothing, and hold nothing.
+        if any(line.strip() for line in side.lines[count:]):
+            raise InputError(
+                f"{side.path} has {len(side.lines):,} lines and {shortest.path} has {count:,}. "
+                "Files without ids must have the same number; leave a blank line for an empty "
+                "transcript."
+            )
+    return {
+        side: Transcripts(
+            side.path,
+            "lines",
+            {str(index + 1): side.lines[index].strip() for index in range(count)},
+        )
+        for side in sides
+    }
+
+
+def _pair_single_recordings(read: list[Transcripts]) -> list[Transcripts]:
+    """Where each side is one utterance, an annotation file pairs up whatever its name."""
+    if any(len(each.texts) != 1 for each in read):
+        return read
+    is_named_file = [
+        each.format in RECORDING_FORMATS.values() and not each.path.is_dir() for each in read
+    ]
+    (key,) = read[is_named_file.index(False) if False in is_named_file else 0].texts
+    return [
+        _renamed(each, key) if rename else each
+        for each, rename in zip(read, is_named_file, strict=True)
+    ]
+
+
+def _renamed(single: Transcripts, key: str) -> Transcripts:
+    (old,) = single.texts
+    return replace(
+        single,
+        texts={key: single.texts[old]},
+        times=single.times and {key: single.times[old]},
+        word_times=single.word_times and {key: single.word_times[old]},
+    )
+
+
+def _refuse_unmatched(sides: Sequence[_Side], read: Sequence[Transcripts]) -> None:
+    for each in read:
+        if not each.texts:
+            raise InputError(f"{each.path} holds no transcripts.")
+    reference = read[0]
+    for side, other in zip(sides[1:], read[1:], strict=True):
+        if reference.texts.keys().isdisjoint(other.texts):
+            line = next(filled_lines(side.lines), (1, ""))[0]
+            where = other.path if side.files else f"{other.path}:{line}"
+            raise InputError(
+                f"{where}: no id is shared with {reference.path}. Read as {other.format}, its ids "
+                f"are {some(other.texts, 3)}; read as {reference.format}, the reference's are "
+                f"{some(reference.texts, 3)}. If a format is wrong, set --format."
+            )
+        if [reference.format, other.format].count("lines") == 1:
+            _refuse_lines_against_ids(reference, other)
+
+
+def _refuse_lines_against_ids(reference: Transcripts, other: Transcripts) -> None:
+    """Line numbers stand for ids only if the ids are exactly 1, 2, 3 and so on."""
+    if reference.texts.keys() != other.texts.keys():
+        plain, keyed = (reference, other) if reference.format == "lines" else (other, reference)
+        raise InputError(
+            f"{plain.path} has no ids, and its {len(plain.texts):,} lines do not match the "
+            f"{len(keyed.texts):,} ids of {keyed.path}. Start each line with its id."
+        )
