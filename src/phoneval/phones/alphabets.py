@@ -1,0 +1,127 @@
+"""Conversion between alphabets, a token at a time."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from phoneval.errors import unknown_name
+from phoneval.phones import labels, tags
+from phoneval.phones.convention import ALPHABETS, Convention
+from phoneval.phones.features import is_mark
+from phoneval.phones.ipa import IpaReader
+from phoneval.phones.labels import Label, table_of
+from phoneval.phones.units import Kind, Note, Unit
+from phoneval.phones.xsampa import xsampa_to_ipa
+
+__all__ = ["ALPHABETS", "to_ipa"]
+
+Converted = tuple[str, tuple[Note, ...]]
+
+_STRESS_MARKS = {"1": "ˈ", "2": "ˌ"}
+_SPACED_ANNOTATION = re.compile(r"<<[^<>\s]*>[^<>]*>")
+_SPLIT_DIPHTHONG = re.compile(r"(?<=[aeo])\s+(?=[ɪʊ])")
+_LABEL_OF = (
+    {ipa.replace("\u0361", ""): name for name, ipa in labels.TIMIT.items()}
+    | table_of("r=r ɫ=l ɐ=ah ɒ=aa ɜ=er e=ey o=ow a=aa ɪ̈=ix ʍ=w əʊ=ow")
+)
+_IPA_READER = IpaReader(Convention("ipa", stress="score", silence="count"))
+
+
+def to_ipa(text: str, alphabet: str) -> str:
+    """Convert to IPA. Labels stay spaced, with `<sil>` for silence and `|` after a known word."""
+    if alphabet not in ALPHABETS:
+        raise unknown_name("alphabet", alphabet, ALPHABETS)
+    return convert_to_ipa(text, alphabet, [])
+
+
+def convert_to_ipa(text: str, alphabet: str, notes: list[Note]) -> str:
+    if alphabet == "ipa":
+        return text
+    if alphabet == "xsampa":
+        text = _SPACED_ANNOTATION.sub(lambda found: "_".join(found[0].split()), text)
+        return _convert(text, _xsampa_token_to_ipa, notes)
+    return _convert(join_closures(text, notes), _label_to_ipa, notes)
+
+
+def convert_to_labels(ipa: str, notes: list[Note]) -> str:
+    return _convert(_SPLIT_DIPHTHONG.sub("", ipa), _ipa_token_to_labels, notes)
+
+
+def join_closures(text: str, notes: list[Note]) -> str:
+    """Outside TIMIT's own sets, a closure and its release are one stop."""
+    if "cl" not in text.lower():
+        return text
+    closures = labels.RELEASED_CLOSURE.finditer(text)
+    notes += [Note("repaired", "closure joined to its release", found[0]) for found in closures]
+    return labels.RELEASED_CLOSURE.sub("", text)
+
+
+def _convert(text: str, convert_token: Callable[[str], Converted], notes: list[Note]) -> str:
+    converted = []
+    for token in text.split():
+        replacement, token_notes = convert_token(token)
+        converted.append(replacement)
+        notes += token_notes
+    return " ".join(converted)
+
+
+@lru_cache(maxsize=1 << 16)
+def _xsampa_token_to_ipa(token: str) -> Converted:
+    is_tag = token[0] == "<" and tags.TAG.fullmatch(token) and token not in ("<R>", "<F>")
+    return (token if is_tag or tags.is_silence(token) else xsampa_to_ipa(token)), ()
+
+
+@lru_cache(maxsize=1 << 16)
+def _label_to_ipa(token: str) -> Converted:
+    label = Label.parse(token)
+    notes: tuple[Note, ...] = ()
+    if label.is_silence or label.name in labels.FOLDED_CLOSURES:
+        ipa = tags.SILENCE_TAG
+    elif token in tags.WORD_SEPARATORS or tags.TAG.fullmatch(token):
+        ipa = token
+    elif label.name in labels.TIMIT:
+        ipa = _STRESS_MARKS.get(label.stress, "") + labels.TIMIT[label.timit_name]
+        if label.name in labels.REDUCED and not label.stress:
+            notes = (Note("repaired", "no stress digit, read as the full vowel", token),)
+    else:
+        # As a tag it is one phone that equals no real one, and the reader reports it.
+        ipa = f"<{re.sub('[<>]', '?', token)}>"
+    return ipa + " |" * label.ends_word, notes
+
+
+@lru_cache(maxsize=1 << 16)
+def _ipa_token_to_labels(token: str) -> Converted:
+    reading = _IPA_READER.read(token)
+    notes = [note for note in reading.notes if note.action != "derived"]
+    names: list[str] = []
+    stress = ""
+    units = reading.units
+    while units:
+        unit, size = units[0], 1
+        if unit.kind is Kind.PHONE:
+            name, size = _first_label(units, notes)
+            if name in labels.VOWELS:
+                name, stress = name + (stress or "0"), ""
+                # A 0 would turn these into the reduced vowels, which the IPA did not write.
+                name = name[:2] if name in ("ah0", "er0") else name
+            names.append(name)
+        elif unit.kind in (Kind.SILENCE, Kind.WORD_END):
+            names.append(unit.label or "|")
+        stress = unit.stress or stress
+        units = units[size:]
+    return " ".join(names), tuple(notes)
+
+
+def _first_label(units: list[Unit], notes: list[Note]) -> tuple[str, int]:
+    """The label for the phones that `units` starts with, and how many of them it covers."""
+    spans = [units[:2], units[:1]] if len(units) > 1 and units[1].sound else [units[:1]]
+    for span in spans:
+        written = "".join(unit.label for unit in span)
+        bare = "".join(each for each in written if not is_mark(each) or each in "˞\u0327")
+        if written in _LABEL_OF:
+            return _LABEL_OF[written], len(span)
+        if bare in _LABEL_OF:
+            notes.append(Note("set aside", "marks that the phone set cannot write", written))
+            return _LABEL_OF[bare], len(span)
+    # The brackets keep a letter such as IPA q or y from being taken for the label.
+    return f"/{units[0].label}/", 1

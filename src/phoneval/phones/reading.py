@@ -1,0 +1,75 @@
+"""From a side's text to a convention's phones: map, convert, read and assemble."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
+
+from phoneval.phones import alphabets, tags
+from phoneval.phones.assembly import assemble
+from phoneval.phones.convention import Convention, Side
+from phoneval.phones.ipa import IpaReader
+from phoneval.phones.label_sets import LabelReader, TokenReader
+from phoneval.phones.mapping import SymbolMap
+from phoneval.phones.prism import PrismReader
+from phoneval.phones.units import Note, Reader
+from phoneval.phones.written import WrittenUnitsReader, mark_spacing
+
+Rewrite = Callable[[str, list[Note]], str]
+
+_CONVERSION_MARKUP = re.compile(rf"{tags.TAG.pattern}|(?<!\S)(?:\||sil|spn)(?!\S)|[ˈˌ]")
+
+
+def reader_for(convention: Convention) -> Reader:
+    if convention.name == "ipa":
+        return (WrittenUnitsReader if convention.units == "written" else IpaReader)(convention)
+    return {"prism": PrismReader, "tokens": TokenReader}.get(convention.name, LabelReader)(
+        convention
+    )
+
+
+@lru_cache(maxsize=64)
+def rewrites_for(convention: Convention, side: Side) -> tuple[Rewrite, ...]:
+    """The steps that bring a side's text into the form that the convention's reader takes."""
+    source, target = convention.alphabet_of(side), convention.alphabet
+    steps: list[Rewrite] = []
+    if convention.mapping:
+        steps.append(SymbolMap(convention.mapping, source).apply)
+    if source == "xsampa" or (target == "ipa" and source != "ipa"):
+        steps.append(partial(_to_ipa, str(source)))
+        if convention.name == "prism":
+            steps.append(_without_markup)
+    if source in ("ipa", "xsampa") and target != "ipa":
+        steps.append(alphabets.convert_to_labels)
+    elif source == "timit" and target == "arpabet":
+        steps.append(alphabets.join_closures)
+    if convention.name == "ipa" and convention.units == "written":
+        always_spaced = source in ("arpabet", "timit")
+        steps.append(lambda text, _: f"{text} " if always_spaced else mark_spacing(text))
+    return tuple(steps)
+
+
+def _to_ipa(alphabet: str, text: str, notes: list[Note]) -> str:
+    return alphabets.convert_to_ipa(text, alphabet, notes)
+
+
+def _without_markup(ipa: str, notes: list[Note]) -> str:
+    """`prism` would score the letters of a tag, which are our conversion's and not the user's."""
+    for markup in _CONVERSION_MARKUP.findall(ipa):
+        if tags.is_silence(markup):
+            notes.append(Note("set aside", "silence", markup))
+        elif markup in "ˈˌ":
+            notes.append(Note("set aside", "stress", markup))
+        elif markup != "|":
+            notes.append(Note("lost", "no phone in IPA", markup))
+    return _CONVERSION_MARKUP.sub("", ipa)
+
+
+def split_phones(
+    text: str, convention: str | Convention = "ipa", side: Side = "reference"
+) -> list[str]:
+    """The phones of one text, exactly as they are scored."""
+    convention = Convention.of(convention)
+    reader = reader_for(convention)
+    for rewrite in rewrites_for(convention, side):
+        text = rewrite(text, [])
+    return [reader.scored_label(unit) for unit in assemble(reader.read(text).units, reader).phones]
