@@ -21,7 +21,6 @@ _LANGUAGE_TAG = re.compile(r"<([^<>\s]+)><")
 
 def read(request: Request) -> Iterator[Utterance]:
     """One folder, or a folder of them that are named for their splits."""
-    request.accept_roles([*_DEFAULT_FILES, "text"])
     if (request.path / "wav.scp").exists():
         yield from read_folder(request, request.path)
         return
@@ -38,6 +37,7 @@ def read(request: Request) -> Iterator[Utterance]:
 
 
 def read_folder(request: Request, folder: Path, split: str | None = None) -> Iterator[Utterance]:
+    request.accept_roles([*_DEFAULT_FILES, "text"])
     clips = _read_clips(folder, request.allow_commands)
     for name in request.columns.values():
         if not (folder / name).is_file():
