@@ -1,5 +1,6 @@
 """The `phoneval` command. Each subcommand is a file here, imported only when it is asked for."""
 
+import signal
 import sys
 import warnings
 from importlib import import_module
@@ -8,7 +9,9 @@ from typing import Any
 import click
 
 from phoneval._version import VERSION
+from phoneval.cli.output import print_json, print_line
 from phoneval.errors import InputError, PhonevalError, PhonevalWarning
+from phoneval.running.execution import ShardFinished
 
 _COMMANDS = (
     "demo",
@@ -35,11 +38,21 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        as_json = "--json" in ctx.args
         with warnings.catch_warnings():
             warnings.simplefilter("default", PhonevalWarning)
             warnings.showwarning = _show_warning
             try:
                 return super().invoke(ctx)
+            except ShardFinished as finished:
+                if as_json:
+                    print_json(finished.to_dict())
+                else:
+                    print_line(str(finished))
+                ctx.exit(1 if finished.failed else 0)
+            except KeyboardInterrupt:
+                click.echo("Stopped. Whatever was saved is kept for the next run.", err=True)
+                ctx.exit(1)
             except BrokenPipeError:
                 raise
             except (PhonevalError, OSError) as error:
@@ -62,4 +75,6 @@ def main() -> None:
     # IPA must survive a pipe on Windows and a job with no locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    # A cluster ends jobs with SIGTERM. Unwind as for Ctrl-C, so that drafts and workers go too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     cli(prog_name="phoneval")

@@ -25,6 +25,7 @@ from phoneval.running.workers import (
     Worker,
     WorkerLost,
 )
+from phoneval.systems.user import FunctionSystem
 
 _SECONDS_BETWEEN_ROLL_CALLS = 0.5
 
@@ -54,6 +55,9 @@ def deal(
 
 
 def _assignment(job: Job, execution: Execution) -> Assignment:
+    # A function travels whole; any other system finds its model where it is loaded.
+    if execution.scheduler is not None and not isinstance(job.system, FunctionSystem):
+        job = replace(job, expected_identity=job.about["identity"])
     try:
         pickled_job = cloudpickle.dumps(job)
     except Exception as error:

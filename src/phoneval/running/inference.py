@@ -51,7 +51,7 @@ def hidden_states(
     """A `.npy` of (layers, frames, width), float16 or float32, for each clip that succeeded."""
     job = Job(system, layer=layer)
     entries = infer(job, utterances, out, execution)
-    store = Store(Path(out), job.about())
+    store = Store(Path(out), job.about)
     return {name: store.states_path(each.key) for name, each in entries.items() if not each.failed}
 
 
@@ -60,7 +60,7 @@ def infer(
 ) -> dict[str, Entry]:
     execution = execution or Execution()
     _check_request(job, utterances)
-    store = Store(Path(out), job.about())
+    store = Store(Path(out), job.about)
     keys, items, unusable = _identify(job.system, utterances)
     if execution.shard is not None:
         seconds = dict.fromkeys(unusable, 0.0) | {
@@ -145,6 +145,8 @@ def _compute(
     entries: dict[str, Entry] = {}
     with_states = () if job.layer is None else items
     disk = DiskEstimate(store.folder, {item.key: item.seconds() for item in with_states})
+    if sample := next((item for item in with_states if disk.can_judge_by(item.key)), None):
+        items = [sample, *(item for item in items if item is not sample)]
     with progress(job.system.name, len(items)) as advance:
 
         def keep(reply: Reply) -> None:

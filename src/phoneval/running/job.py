@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import json
+import platform
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.errors import InputError, NotReadyError, PhonevalError, some
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
 from phoneval.running.states import compact
 from phoneval.running.store import Entry, fingerprint
@@ -59,6 +61,8 @@ class Job:
     system: System
     prompt: Prompt | None = None
     layer: int | str | None = None
+    expected_identity: Mapping[str, Any] | None = None
+    """Given to another machine, whose copy of the model may not be ours."""
 
     @property
     def gives(self) -> str:
@@ -66,8 +70,9 @@ class Job:
             return "hidden_states"
         return "phones" if self.prompt is None else "answers"
 
+    @cached_property
     def about(self) -> dict[str, Any]:
-        """Everything but the clip that decides a result."""
+        """Everything but the clip that decides a result, as it was when first asked."""
         about = {"system": self.system.name, "identity": self.system.identity()}
         about["gives"] = self.gives
         if self.layer is not None:
@@ -80,12 +85,28 @@ class Job:
         """Load the model, and return how many clips it takes at once."""
         try:
             self.system.check()
+            self._check_identity()
             self.system.load(device)
         except PhonevalError:
             raise
         except Exception as error:
             raise NotReadyError(f"{self.system.name} did not load: {one_line(error)}") from error
         return max(1, self.system.batch_size)
+
+    def _check_identity(self) -> None:
+        if self.expected_identity is None:
+            return
+        expected, found = self.expected_identity, self.system.identity()
+        differing = [
+            name
+            for name in sorted({*found, *expected})
+            if fingerprint(found.get(name)) != fingerprint(expected.get(name))
+        ]
+        if differing:
+            raise NotReadyError(
+                f"{self.system.name} differs in {some(differing)} between this machine and "
+                f"{platform.node()}. Give every worker the same packages and model files."
+            )
 
     def perform(self, items: Sequence[Item]) -> list[Reply]:
         """A reply for each item, or BatchFailed. NotReadyError, such as a bad key, ends the run."""

@@ -36,19 +36,20 @@ class DiskEstimate:
 
     def __init__(self, folder: Path, seconds_by_key: Mapping[str, float]) -> None:
         self._folder = folder
-        self._waiting = dict(seconds_by_key)
+        self._seconds = seconds_by_key
         # A short clip's padding would inflate the estimate.
-        self._long_enough = statistics.median_high(self._waiting.values() or [0.0])
+        self._typical = statistics.median_high(seconds_by_key.values() or [0.0])
         self._checked = False
 
+    def can_judge_by(self, key: str) -> bool:
+        return self._seconds.get(key, 0.0) >= self._typical > 0
+
     def check(self, key: str, size: int) -> None:
-        """Call before each clip is saved."""
-        seconds = self._waiting[key]
-        if self._checked or not seconds or seconds < self._long_enough:
-            del self._waiting[key]
+        """Call before each clip's states, of `size` bytes, are saved."""
+        if self._checked or not self.can_judge_by(key):
             return
         self._checked = True
-        needed = size / seconds * sum(self._waiting.values())
+        needed = size / self._seconds[key] * sum(self._seconds.values())
         free = shutil.disk_usage(self._folder).free
         if needed > free:
             raise PhonevalError(

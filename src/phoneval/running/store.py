@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import math
 import re
 import sys
 import time
 import uuid
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -28,6 +29,10 @@ _OUTCOMES = get_args(Outcome)
 def fingerprint(content: object) -> str:
     """128 bits of the SHA-256 of JSON-ready `content`."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", name.lower())[:40].strip("-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,17 +77,23 @@ class Entry:
                 _text(fields["text"]),
                 None if fields["times"] is None else _intervals(fields["times"]),
                 _OUTCOMES[_OUTCOMES.index(fields["outcome"])],
-                fields["error"],
+                None if fields["error"] is None else _text(fields["error"]),
                 dict(fields["details"]),
             )
-            seconds = float(fields["inference_seconds"]), float(fields["audio_seconds"])
+            seconds = _seconds(fields["inference_seconds"]), _seconds(fields["audio_seconds"])
             return cls(_text(fields["key"]), prediction, *seconds)
         except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
             return None
 
 
 def _intervals(rows: Iterable[Any]) -> list[Interval]:
-    return [Interval(float(start), float(end), _text(label)) for start, end, label in rows]
+    return [Interval(_seconds(start), _seconds(end), _text(label)) for start, end, label in rows]
+
+
+def _seconds(value: Any) -> float:
+    if not math.isfinite(value):
+        raise ValueError(f"{value} is not a time")
+    return float(value)
 
 
 def _text(value: object) -> str:
@@ -96,8 +107,8 @@ class Store:
 
     def __init__(self, out: Path, about: Mapping[str, Any]) -> None:
         self._about = about
-        slug = re.sub(r"[^a-z0-9]+", "-", about["system"].lower())[:40].strip("-")
-        self.folder = out / "store" / f"{slug}-{about['gives']}-{fingerprint(about)[:20]}"
+        name = f"{slug(about['system'])}-{about['gives']}-{fingerprint(about)[:20]}"
+        self.folder = out / "store" / name
         self._about_path = self.folder / "about.json"
         # No other writer shares this file, since appends over a network are not atomic.
         started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
@@ -143,9 +154,7 @@ class Store:
             if not self._about_path.exists():
                 about = {"format": STORE_FORMAT, **self._about}
                 write_text(self._about_path, json.dumps(about, indent=1) + "\n")
-            if not _acquire(lock):
-                print(f"Waiting for another run of this work in {self.folder}", file=sys.stderr)
-                lock.acquire()
+        _acquire(lock)
         try:
             yield
         finally:
@@ -162,9 +171,11 @@ class Store:
             ) from error
 
 
-def _acquire(lock: BaseFileLock) -> bool:
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        return False
-    return True
+def _acquire(lock: BaseFileLock) -> None:
+    # A file system without locks costs only some repeated work.
+    with suppress(OSError, NotImplementedError):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            print(f"Waiting for the run that holds {lock.lock_file}", file=sys.stderr, flush=True)
+            lock.acquire()

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +16,7 @@ import cloudpickle
 
 from phoneval.errors import NotReadyError, PhonevalError, warn
 from phoneval.running.job import BatchFailed, Item, Job, Reply
+from phoneval.running.streams import printing_to_stderr
 
 # Not multiprocessing: `spawn` reruns the user's script, and `fork` breaks CUDA and OpenMP.
 _BOOT = (
@@ -101,11 +102,11 @@ class LocalWorker:
         self._device = device
 
     def start(self) -> int:
-        with redirect_stdout(sys.stderr):
+        with printing_to_stderr():
             return self._job.load(self._device)
 
     def perform(self, items: Sequence[Item]) -> list[Reply]:
-        with redirect_stdout(sys.stderr):
+        with printing_to_stderr():
             return self._job.perform(items)
 
     def stop(self, *, at_once: bool) -> None:

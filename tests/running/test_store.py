@@ -1,0 +1,153 @@
+"""What the store may answer, and what it must not."""
+
+import json
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.toy_systems import phones_of, write_clip
+
+from phoneval.errors import InputError, PhonevalWarning
+from phoneval.formats.audio import AudioFile
+from phoneval.records import Interval, Prediction
+from phoneval.running.inference import answer, hidden_states, transcribe
+from phoneval.running.store import Entry
+from phoneval.systems import Prompt
+
+
+def test_a_finished_run_loads_no_model_and_opens_no_decoder(toy, log, utterances, out, monkeypatch):
+    first = transcribe(toy, utterances, out)
+    assert list(first) == [each.id for each in utterances]
+    assert first["u5"].text == " ".join(phones_of(5))
+    states = hidden_states(toy, utterances, "last", out)
+    monkeypatch.setattr("soundfile.SoundFile", None)
+    assert transcribe(toy, utterances, out) == first
+    assert hidden_states(toy, utterances, "last", out) == states
+    assert len(log.loads()) == 2
+
+
+def test_ids_and_paths_are_no_part_of_the_key(toy, log, utterances, out, tmp_path):
+    first = transcribe(toy, utterances[:2], out)
+    copy = tmp_path / "copy.wav"
+    copy.write_bytes(utterances[0].audio.path.read_bytes())
+    swapped = [replace(utterances[0], id="u2", audio=AudioFile(copy), text="other")]
+    assert transcribe(toy, swapped, out) == {"u2": first["u1"]}
+    assert log.heard() == [1, 2]
+
+
+def test_equal_clips_are_heard_once(toy, log, utterances, out):
+    both = transcribe(toy, [utterances[0], replace(utterances[0], id="twin")], out)
+    assert both["twin"] == both["u1"]
+    assert log.heard() == [1]
+
+
+def test_changed_audio_is_heard_again_even_with_its_old_size_and_date(toy, log, utterances, out):
+    transcribe(toy, utterances, out)
+    path = utterances[6].audio.path
+    before = path.stat()
+    write_clip(path, 7, seed=1)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert path.stat().st_size == before.st_size
+    transcribe(toy, utterances, out)
+    assert log.heard()[12:] == [7]
+
+
+@pytest.mark.parametrize("change", [{"revision": "2"}, {"width": 8}])
+def test_another_revision_or_setting_is_heard_again(toy, log, utterances, out, change):
+    for system in (toy, replace(toy, **change), toy):
+        transcribe(system, utterances[:1], out)
+    assert log.heard() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["text", "language"])
+def test_each_input_that_the_system_reads_is_in_the_key(toy, log, utterances, out, name):
+    toy.reads = frozenset({"audio", name})
+    changed = replace(utterances[0], id="changed", **{name: "other"})
+    transcribe(toy, [utterances[0], changed], out)
+    assert log.heard() == [1, 1]
+
+
+def test_each_part_of_a_prompt_is_in_the_key(toy, log, utterances, out):
+    clip = np.zeros(9, np.float32)
+    prompt = Prompt("Listen.", "Which?", {"a": 1, "b": 2}, [(clip, "one")])
+    changes = [
+        {},
+        {"instruction": "Hark."},
+        {"request": "Who?"},
+        {"schema": {"b": 2, "a": 1}},
+        {"examples": [(clip + 0.5, "one")]},
+        {"examples": [(clip, "two")]},
+    ]
+    for change in changes * 2:
+        replies = answer(toy, utterances[:1], replace(prompt, **change), out)
+        assert replies["u1"].text == '{"clip": 1}'
+    assert len(log.heard()) == len(changes)
+
+
+@pytest.mark.parametrize("damage", [b"", b"\0" * 40, b"\xff\n"])
+def test_a_torn_line_costs_only_its_clip(toy, log, utterances, out, damage):
+    first = transcribe(toy, utterances, out)
+    [journal] = out.glob("store/*/*.jsonl")
+    journal.write_bytes(journal.read_bytes()[:-20] + damage)
+    assert transcribe(toy, utterances, out) == first
+    assert transcribe(toy, utterances, out) == first
+    assert log.heard()[12:] == [12]
+
+
+def test_a_failure_is_recorded_and_retried(toy, log, utterances, out):
+    log.set_fault(3, "raise")
+    with pytest.warns(PhonevalWarning, match=r"1 of 12 .* u3 \(RuntimeError: no luck\)"):
+        transcribe(toy, utterances, out)
+    [journal] = out.glob("store/*/*.jsonl")
+    assert json.loads(journal.read_text().splitlines()[2])["error"] == "RuntimeError: no luck"
+    log.clear_faults()
+    assert transcribe(toy, utterances, out)["u3"].outcome == "ok"
+    assert log.heard()[12:] == [3]
+
+
+@pytest.mark.parametrize(
+    ("about", "message"),
+    [
+        ('{"format": 2}', "Upgrade phoneval"),
+        ("{}", "no format"),
+        ("[", "damaged"),
+        ("[]", "damaged"),
+    ],
+)
+def test_a_newer_or_foreign_store_is_refused(toy, utterances, out, about, message):
+    transcribe(toy, utterances[:1], out)
+    [path] = out.glob("store/*/about.json")
+    path.write_text(about)
+    with pytest.raises(InputError, match=message):
+        transcribe(toy, utterances[:1], out)
+
+
+def test_an_entry_survives_any_text():
+    times = [Interval(0.0, 0.5, "t͡ʃ")]
+    prediction = Prediction('a\n\u2028"\\', times, "cut", None, {"usage": {"output": 3}})
+    entry = Entry("k", prediction, 0.25, 1.5)
+    assert entry.to_line().count(b"\n") == 1
+    assert Entry.from_line(entry.to_line()) == entry
+
+
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=4),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=6,
+)
+_FIELDS = json.loads(Entry("k", Prediction("a")).to_line())
+_ONE_WRONG_FIELD = st.builds(
+    lambda name, value: json.dumps({**_FIELDS, name: value}).encode(),
+    st.sampled_from(sorted(_FIELDS)),
+    _JSON,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(st.binary() | _ONE_WRONG_FIELD)
+def test_any_bytes_give_a_sound_entry_or_none(line):
+    entry = Entry.from_line(line)
+    assert entry is None or Entry.from_line(entry.to_line()).key == entry.key
