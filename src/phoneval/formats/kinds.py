@@ -26,6 +26,7 @@ _SAMPLE_LINES = 100
 _CTM_LINE = re.compile(r"\S+\s+\S+\s+\d+(?:\.\d+\s+[\d.]+|\s+\d+\.\d+)\s+\S")
 _TIMED_LINE = re.compile(r"\d[\d.]*\s+\d[\d.]{2,}(?:\s|$)")
 _LAST_IN_PARENTHESES = re.compile(r"(?<!\S)\(([A-Za-z0-9][^()]*)\)$")
+_ID_THEN_SEPARATOR = re.compile(r"[A-Za-z_./-]*\d[\w./-]*[,;|]")
 _HEADERLESS_ROW = re.compile(r"[^\s\d]*\d\S*\t[^\t]*")
 
 
@@ -55,6 +56,11 @@ def format_by_content(path: Path, lines: Sequence[str]) -> str | None:
 
 
 def _format_of_lines(path: Path, sample: Sequence[str]) -> str | None:
+    if sample[0].split()[0].lower() in ID_COLUMNS or all(map(_ID_THEN_SEPARATOR.match, sample)):
+        raise InputError(
+            f"{path} looks like a table, which needs a header such as id,text and commas or tabs "
+            "between its columns. If it is not one, add --format lines or --format kaldi."
+        )
     if any(map(_CTM_LINE.match, sample)):
         return "ctm"
     if all(map(_TIMED_LINE.match, sample)):

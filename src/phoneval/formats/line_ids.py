@@ -29,10 +29,13 @@ _LABEL = re.compile(
     r"|[bdgkpt]cl|ax-h|h#|epi|pau|sil|spn?|err|[<\[].*[>\]]",
     re.IGNORECASE,
 )
-_IPA_OR_XSAMPA = re.compile(r'[æçðøħŋœǀ-ǃ\u0250-\u036fβθχ\u1d00-\u1dbf{}@"\\`~?]|:$')
-_NUMBERED = re.compile(r"\d$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
+_IPA_OR_XSAMPA = re.compile(
+    r'[æçðøħŋœǀ-ǃ\u0250-\u036fβθχ\u1d00-\u1dbf{}@"\\`~?]|^.:$|\D:$|^\D\D?_[hwjd]$'
+)
+_NUMBER_SUFFIX = re.compile(r"\w\w[_-]\d+$")
+_NUMBERED = re.compile(r"\d[):]?$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
 _TONED = re.compile(r"[aeiouy\u00e0-\u02af][^\W\d]*[0-5]{1,3}$", re.IGNORECASE)
-_WORD = re.compile(r"[^\W\d]{3}|^\w+\d\w+$")
+_WORD = re.compile(r"[^\W\d]{3}|\w[\d./-]\w")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class _Sample:
     """The tokens that follow those."""
     tabbed: bool
     """Whether one tab sets the first token apart on every line."""
+    two_columns: bool
 
 
 def lines_have_ids(files: Mapping[Path, Sequence[str]], known_ids: Collection[str]) -> bool:
@@ -79,6 +83,7 @@ def _sample(path: Path, lines: Sequence[str]) -> _Sample:
         firsts=[tokens[0][:200] for tokens in split],
         later={token[:200] for tokens in split for token in tokens[1:]},
         tabbed=bool(spoken) and all(re.fullmatch(r"\S+\t[^\t]+", line) for line in spoken),
+        two_columns=len(split) > 1 and all(len(tokens) == 2 for tokens in split),
     )
 
 
@@ -98,12 +103,21 @@ def _verdict(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bo
         return True if _most(unlike_phones, firsts) else None
     if sure or (_most(numbered, firsts) and not _has_tones(later)):
         return None
-    # Words before lines of phones are probably names for those lines.
-    words = [first for first in unlike_phones if _WORD.search(first)]
+    return None if _could_be_names(firsts, unlike_phones, later) else False
+
+
+def _could_be_names(firsts: Sequence[str], unlike_phones: Sequence[str], later: set[str]) -> bool:
+    """Whether lines open with a, b, c and so on, or with words where the rest are phones."""
+    openings = "".join(first.rstrip(":").lower() for first in firsts[:9])
+    several = len(firsts) > 1
+    if several and (ascii_lowercase.startswith(openings) or digits[1:].startswith(openings)):
+        return True
     later_words = [token for token in later if _WORD.search(token) and not _is_phonetic(token)]
-    if _most(words, firsts) and len(later_words) * 4 < len(later):
-        return None
-    return None if len(firsts) > 1 and ascii_lowercase.startswith("".join(firsts)) else False
+    if len(later_words) * 4 >= len(later):
+        return False
+    if several and len(unlike_phones) == len(firsts) and later.isdisjoint(firsts):
+        return True
+    return _most([first for first in unlike_phones if _WORD.search(first)], firsts)
 
 
 def _numbered_verdict(firsts: Sequence[str], later: set[str]) -> bool | None:
@@ -113,8 +127,8 @@ def _numbered_verdict(firsts: Sequence[str], later: set[str]) -> bool | None:
     stems = {first.rstrip(digits) for first in firsts}
     one_line = len(firsts) == 1
     if not all(map(_TONED.search, firsts)):
-        # On one line, `bEs6` could be X-SAMPA.
-        return None if one_line and re.fullmatch(r"[A-Za-z]{2,}\d", firsts[0]) else True
+        # On one line, `fat6` or `n_0` could be X-SAMPA.
+        return None if one_line and re.fullmatch(r"[A-Za-z][A-Za-z_]+\d", firsts[0]) else True
     letter_series = len(stems) == 1 and len(min(stems)) == 1
     if not _has_tones(later):
         return True if letter_series or not one_line else None
@@ -124,6 +138,8 @@ def _numbered_verdict(firsts: Sequence[str], later: set[str]) -> bool | None:
 
 
 def _is_phonetic(token: str) -> bool:
+    if _NUMBER_SUFFIX.search(token):
+        return False
     return bool(_LABEL.fullmatch(token) or _IPA_OR_XSAMPA.search(token))
 
 
@@ -132,12 +148,13 @@ def _has_tones(tokens: Collection[str]) -> bool:
 
 
 def _openings_pair_up(samples: Sequence[_Sample]) -> bool:
-    """Whether all files open with the same distinct words: many of them, or in another order."""
+    """Whether all files open with the same distinct words, in a way that sentences rarely do."""
     first, *others = (sample.firsts for sample in samples)
     distinct = {token for token in first if not _is_phonetic(token)}
     if not others or len(distinct) < len(first) or any(set(each) != distinct for each in others):
         return False
-    return len(first) >= _TOO_MANY_FOR_CHANCE or any(each != first for each in others)
+    reordered = any(each != first for each in others)
+    return reordered or len(first) >= _TOO_MANY_FOR_CHANCE or samples[0].two_columns
 
 
 def _refuse_lines_without_id(sample: _Sample, later: set[str], known_ids: Collection[str]) -> None:
@@ -146,7 +163,7 @@ def _refuse_lines_without_id(sample: _Sample, later: set[str], known_ids: Collec
             continue
         if _is_phonetic(first) or (first in later and not _NUMBERED.search(first)):
             raise InputError(
-                f"{sample.path}:{number}: other lines start with an id, and this one with "
+                f"{sample.path}:{number}: other transcripts start with an id, and this one with "
                 f"{first[:40]!r}. Give it an id, or add --format kaldi if that is one."
             )
 

@@ -17,10 +17,8 @@ _GAPS = ("", "-")
 
 def read_mapping(path: Path) -> dict[str, str]:
     """Each symbol's replacement, in which spaces separate phones. An empty one deletes."""
-    rows = list(_mapping_rows(path))
-    headers = [index for index, (_, cells) in enumerate(rows[:3]) if _is_header(cells)]
     mapping: dict[str, str] = {}
-    for line, cells in rows[headers[0] + 1 :] if headers else rows:
+    for line, cells in _below_header(list(_mapping_rows(path))):
         if not cells[0] or filled_width(cells) > 2:
             raise InputError(f"{path}:{line}: expected two columns: a symbol and its replacement.")
         symbol, replacement = cells[0], " ".join("".join(cells[1:]).split())
@@ -34,8 +32,12 @@ def read_mapping(path: Path) -> dict[str, str]:
     return mapping
 
 
-def _is_header(cells: list[str]) -> bool:
-    return cells[0].lower() in _SYMBOL_HEADERS
+def _below_header(rows: list[NumberedRow]) -> list[NumberedRow]:
+    """The header is optional. Only above one is a lone cell a title rather than a deletion."""
+    for index, (_, cells) in enumerate(rows):
+        if filled_width(cells) > 1:
+            return rows[index + 1 :] if cells[0].lower() in _SYMBOL_HEADERS else rows
+    return rows
 
 
 def _mapping_rows(path: Path) -> Iterator[NumberedRow]:
@@ -51,11 +53,11 @@ def _mapping_rows(path: Path) -> Iterator[NumberedRow]:
         yield from split_rows(path, text, titled=False)
     else:
         for number, line in lines:
-            yield number, line.split("\t") if "\t" in line else line.split(maxsplit=1)
+            yield number, re.split(r"\s*\t\s*", line) if "\t" in line else line.split(maxsplit=1)
 
 
 def read_costs(path: Path) -> dict[tuple[str | None, str | None], float]:
-    """The cost of each (reference, hypothesis) pair. None is the gap of an insertion or deletion."""
+    """The cost of each (reference, hypothesis) pair, in which None is a gap."""
     table = read_table(path)
     columns = [table.cells(name) for name in ("reference", "hypothesis", "cost")]
     costs: dict[tuple[str | None, str | None], float] = {}

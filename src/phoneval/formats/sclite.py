@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from phoneval.errors import InputError
+from phoneval.errors import InputError, some, warn
 from phoneval.formats.kaldi_text import KeyedLine, by_id
 from phoneval.formats.text import filled_lines
 from phoneval.records import Interval
@@ -44,6 +44,7 @@ def _trn_entry(path: Path, number: int, line: str) -> tuple[int, str, str]:
 def parse_ctm(path: Path, lines: Sequence[str]) -> Channels:
     """Parse `recording channel start duration label [confidence ...]` lines, into time order."""
     channels = defaultdict(list)
+    backward_lines = []
     for number, line in uncommented_lines(lines):
         fields = line.split()
         if len(fields) > 4 and fields[4].upper() == "<ALT_BEGIN>":
@@ -54,15 +55,20 @@ def parse_ctm(path: Path, lines: Sequence[str]) -> Channels:
                 "one label and, if you like, a confidence."
             )
         start, duration = _number(fields[2]), _number(fields[3])
-        if not (math.isfinite(start + duration) and duration >= 0):
+        if not math.isfinite(start + duration):
             raise InputError(
                 f"{path}:{number}: {fields[2]!r} and {fields[3]!r} are not a start and a duration "
                 "in seconds, such as 1.25 and 0.08."
             )
+        if duration < 0:
+            backward_lines.append(number)
+            duration = 0
         # Rounding makes a label end exactly where the next one starts.
         channels[fields[0], fields[1]].append(
             Interval(start, round(start + duration, 9), fields[4])
         )
+    if backward_lines:
+        warn(f"{path}: a negative duration is read as zero, on line {some(backward_lines)}")
     for intervals in channels.values():
         intervals.sort(key=lambda interval: interval.start)
     return channels

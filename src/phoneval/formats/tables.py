@@ -14,6 +14,7 @@ from phoneval.formats.text import filled_lines, parse_json, read_text
 
 JSON_OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_MOST_JSON_KEYS = 1000
 
 
 class Row(Mapping[str, str]):
@@ -132,6 +133,10 @@ def _json_table(path: Path, text: str) -> Table:
         for key in record:
             if key not in position_of_key:
                 position_of_key[key] = positions.setdefault(_column_name(key), len(positions))
+        if len(positions) > _MOST_JSON_KEYS:
+            raise InputError(
+                f"{path}:{line}: over {_MOST_JSON_KEYS:,} different keys, so this is not a table."
+            )
         cells: list[str | None] = [None] * len(positions)
         for key, value in record.items():
             if cells[position_of_key[key]] is not None:

@@ -41,8 +41,8 @@ def read_side_by_side(
 ) -> list[Transcripts]:
     """Read the reference, which comes first, and the files or folders to match with it.
 
-    `tiers` and `columns` have an entry for each path; None asks for the evident one. `format` is for
-    the files whose suffix does not name theirs, and picks among the formats in a folder.
+    `tiers` and `columns` have an entry for each path; None asks for the evident one. `format` is
+    for the files whose suffix does not name theirs, and picks among the formats in a folder.
     """
     if format is not None and format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
@@ -64,7 +64,9 @@ def read_side_by_side(
             entries = parse_trn(side.path, side.lines)
             texts = {key: entry.value for key, entry in entries.items()}
             read[side] = Transcripts(side.path, "trn", texts)
-    known_ids = {key for transcripts in read.values() for key in transcripts.texts}
+    known_ids = {
+        key for each in read.values() if not _is_lone_recording(each) for key in each.texts
+    }
     read |= _read_line_files([side for side in sides if side not in read], known_ids)
     matched = _pair_single_recordings([read[side] for side in sides])
     _refuse_unmatched(sides, matched)
@@ -154,14 +156,12 @@ def _pair_single_recordings(read: list[Transcripts]) -> list[Transcripts]:
     """Where each side is one utterance, an annotation file pairs up whatever its name."""
     if any(len(each.texts) != 1 for each in read):
         return read
-    is_named_file = [
-        each.format in RECORDING_FORMATS.values() and not each.path.is_dir() for each in read
-    ]
-    (key,) = read[is_named_file.index(False) if False in is_named_file else 0].texts
-    return [
-        _renamed(each, key) if rename else each
-        for each, rename in zip(read, is_named_file, strict=True)
-    ]
+    (key,) = next((each for each in read if not _is_lone_recording(each)), read[0]).texts
+    return [_renamed(each, key) if _is_lone_recording(each) else each for each in read]
+
+
+def _is_lone_recording(transcripts: Transcripts) -> bool:
+    return transcripts.format in RECORDING_FORMATS.values() and not transcripts.path.is_dir()
 
 
 def _renamed(single: Transcripts, key: str) -> Transcripts:

@@ -1,0 +1,73 @@
+"""Each parser turns any bytes into a result or a clear error."""
+
+import json
+import warnings
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.files import elan, put, textgrid
+
+from phoneval.errors import InputError, PhonevalWarning
+from phoneval.formats.kaldi_text import read_keyed_lines
+from phoneval.formats.lexicon import read_lexicon
+from phoneval.formats.mappings import read_costs, read_mapping
+from phoneval.formats.transcripts import read_predictions, read_side_by_side
+
+
+def transcripts(path):
+    return read_side_by_side([path, path])[0].texts
+
+
+def predictions(path):
+    return read_predictions(path)[0].texts
+
+
+PREDICTION = {"pred": [{"processed_transcript": "a"}], "passthrough": {"target": "b", "utt_id": 1}}
+PARSERS = {
+    "lines": (transcripts, "k æ t\n\nd ɒ ɡ\n"),
+    "kaldi": (transcripts, "u1 k æ t\nu2\n"),
+    "scp": (read_keyed_lines, "u1 a.wav\nu2 b.wav\n"),
+    "trn": (transcripts, "k { t (u1)\n(u2)\n"),
+    "ctm": (transcripts, "r A 0.1 0.2 k 0.9\nr B 0.3 0.1 t\n"),
+    "csv": (transcripts, 'sep=;\nTitle\nid;text\nu1;"a""b"\n'),
+    "tsv": (transcripts, 'id\ttext\nu1\t"a\n'),
+    "jsonl": (transcripts, '{"id": 1, "text": ["a"]}\n{"id": "b", "text": null}\n'),
+    "TextGrid": (transcripts, textgrid(("words", ["at"]), ("phones", ["a", "t"]))),
+    "eaf": (
+        transcripts,
+        elan([0, 9], ("wd", None, [("a1", "at", 0, 1)]), ("ph", "wd", [("a2", "a", "a1", None)])),
+    ),
+    "phn": (transcripts, "0 10 h#\n10 20 sh\n"),
+    "json": (predictions, json.dumps({"0": PREDICTION, "__error__": 1})),
+    "dict": (read_lexicon, ";;; note\nA AH0\nA(2) EY1 # note\n"),
+    "map": (read_mapping, "from,to\na,b\nq,\n"),
+    "costs": (read_costs, "reference,hypothesis,cost\na,-,0.5\n"),
+}
+FRAGMENTS = [*"\n\r\t ,;\"'(){}[]:#-/\\09æ\x85\xa0\ufeff²", "", "null", "1e999", "9" * 5000, "sep="]
+EDITS = st.lists(
+    st.tuples(
+        st.floats(0, 1),
+        st.integers(0, 6),
+        st.sampled_from(FRAGMENTS).map(str.encode) | st.binary(max_size=2),
+    ),
+    max_size=4,
+)
+
+
+@pytest.mark.parametrize("suffix", PARSERS)
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(noise=st.none() | st.none() | st.binary() | st.text().map(str.encode), edits=EDITS)
+def test_any_bytes_give_a_result_or_a_clear_error(tmp_path_factory, suffix, noise, edits):
+    reader, sample = PARSERS[suffix]
+    content = sample.encode() if noise is None else noise
+    for place, removed, inserted in edits:
+        start = int(place * len(content))
+        content = content[:start] + inserted + content[start + removed :]
+    path = put(tmp_path_factory.getbasetemp(), f"any.{suffix}", content)
+    with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+        try:
+            assert isinstance(reader(path), dict)
+        except InputError as error:
+            assert path.name in str(error)
+            assert content != sample.encode()

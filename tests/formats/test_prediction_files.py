@@ -1,0 +1,109 @@
+import json
+
+import pytest
+from support.files import put
+
+from phoneval.errors import InputError, PhonevalWarning
+from phoneval.formats.transcripts import read_predictions
+
+
+def record(said="a", target="b", **passthrough):
+    return {
+        "pred": [{"processed_transcript": said}],
+        "passthrough": {"target": target, **passthrough},
+    }
+
+
+def lines(*objects):
+    return "".join(json.dumps(each) + "\n" for each in objects)
+
+
+def test_every_row_is_kept_whatever_its_utt_id(tmp_path):
+    rows = {
+        "10": record("p", utt_id="twice", lang_sym="eng"),
+        "2": record("q", utt_id="twice", lang_sym="fra"),
+        "0": record("r", utt_id=7, masked_phones=["a"]),
+        "1": record(""),
+    }
+    reference, hypothesis = read_predictions(put(tmp_path, "t.json", json.dumps(rows, indent=1)))
+    assert [*hypothesis.texts.items()] == [
+        ("7", "r"),
+        ("#1", ""),
+        ("twice#2", "q"),
+        ("twice#10", "p"),
+    ]
+    assert reference.texts == dict.fromkeys(hypothesis.texts, "b")
+    assert reference.columns == {
+        "language": {"7": "", "#1": "", "twice#2": "fra", "twice#10": "eng"}
+    }
+
+
+def test_a_folder_counts_each_row_once_and_skips_side_files(tmp_path):
+    first, second = {"0": record(utt_id="u0")}, {"1": record("c", utt_id="u1")}
+    shard = put(tmp_path, "transcription.0.jsonl", lines(first))
+    put(tmp_path, "transcription.1.jsonl", lines(second))
+    put(tmp_path, "transcription.json", json.dumps(first | second))
+    for name in ["transcription.0.cache.jsonl", "transcription.errors.jsonl"]:
+        put(tmp_path, name, "not predictions")
+    assert read_predictions(tmp_path)[1].texts == {"u0": "a", "u1": "c"}
+    with pytest.warns(PhonevalWarning, match="one of 2 shards"):
+        assert read_predictions(shard)[1].texts == {"u0": "a"}
+
+
+def test_a_failure_keeps_its_reference_and_yields_to_a_retry(tmp_path):
+    failed = {**record(), "pred": [{"processed_transcript": "", "error": "timeout"}]}
+    rows = [{"0": failed}, {"0": record()}, {"0": failed}, {"1": failed}]
+    path = put(tmp_path, "t.jsonl", lines(*rows, {"2": {**record(), "pred": None}}))
+    reference, hypothesis = read_predictions(path)
+    assert ([*reference.texts], hypothesis.texts) == (["#0", "#1", "#2"], {"#0": "a"})
+
+
+def test_a_lost_chunk_is_a_warning(tmp_path):
+    path = put(tmp_path, "t.jsonl", lines({"0": record()}, {"__error__": "out of memory"}))
+    with pytest.warns(PhonevalWarning, match=r"lost a chunk .*t\.jsonl:2"):
+        assert read_predictions(path)[0].texts == {"#0": "b"}
+
+
+def test_mixed_splits_are_a_warning(tmp_path):
+    splits = ["val", "dev", "valid", "test"]
+    path = put(tmp_path, "t.jsonl", lines(*({n: record(split=s)} for n, s in enumerate(splits))))
+    with pytest.warns(PhonevalWarning, match="together: test, validation$"):
+        read_predictions(path)
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"0": {"pred": {"result": "a"}, "passthrough": {"utt_id": "u", "target": "b"}}},
+        {"utt_id": "u", "target": "b", "processed_transcript": "a"},
+        record(utt_id="u"),
+    ],
+)
+def test_flat_records_and_plain_answers(tmp_path, row):
+    put(tmp_path, "prediction.0.jsonl", lines(row))
+    assert [each.texts for each in read_predictions(tmp_path)] == [{"u": "b"}, {"u": "a"}]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lines({"0": record()}, {"0": record("z")}), "t.jsonl:2: row 0 came earlier"),
+        (lines({"0": record(target=3)}), "classification and geolocation"),
+        (lines({"0": record(target=[0.1, 0.2])}), "classification and geolocation"),
+        (lines({"0": record(said=3)}), "the prediction is 3"),
+        (lines({"0": {**record(), "pred": [{"predicted_transcript": "a"}]}}), "has no `processed"),
+        (lines({"0": record()}) + '{"1": {"pr', "t.jsonl:2: not valid JSON"),
+        (lines({"id": "u1", "text": "a"}), "--ref-column"),
+        ("id,ref,hyp\n", "--ref-column"),
+        ("", "holds no predictions"),
+    ],
+    ids=range(9),
+)
+def test_bad_files_are_named(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read_predictions(put(tmp_path, "t.jsonl", content))
+
+
+def test_a_folder_of_something_else_is_named(tmp_path):
+    with pytest.raises(InputError, match="holds no PRiSM prediction files"):
+        read_predictions(tmp_path)
