@@ -3,7 +3,6 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 
 from phoneval.corpora.catalog import UNVERIFIED, Entry
 from phoneval.errors import InputError
@@ -20,12 +19,13 @@ def corpus_folder(name: str) -> Path:
     return Path(home).expanduser().absolute() / name
 
 
-def write_receipt(folder: Path, **facts: object) -> None:
-    write_text(folder / _RECEIPT, json.dumps({"format": _RECEIPT_FORMAT, **facts}, indent=1) + "\n")
+def write_receipt(folder: Path, *, source: str, revision: str) -> None:
+    receipt = {"format": _RECEIPT_FORMAT, "source": source, "revision": revision}
+    write_text(folder / _RECEIPT, json.dumps(receipt, indent=1) + "\n")
 
 
-def read_receipt(folder: Path) -> dict[str, Any] | None:
-    """What `data fetch` recorded on finishing, or None if it did not make this folder."""
+def read_revision(folder: Path) -> str | None:
+    """The revision that `data fetch` got, or None if it did not make this folder."""
     path = folder / _RECEIPT
     if not path.is_file():
         return None
@@ -33,7 +33,7 @@ def read_receipt(folder: Path) -> dict[str, Any] | None:
     if not isinstance(receipt, dict):
         raise InputError(f"{path} is damaged. Delete its folder and fetch the corpus again.")
     check_format(receipt.get("format"), _RECEIPT_FORMAT, path)
-    return receipt
+    return str(receipt.get("revision"))
 
 
 def how_to_get(entry: Entry) -> str:

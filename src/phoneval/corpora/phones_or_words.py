@@ -6,11 +6,9 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Literal
 
-_PHONE_LABELS = frozenset(
-    "aa ae ah ao aw ax ax-h axr ay b bcl ch cl d dcl dh dx eh el em en eng epi er err ey f g gcl "  # noqa: SIM905
-    "h# hh hv ih ix iy jh k kcl l m n ng nx ow oy p pau pcl q r s sh sil sp spn t tcl th uh uw ux "
-    "v vcl w y z zh".split()
-)
+from phoneval.phones.labels import FOLDED_CLOSURES, TIMIT, UNJUDGED, Label
+
+_PHONE_LABELS = {*TIMIT, *FOLDED_CLOSURES, UNJUDGED}
 _IPA_ONLY = re.compile("[ɐ-ʯʰ-ʸˀˈˌːˑ˞-˩\u0361]")
 _LATIN_OR_IPA = re.compile("[a-zæðøħŋœǀ-ǃɐ-ʯβθχ]")
 _NEARLY_ALL = 0.95
@@ -30,7 +28,8 @@ def looks_like(texts: Collection[str]) -> Literal["phones", "unspaced ipa", "wor
 
 
 def _is_label(token: str) -> bool:
-    return token.lower().rstrip("012") in _PHONE_LABELS
+    label = Label.parse(token)
+    return label.name in _PHONE_LABELS or label.is_silence
 
 
 def _is_one_letter(token: str) -> bool:

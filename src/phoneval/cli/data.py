@@ -1,0 +1,132 @@
+"""`phoneval data`: list, fetch and check corpora."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from phoneval.cli.options.common import json_option
+from phoneval.cli.options.data import data_options
+from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.errors import some
+
+if TYPE_CHECKING:
+    from phoneval.corpora.checking import CorpusCheck
+    from phoneval.corpora.fetching import CorpusInfo
+
+_SHOWN = 10
+
+
+@click.group("data")
+def command() -> None:
+    """List, fetch and check corpora."""
+
+
+@command.command("list")
+@json_option
+def list_command(as_json: bool) -> None:
+    """List the corpora that have names, and whether each is here."""
+    from phoneval.corpora.fetching import list_corpora
+
+    corpora = list_corpora()
+    if as_json:
+        print_json({"corpora": [each.to_dict() for each in corpora]})
+        return
+    rows = [(each.name, _status(each), each.title, _licence(each)) for each in corpora]
+    print_table(["name", "status", "corpus", "licence"], rows, labels=4)
+    print_line()
+    print_line("`phoneval data fetch NAME` downloads one, or says where to get it.")
+    print_line("NAME:PATH opens a copy of your own. --json adds citations, sources and sizes.")
+
+
+def _status(corpus: CorpusInfo) -> str:
+    return "ready" if corpus.path else "fetchable" if corpus.fetchable else "own copy"
+
+
+def _licence(corpus: CorpusInfo) -> str:
+    second_hand = "licence" in corpus.unverified and corpus.licence != "unverified"
+    return corpus.licence + " (unverified)" * second_hand
+
+
+@command.command("fetch")
+@click.argument("name")
+@json_option
+def fetch_command(name: str, as_json: bool) -> None:
+    """Download a public corpus, so that its bare name opens it. Rerun to resume.
+
+    Corpora are kept in $PHONEVAL_DATA, or else in ~/.cache/phoneval/data.
+    """
+    from phoneval.corpora.fetching import fetch_corpus
+
+    corpus = fetch_corpus(name)
+    if as_json:
+        print_json(corpus.to_dict())
+        return
+    revision = f", at revision {corpus.revision}" if corpus.revision else ""
+    print_line(f"{corpus.name} is in {corpus.path}{revision}")
+    print_line(f"Cite: {corpus.citation}")
+    print_line(f"Licence: {_licence(corpus)}")
+
+
+@command.command("check")
+@click.argument("data")
+@data_options
+@json_option
+def check_command(data: str, data_options: dict[str, Any], as_json: bool) -> None:
+    """Count a corpus and look for faults. Exits with status 1 if audio is missing."""
+    from phoneval.corpora.checking import check_corpus
+
+    check = check_corpus(data, **data_options)
+    if as_json:
+        print_json(check.to_dict())
+    else:
+        _print_counts(check)
+        _print_findings(check)
+    if check.missing_audio:
+        raise click.exceptions.Exit(1)
+
+
+def _print_counts(check: CorpusCheck) -> None:
+    print_line(check.credit or check.name)
+    if check.revision:
+        print_line(f"Revision: {check.revision}")
+    print_line()
+    rows = [(name, *totals.values()) for name, totals in check.splits.items()]
+    total = ("all", check.utterances, check.hours, check.speakers)
+    unsplit = list(check.splits) == ["none"]
+    print_table(
+        ["split", "utterances", "hours", "speakers"], [total] if unsplit else [*rows, total]
+    )
+    print_line()
+    described = f", read as {check.alphabet}; provenance: {check.provenance}"
+    print_line(f"References: {check.references:,}{described if check.references else ''}")
+    print_line(f"Languages: {check.languages:,}")
+    labels = (
+        name if count == check.utterances else f"{name} (on {count:,})"
+        for name, count in check.labels.items()
+    )
+    print_line(f"Labels: {some(labels, 20) or 'none'}")
+
+
+def _print_findings(check: CorpusCheck) -> None:
+    findings = {
+        "Missing audio": [f"{name}: {reason}" for name, reason in check.missing_audio.items()],
+        "Odd symbols": [
+            f"{odd['symbol']!r} × {odd['count']:,}, as in {odd['example']}: {odd['problem']}"
+            for odd in check.odd_symbols
+        ],
+        "Speakers shared between splits": [
+            f"{speaker}: {', '.join(splits)}" for speaker, splits in check.shared_speakers.items()
+        ],
+        "Differences from the published size": [
+            f"{split}: {sizes['found']:,} here, {sizes['published']:,} published"
+            for split, sizes in check.size_differences.items()
+        ],
+    }
+    for title, lines in findings.items():
+        print_line(f"{title}: {len(lines):,}" if lines else f"{title}: none found")
+        for line in lines[:_SHOWN]:
+            print_line(f"  {line}")
+        if len(lines) > _SHOWN:
+            print_line(f"  and {len(lines) - _SHOWN:,} more, which --json lists")

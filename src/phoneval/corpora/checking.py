@@ -1,0 +1,158 @@
+"""Is a corpus whole, and fit to publish numbers on?"""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from phoneval.corpora.home import read_revision
+from phoneval.corpora.loading import load_corpus, locate
+from phoneval.errors import InputError
+from phoneval.phones.convention import ALPHABETS, Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import reader_for, rewrites_for
+from phoneval.phones.units import Note
+from phoneval.progress import progress
+from phoneval.records import Utterance
+
+_SPLIT_ORDER = ("train", "validation", "test", None)
+
+
+@dataclass(frozen=True)
+class CorpusCheck:
+    name: str
+    revision: str | None
+    provenance: str
+    credit: str
+    utterances: int
+    hours: float
+    speakers: int
+    languages: int
+    references: int
+    alphabet: str | None
+    """That in which the references were read, to find the odd symbols."""
+    splits: dict[str, dict[str, float]]
+    """`utterances`, `hours` and `speakers` for each split; `none` holds those with no split."""
+    labels: dict[str, int]
+    """How many utterances have each label."""
+    missing_audio: dict[str, str]
+    """By id, why the audio cannot be opened."""
+    odd_symbols: list[dict[str, Any]]
+    """`symbol`, `problem`, `count` and the id of an `example`, commonest first."""
+    shared_speakers: dict[str, list[str]]
+    """Each speaker who is in several splits, with those splits."""
+    size_differences: dict[str, dict[str, int]]
+    """`published` and `found`, for each split, or `all`, where the two differ."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def check_corpus(data: str | os.PathLike[str], **options: Any) -> CorpusCheck:
+    """Open every clip's header, and report. `options` are those of `load_corpus`."""
+    corpus = load_corpus(data, **options)
+    entry, path = locate(data)
+    utterances = corpus.utterances
+    seconds, missing = _measure(utterances)
+    by_split = {
+        split or "none": members
+        for split in _SPLIT_ORDER
+        if (members := [each for each in utterances if each.split == split])
+    }
+    references = {each.id: each.reference for each in utterances if each.reference is not None}
+    alphabet = corpus.alphabet or _evident_alphabet(list(references.values()))
+    return CorpusCheck(
+        name=corpus.name,
+        revision=read_revision(path),
+        provenance=str(corpus.provenance),
+        credit=corpus.credit,
+        **_totals(utterances, seconds),
+        languages=len({each.language for each in utterances if each.language}),
+        references=len(references),
+        alphabet=alphabet,
+        splits={split: _totals(members, seconds) for split, members in by_split.items()},
+        labels=dict(Counter(name for each in utterances for name in each.labels)),
+        missing_audio=missing,
+        odd_symbols=_odd_symbols(references, alphabet),
+        shared_speakers=_shared_speakers(by_split),
+        size_differences=_size_differences(entry.size, utterances, corpus.source),
+    )
+
+
+def _measure(utterances: Sequence[Utterance]) -> tuple[dict[str, float], dict[str, str]]:
+    seconds, missing = {}, {}
+    with progress("Opening audio", len(utterances)) as advance:
+        for utterance in utterances:
+            try:
+                length = utterance.audio.seconds() if utterance.audio else 0.0
+                if length:
+                    seconds[utterance.id] = length
+                else:
+                    missing[utterance.id] = f"{utterance.audio} holds no samples"
+            except InputError as error:
+                missing[utterance.id] = str(error)
+            advance(1)
+    return seconds, missing
+
+
+def _totals(utterances: Sequence[Utterance], seconds: Mapping[str, float]) -> dict[str, Any]:
+    return {
+        "utterances": len(utterances),
+        "hours": sum(seconds.get(each.id, 0.0) for each in utterances) / 3600,
+        "speakers": len({each.speaker for each in utterances if each.speaker}),
+    }
+
+
+def _evident_alphabet(references: Sequence[str]) -> str | None:
+    if not references:
+        return None
+    for alphabet in ALPHABETS:
+        try:
+            convention = Convention(ref_alphabet=None if alphabet == "ipa" else alphabet)
+            check_alphabet(references, convention, "reference")
+        except InputError:
+            continue
+        return alphabet
+    return "ipa"
+
+
+def _odd_symbols(references: Mapping[str, str], alphabet: str | None) -> list[dict[str, Any]]:
+    """Those that the default convention would warn of."""
+    convention = Convention(ref_alphabet=alphabet)
+    reader = reader_for(convention)
+    counts: Counter[Note] = Counter()
+    examples: dict[Note, str] = {}
+    for name, text in references.items():
+        notes: list[Note] = []
+        for rewrite in rewrites_for(convention, "reference"):
+            text = rewrite(text, notes)
+        for note in (*notes, *reader.read(text).notes):
+            if note.needs_attention:
+                counts[note] += 1
+                examples.setdefault(note, name)
+    return [
+        {"symbol": note.symbol, "problem": note.rule, "count": count, "example": examples[note]}
+        for note, count in counts.most_common()
+    ]
+
+
+def _shared_speakers(by_split: Mapping[str, Sequence[Utterance]]) -> dict[str, list[str]]:
+    splits = defaultdict(list)
+    for split, members in by_split.items():
+        for speaker in sorted({each.speaker for each in members if each.speaker}):
+            splits[speaker].append(split)
+    return {speaker: found for speaker, found in splits.items() if len(found) > 1}
+
+
+def _size_differences(
+    published: Mapping[str, int], utterances: Sequence[Utterance], source: Mapping[str, Any]
+) -> dict[str, dict[str, int]]:
+    if source["limit"]:
+        return {}
+    found = Counter(each.split for each in utterances) + Counter(all=len(utterances))
+    return {
+        split: {"published": size, "found": found[split]}
+        for split, size in published.items()
+        if source["split"] in (None, split) and found[split] != size
+    }

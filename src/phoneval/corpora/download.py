@@ -1,0 +1,144 @@
+"""Downloading and unpacking so that nothing broken passes as complete."""
+
+import gzip
+import hashlib
+import http.client
+import shutil
+import sys
+import tarfile
+import urllib.error
+import urllib.request
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from http import HTTPStatus
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from phoneval.errors import NotReadyError, PhonevalError, require
+from phoneval.progress import progress
+
+_MEGABYTE = 1 << 20
+_TIMEOUT_SECONDS = 60
+_RESUME = "Run the same command again to resume."
+
+
+def download(url: str, path: Path) -> None:
+    """Add to `path` whatever it lacks, or start again if the server sends no ranges."""
+    have = path.stat().st_size if path.exists() else 0
+    request = urllib.request.Request(url, headers={"Range": f"bytes={have}-"} if have else {})
+    try:
+        with urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
+            resumed = reply.status == HTTPStatus.PARTIAL_CONTENT
+            with path.open("ab" if resumed else "wb") as file, _megabytes(reply.length) as advance:
+                while block := reply.read(_MEGABYTE):
+                    file.write(block)
+                    advance(1)
+            if reply.length:
+                raise PhonevalError(f"{url} broke off {reply.length:,} bytes early. {_RESUME}")
+    except urllib.error.HTTPError as error:
+        if not (have and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
+            raise PhonevalError(f"cannot download {url}: {error}") from None
+    except (OSError, http.client.HTTPException) as error:
+        raise PhonevalError(f"cannot download {url}: {error}. {_RESUME}") from None
+
+
+@contextmanager
+def _megabytes(size: int | None) -> Iterator[Callable[[int], None]]:
+    if size is not None:
+        with progress("Downloading, in MB", -(-size // _MEGABYTE)) as advance:
+            yield advance
+        return
+    done = 0
+
+    def count(more: int) -> None:
+        nonlocal done
+        done += more
+        if done % 50 == 0:
+            print(f"Downloading: {done:,} MB so far", file=sys.stderr, flush=True)
+
+    yield count
+
+
+def unpack(archive: Path, folder: Path) -> str | None:
+    """Write the plain files below a .tar.gz's top folder, and return its git commit, if any."""
+    try:
+        with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            for member in tar:
+                target = _inside(folder, member.name)
+                # Links are never made, so none can lead a later file outside.
+                if member.isfile() and (content := tar.extractfile(member)):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as file:
+                        shutil.copyfileobj(content, file)
+            while stream.read(_MEGABYTE):
+                pass  # gzip checks its checksum only at the very end.
+            return tar.pax_headers.get("comment")
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
+        archive.unlink()
+        raise PhonevalError(
+            f"the download is damaged ({error}) and was deleted. Run the same command again."
+        ) from None
+
+
+def _inside(folder: Path, name: str) -> Path:
+    as_windows = PureWindowsPath(name)
+    if as_windows.anchor or ".." in as_windows.parts or ":" in name:
+        raise PhonevalError(f"the download is refused: {name!r} would lie outside its folder")
+    return folder.joinpath(*PurePosixPath(name).parts[1:])
+
+
+def download_from_hub(repository: str, staging: Path) -> tuple[Path, str]:
+    """Get a data set's current revision a file at a time, and return its folder and revision."""
+    require("data", "Fetching from the Hugging Face Hub", "huggingface_hub", "pyarrow")
+    from huggingface_hub import HfApi
+
+    api = HfApi()
+    with _hub_errors(repository):
+        listing = api.dataset_info(repository, files_metadata=True, timeout=_TIMEOUT_SECONDS)
+    revision, files = str(listing.sha), listing.siblings or []
+    # A folder for each revision, so that a resumed download never mixes two.
+    folder = _inside(staging, f"top/{revision}")
+    with progress(f"Downloading the files of {repository}", len(files)) as advance:
+        for file in files:
+            path = _inside(folder, f"top/{file.rfilename}")
+            if not _is_intact(path, file):
+                path.unlink(missing_ok=True)
+                with _hub_errors(repository):
+                    api.hf_hub_download(
+                        repository,
+                        file.rfilename,
+                        repo_type="dataset",
+                        revision=revision,
+                        local_dir=folder,
+                    )
+                if not _is_intact(path, file):
+                    raise PhonevalError(f"{file.rfilename} arrived damaged. {_RESUME}")
+            advance(1)
+    return folder, revision
+
+
+def _is_intact(path: Path, listed: Any) -> bool:
+    """Compare with the Hub's hash: SHA-256 for a large file, and git's for a small one."""
+    if not path.is_file():
+        return False
+    header = f"blob {path.stat().st_size}\0".encode()
+    with path.open("rb") as file:
+        found = hashlib.file_digest(file, "sha256" if listed.lfs else lambda: hashlib.sha1(header))
+    return bool(found.hexdigest() == (listed.lfs.sha256 if listed.lfs else listed.blob_id))
+
+
+@contextmanager
+def _hub_errors(repository: str) -> Iterator[None]:
+    from huggingface_hub.errors import RepositoryNotFoundError
+
+    try:
+        yield
+    except RepositoryNotFoundError:
+        raise NotReadyError(
+            f"the data set {repository} is gated, private or gone. Accept its terms on its "
+            "Hugging Face page, and set HF_TOKEN to your access token."
+        ) from None
+    except Exception as error:  # The HTTP client, and so its errors, differ between versions.
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise PhonevalError(f"cannot download {repository}: {reason}. {_RESUME}") from None
