@@ -12,6 +12,9 @@ _HOMES = {
     "PhonevalError": "errors",
     "PhonevalWarning": "errors",
     "load_corpus": "corpora",
+    "check_corpus": "corpora.checking",
+    "fetch_corpus": "corpora.fetching",
+    "list_corpora": "corpora.fetching",
 }
 __all__ = sorted(_HOMES)
 
