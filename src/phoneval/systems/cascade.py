@@ -68,7 +68,7 @@ class Cascade(TorchSystem):
             voice = self._voice_for(clip.language) if "language" in self.reads else voice
             plan = windows(len(clip.audio), _WHISPER_SECONDS, self.long_audio)
             pieces = [self._whisper_words(clip.audio[w.start : w.end], voice) for w in plan]
-            words = " ".join(join_overlapping(pieces, plan))
+            words = " ".join(join_overlapping(pieces, plan, clip.audio))
         else:
             [spelt] = self._speller.transcribe([clip])
             if spelt.outcome != "ok":

@@ -1,7 +1,7 @@
 """The systems that have a name of their own."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -12,6 +12,7 @@ from typing import Any
 class Entry:
     name: str
     family: str
+    gives: Sequence[str]
     licence: str
     size: str
     architecture: str

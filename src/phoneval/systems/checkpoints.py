@@ -142,7 +142,7 @@ class Checkpoint:
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
             raise NotReadyError(
                 f"cannot download {self.model} ({cause}). Check the id and the network, or run "
-                f"`hf download {self.model} --local-dir FOLDER` elsewhere and pass --set model=FOLDER"
+                f"`hf download {self.model} --local-dir DIR` elsewhere and pass --set model=DIR"
             ) from error
 
 

@@ -35,7 +35,7 @@ class Pretrained(BuiltIn):
         raise NotImplementedError
 
     def revisions(self) -> dict[str, Any]:
-        require(self.extra, self.name, "huggingface_hub")
+        self.check_installed()
         return self.checkpoint.identity()
 
     def config(self) -> dict[str, Any]:

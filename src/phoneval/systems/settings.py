@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import field
 from os import PathLike
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from phoneval.errors import InputError, unknown_name
 
@@ -23,7 +23,7 @@ def setting(
     default: T, *, least: float = -math.inf, most: float = math.inf, keyed: bool = True
 ) -> T:
     """A field of a built-in system. One that cannot change a result is not `keyed`."""
-    return cast(T, field(default=default, metadata={"range": (least, most), "keyed": keyed}))
+    return field(default=default, metadata={"range": (least, most), "keyed": keyed})
 
 
 def parse_settings(

@@ -1,7 +1,9 @@
 """Long audio is heard in overlapping windows, and what they give is joined again."""
 
+import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ FRAME = 320
 SHORTEST_WINDOW_SECONDS = 8
 _CONTEXT = 2 * SAMPLE_RATE
 _COARSEST_FRAME = 640
+_LETTERS = re.compile("(?s).[\u02b0-\u036f]*")
 
 
 class Window(NamedTuple):
@@ -76,32 +79,43 @@ def frames_of(
     ]
 
 
-def join_overlapping(pieces: Sequence[Sequence[str]], plan: Sequence[Window]) -> list[str]:
-    """Join the transcripts of windows from a model that gives no times.
+def join_overlapping(
+    pieces: Sequence[Sequence[str]], plan: Sequence[Window], audio: Waveform
+) -> list[str]:
+    """Join the phones or words of each window, for a model that gives no times.
 
-    Neighbours meet in the middle of the longest run on which they agree near the overlap. If
-    they agree on too little to rule out chance, each gives up its share by duration.
+    Neighbours meet where they agree. If they do not, each drops the share of its output that
+    matches the share of its sound which the other covers.
     """
     starts, ends = [0] * len(pieces), [len(piece) for piece in pieces]
-    for left in range(len(pieces) - 1):
-        right = left + 1
-        tail, head = (
-            round(len(pieces[side]) * _CONTEXT / (plan[side].end - plan[side].start))
-            for side in (left, right)
-        )
-        # The overlap is two contexts long; twice that allows for an uneven speaking rate.
-        reach = 4 * max(tail, head, 1)
-        match = SequenceMatcher(
-            None, pieces[left], pieces[right], autojunk=False
-        ).find_longest_match(
-            max(starts[left], ends[left] - reach), ends[left], 0, min(reach, ends[right])
-        )
-        if match.size >= 4:
-            ends[left], starts[right] = match.a + match.size // 2, match.b + match.size // 2
-        else:
-            ends[left], starts[right] = ends[left] - tail, head
-    return [
-        unit
-        for piece, start, end in zip(pieces, starts, ends, strict=True)
-        for unit in piece[start:end]
-    ]
+    for index, (left, right) in enumerate(pairwise(pieces)):
+        before, after = plan[index], plan[index + 1]
+        tail = round(len(left) * _share(audio, before, before.keep_end, before.end))
+        head = round(len(right) * _share(audio, after, after.start, after.keep_start))
+        # The overlap holds about tail + head units; twice that allows for an uneven pace.
+        meeting = _meeting_point(left, right, 2 * (tail + head + 1))
+        ends[index], starts[index + 1] = meeting or (len(left) - tail, head)
+    spans = zip(pieces, starts, ends, strict=True)
+    return [unit for piece, start, end in spans for unit in piece[start:end]]
+
+
+def join_texts(texts: Sequence[str], plan: Sequence[Window], audio: Waveform) -> str:
+    """`join_overlapping` for unsegmented IPA."""
+    return "".join(join_overlapping([_LETTERS.findall(text) for text in texts], plan, audio))
+
+
+def _share(audio: Waveform, window: Window, start: int, end: int) -> float:
+    whole = float(np.abs(audio[window.start : window.end]).sum())
+    return float(np.abs(audio[start:end]).sum()) / whole if whole else 0.0
+
+
+def _meeting_point(left: Sequence[str], right: Sequence[str], reach: int) -> tuple[int, int] | None:
+    """The middle of the longest common run, if the whole overlap that it implies is alike."""
+    run = SequenceMatcher(None, left, right, autojunk=False).find_longest_match(
+        max(0, len(left) - reach), len(left), 0, min(reach, len(right))
+    )
+    overlap = len(left) - run.a + run.b
+    likeness = SequenceMatcher(None, left[-overlap:], right[:overlap], autojunk=False).ratio()
+    if run.size < 2 or likeness < 0.6:
+        return None
+    return run.a + run.size // 2, run.b + run.size // 2

@@ -1,0 +1,206 @@
+"""What the audio language models share: prompts, concurrency, long audio and secrecy."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.records import Prediction, Waveform
+from phoneval.systems.base import Clip, Prompt
+from phoneval.systems.builtin import BuiltIn, failure
+from phoneval.systems.replies import Reply, read_reply
+from phoneval.systems.settings import setting
+from phoneval.systems.windows import SHORTEST_WINDOW_SECONDS, LongAudio, join_texts, padded, windows
+
+TRANSCRIPTION = Prompt(
+    instruction=(
+        "You are a phonetician. Write down the sounds in a recording in the International "
+        "Phonetic Alphabet, whatever the language. Write what the speaker actually produced, "
+        "even where it departs from the dictionary. Commit to one transcription: no brackets, "
+        "slashes, alternatives, spelling or comments. Reply with nothing but a JSON object of "
+        'the form {"transcription": "..."}.'
+    ),
+    request="Transcribe this recording in IPA.",
+    schema={
+        "type": "object",
+        "properties": {"transcription": {"type": "string"}},
+        "required": ["transcription"],
+    },
+)
+_SHORTEST_INPUT = 1600  # Servers refuse audio under 0.1 s.
+_MOST_TOKENS, _MOST_TOKENS_WHEN_THINKING = 2048, 16_384
+
+
+@dataclass(kw_only=True, eq=False)
+class LanguageModel(BuiltIn):
+    gives = frozenset({"phones", "answers"})
+    key_variables: ClassVar[tuple[str, ...]]
+    url_variable: ClassVar[str]
+
+    model: str
+    url: str | None = None
+    thinking: bool | None = None
+    max_tokens: int | None = setting(None, least=1)
+    temperature: float = setting(0.0, least=0, most=2)
+    top_p: float = setting(0.95, least=0, most=1)
+    seed: int = 42
+    long_audio: LongAudio = "chunk"
+    window: float = setting(80.0, least=SHORTEST_WINDOW_SECONDS)
+    concurrency: int = setting(8, least=1, most=256, keyed=False)
+    timeout: float = setting(120.0, least=0.1, keyed=False)
+    attempts: int = setting(5, least=1, keyed=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.url = _checked_url(self.url or os.environ.get(self.url_variable, "").strip())
+        if self.max_tokens is None:
+            self.max_tokens = _MOST_TOKENS_WHEN_THINKING if self.thinking else _MOST_TOKENS
+        # Twice the threads: a slow reply idles few of them, and a kill loses few paid replies.
+        self.batch_size = 2 * self.concurrency
+
+    def connect(self, attempts: int) -> Any:
+        """A new client."""
+        raise NotImplementedError
+
+    def greet(self, client: Any) -> None:
+        """Make a request that costs nothing, and fails if the server or the key is wrong."""
+        raise NotImplementedError
+
+    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> Reply:
+        raise NotImplementedError
+
+    def status_of(self, error: Exception) -> int | None:
+        """The HTTP status behind one of the client's errors."""
+        raise NotImplementedError
+
+    def key(self) -> str:
+        found = (os.environ.get(name, "").strip() for name in self.key_variables)
+        return next(filter(None, found), "")
+
+    def revisions(self) -> dict[str, Any]:
+        return {"transcription_prompt": [TRANSCRIPTION.instruction, TRANSCRIPTION.request]}
+
+    def check(self) -> None:
+        self.check_installed()
+        try:
+            with self._explaining(), self.connect(attempts=1) as client:
+                self.greet(client)
+        except _RequestFailed as error:
+            if error.status is None:  # Any other answer shows that the server is there.
+                raise NotReadyError(
+                    f"{self.name} cannot reach {self.url or 'its server'} ({error}). "
+                    "Check the network and the setting url."
+                ) from None
+
+    def load(self, device: str) -> None:
+        self.check_installed()
+        self._client = self.connect(self.attempts)
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return self._concurrently(self._transcribe, clips)
+
+    def answer(self, clips: Sequence[Clip], prompt: Prompt) -> list[Prediction]:
+        def ask(audio: Waveform) -> Prediction:
+            # One answer needs the whole clip, so it is never split.
+            heard = windows(len(audio), self.window, self.long_audio)[-1].end
+            return self._ask(prompt, audio[:heard])
+
+        return self._concurrently(ask, clips)
+
+    def _concurrently(
+        self, predict: Callable[[Waveform], Prediction], clips: Sequence[Clip]
+    ) -> list[Prediction]:
+        def attempt(clip: Clip) -> Prediction:
+            try:
+                return predict(clip.audio)
+            except _RequestFailed as error:
+                return failure(error)
+
+        with ThreadPoolExecutor(self.concurrency) as pool:
+            return list(pool.map(attempt, clips))
+
+    def _transcribe(self, audio: Waveform) -> Prediction:
+        plan = windows(len(audio), self.window, self.long_audio)
+        parts = [_unwrapped(self._ask(TRANSCRIPTION, audio[w.start : w.end])) for w in plan]
+        if len(parts) == 1:
+            return parts[0]
+        usage: Counter[str] = Counter()
+        for part in parts:
+            usage.update(part.details["usage"])
+        details = {**parts[0].details, "usage": dict(usage)}
+        for name in ("raw", "reasoning"):
+            if any(name in part.details for part in parts):
+                details[name] = "\n".join(part.details.get(name, "") for part in parts)
+        text = join_texts([part.text for part in parts], plan, audio)
+        # In a long recording, a window with nothing to write is no fault.
+        faults = (part for part in parts if part.outcome not in ("ok", "empty"))
+        worst = next(faults, Prediction() if text else parts[0])
+        return replace(worst, text=text, details=details)
+
+    def _ask(self, prompt: Prompt, audio: Waveform) -> Prediction:
+        with self._explaining():
+            reply = self.send(self._client, prompt, padded(audio, _SHORTEST_INPUT))
+        reply = replace(reply, raw=self._hidden(reply.raw), reasoning=self._hidden(reply.reasoning))
+        return read_reply(reply, prompt.schema)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """Never chain the client's errors: a server may quote the key back."""
+        try:
+            yield
+        except Exception as error:
+            status = self.status_of(error)
+            cause = f"{type(error).__name__}: {' '.join(self._hidden(str(error)).split()):.300}"
+            if status in (401, 403):
+                remedy = f"Check {self.key_variables[0]}."
+            elif status == 404:
+                remedy = "Check the settings model and url."
+            else:
+                raise _RequestFailed(cause, status) from None
+            raise NotReadyError(f"{self.name} was refused ({cause}). {remedy}") from None
+
+    def _hidden(self, text: str) -> str:
+        # A local server's stand-in key, such as "x", is no secret and would match by chance.
+        return text.replace(key, "[key]") if len(key := self.key()) >= 8 else text
+
+
+class _RequestFailed(PhonevalError):
+    def __init__(self, message: str, status: int | None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def _unwrapped(answer: Prediction) -> Prediction:
+    if answer.outcome != "ok":
+        return answer
+    text = json.loads(answer.text)["transcription"]
+    if not isinstance(text, str):
+        return replace(
+            answer, text="", outcome="unparseable", error="the transcription is not text"
+        )
+    if not (text := " ".join(text.translate(dict.fromkeys(b"/[]")).split())):
+        return replace(answer, text="", outcome="empty", error="the transcription was empty")
+    return replace(answer, text=text)
+
+
+def _checked_url(url: str) -> str | None:
+    """The address is saved with the results, so it may hold no secret. Nor do we repeat it."""
+    if not url:
+        return None
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        parts = urlsplit("")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise InputError("the setting url must look like http://HOST:PORT/v1")
+    if "@" in parts.netloc or parts.query:
+        raise InputError(
+            "the setting url may hold no password or query; keys go in the environment"
+        )
+    return url.rstrip("/")

@@ -1,0 +1,167 @@
+"""POWSM and POWSM-CTC, through espnet. The checkpoint says which of the two it is."""
+
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, NotReadyError, install_command, some, unknown_name
+from phoneval.records import SAMPLE_RATE, Prediction, Waveform
+from phoneval.systems.base import Clip
+from phoneval.systems.builtin import one_by_one
+from phoneval.systems.checkpoints import Layout
+from phoneval.systems.pretrained import chosen_layers
+from phoneval.systems.settings import setting
+from phoneval.systems.torch_runtime import TorchSystem
+from phoneval.systems.windows import Frames, join_overlapping, padded, windows
+
+_FRAME = 640
+_TASK = "<pr>"
+
+
+@dataclass(kw_only=True, eq=False)
+class Powsm(TorchSystem):
+    family = "powsm"
+    gives = frozenset({"phones", "hidden_states"})
+    extra = "powsm"
+    modules = ("espnet2", "torch")
+
+    language: str = "unk"
+    beam_size: int = setting(5, least=1)
+    ctc_weight: float = setting(0.3, least=0, most=1)
+
+    def layout(self) -> Layout:
+        return Layout("meta.yaml", [["*config.yaml"], ["*.pth"]], ["*.npz", "*.model"], nested=True)
+
+    def check_installed(self) -> None:
+        try:
+            super().check_installed()
+        except NotReadyError:
+            if (3, 12) <= sys.version_info < (3, 14):
+                raise
+            raise NotReadyError(
+                f"{self.name} needs espnet, which needs Python 3.12 or 3.13. With one of those, "
+                f"in phoneval's folder, run: {install_command(self.extra)}"
+            ) from None
+
+    def load_folder(self, folder: Path, device: str) -> None:
+        from espnet2.bin.s2t_inference import Speech2Text
+
+        meta = yaml.safe_load((folder / "meta.yaml").read_bytes())
+        config = _read_config(folder, meta["yaml_files"]["s2t_train_config"])
+        if f"<{self.language}>" not in config["token_list"]:
+            tags = (each[1:-1] for each in config["token_list"] if re.fullmatch("<[a-z]{3}>", each))
+            raise unknown_name(f"{self.name} language", self.language, tags)
+        weights = folder / meta["files"]["s2t_model_file"]
+        with tempfile.TemporaryDirectory() as scratch:
+            config_file = Path(scratch, "config.yaml")
+            config_file.write_text(yaml.safe_dump(config), encoding="utf-8")
+            self._recogniser = Speech2Text(
+                s2t_train_config=config_file,
+                s2t_model_file=weights,
+                device=self.place(device),
+                lang_sym=f"<{self.language}>",
+                task_sym=_TASK,
+                beam_size=self.beam_size,
+                ctc_weight=self.ctc_weight,
+            )
+        self._model = self._recogniser.s2t_model
+        self._seconds = config["preprocessor_conf"]["speech_length"]
+        _check_weights(self._model, weights)
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return one_by_one(self._best_path if self._recogniser.ctc_only else self._search, clips)
+
+    def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
+        def encode(audios: list[Waveform]) -> list[Frames]:
+            chosen = (chosen_layers(self._layers(audio), layer) for audio in audios)
+            return [np.stack([each.cpu().numpy() for each in layers], axis=1) for layers in chosen]
+
+        states = self.frames(clips, encode, self._seconds, _FRAME)
+        return [frames.swapaxes(0, 1) for frames in states]
+
+    def _search(self, clip: Clip) -> Prediction:
+        plan = windows(len(clip.audio), self._seconds, self.long_audio)
+        pieces = []
+        with self.inference():
+            for window in plan:
+                heard = self._recogniser(self._filled(clip.audio[window.start : window.end]))
+                # A model with intermediate CTC layers returns their output too.
+                hypotheses = heard[0] if isinstance(heard, tuple) else heard
+                pieces.append(_phones(hypotheses[0][1]) if hypotheses else [])
+        return Prediction(" ".join(join_overlapping(pieces, plan, clip.audio)))
+
+    def _best_path(self, clip: Clip) -> Prediction:
+        # espnet's own long-form decoding keeps 40,000 scores a frame: 14 GB for an hour.
+        def best_tokens(audios: list[Waveform]) -> list[Frames]:
+            states = (self._layers(audio, with_padding=True)[-1] for audio in audios)
+            return [self._model.ctc.argmax(each[None])[0].cpu().numpy() for each in states]
+
+        [best] = self.frames([clip], best_tokens, self._seconds, _FRAME)
+        tokens = (self._model.token_list[index] for index, _ in groupby(best.tolist()))
+        return Prediction(" ".join(_phones(tokens)))
+
+    def _layers(self, audio: Waveform, *, with_padding: bool = False) -> list[Any]:
+        """The input of each encoder layer and the encoder's output, each as (frames, width)."""
+        import torch
+
+        inputs = {"speech": self._filled(audio)}
+        prefix = []
+        if self._recogniser.ctc_only:
+            prefix = self._recogniser.converter.tokens2ids([f"<{self.language}>", _TASK])
+            inputs |= {"text_prev": np.array([self._model.na]), "prefix": np.array(prefix)}
+        batch = {}
+        for name, values in inputs.items():
+            batch[name] = torch.tensor(values, device=self._device)[None]
+            batch[f"{name}_lengths"] = torch.tensor([len(values)], device=self._device)
+
+        seen: list[Any] = []
+        hooks = [
+            block.register_forward_pre_hook(lambda _, arguments: seen.append(arguments[0]))
+            for block in self._model.encoder.encoders
+        ]
+        try:
+            seen.append(self._model.encode(**batch)[0])
+        finally:
+            for hook in hooks:
+                hook.remove()
+        frames = None if with_padding else max(1, math.ceil(len(audio) / _FRAME))
+        states = (each[0] if isinstance(each, tuple) else each for each in seen)
+        return [each[0, len(prefix) :][:frames] for each in states]
+
+    def _filled(self, audio: Waveform) -> Waveform:
+        return padded(audio, int(self._seconds * SAMPLE_RATE))
+
+
+def _phones(tokens: Iterable[str]) -> list[str]:
+    """POWSM writes each phone between slashes: `/pʰ//ɔ//s/`."""
+    text = "".join(token for token in tokens if not re.fullmatch("<.*>", token))
+    return re.findall(r"[^/▁\s]+", text)
+
+
+def _read_config(folder: Path, name: str) -> dict[str, Any]:
+    """The training config, whose paths are relative to the model's folder."""
+    config: dict[str, Any] = yaml.safe_load((folder / name).read_bytes())
+    config["bpemodel"] = str(folder / config["bpemodel"])
+    if statistics := (config.get("normalize_conf") or {}).get("stats_file"):
+        config["normalize_conf"]["stats_file"] = str(folder / statistics)
+    return config
+
+
+def _check_weights(model: Any, weights: Path) -> None:
+    """espnet leaves a parameter random, and says nothing, if the file does not hold it."""
+    import torch
+
+    stored = torch.load(weights, map_location="meta", weights_only=True)
+    stored = stored.get("module") or stored.get("state_dict") or stored
+    if missing := [name for name, _ in model.named_parameters() if name not in stored]:
+        raise InputError(f"{weights} has no weights for {some(missing, 3)}")

@@ -1,0 +1,147 @@
+"""ZIPA, from its makers' ONNX files. It needs no torch."""
+
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, NotReadyError
+from phoneval.records import SAMPLE_RATE, Prediction, Waveform
+from phoneval.systems.base import Clip
+from phoneval.systems.builtin import one_by_one
+from phoneval.systems.checkpoints import Layout
+from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.pretrained import Pretrained
+from phoneval.systems.settings import setting
+from phoneval.systems.windows import SHORTEST_WINDOW_SECONDS, Frames, frames_of, padded
+
+_GRAPHS = {"fp32": "model.onnx", "fp16": "model.fp16.onnx", "int8": "model.int8.onnx"}
+_SHORTEST_INPUT = 1440  # Nine filter-bank frames give one output frame.
+_BLANK = 0
+_CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+
+
+@dataclass(kw_only=True, eq=False)
+class Zipa(Pretrained):
+    family = "zipa"
+    gives = frozenset({"phones", "times", "hidden_states"})
+    extra = "zipa"
+    modules = ("onnxruntime", "onnx", "kaldi_native_fbank")
+
+    precision: Literal["fp32", "fp16", "int8"] = "fp32"
+    window: float = setting(30.0, least=SHORTEST_WINDOW_SECONDS)
+
+    def layout(self) -> Layout:
+        return Layout("tokens.txt", [[_GRAPHS[self.precision]]])
+
+    def load_folder(self, folder: Path, device: str) -> None:
+        lines = (folder / "tokens.txt").read_text(encoding="utf-8-sig").splitlines()
+        pairs = (line.split() for line in lines if line.strip())
+        self._vocabulary = Vocabulary({int(index): token for token, index in pairs}, _BLANK)
+        self._graph = folder / _GRAPHS[self.precision]
+        self._providers = _providers(device)
+        self._session = self._open(self._graph)
+        self._states_name: str | None = None
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return one_by_one(self._predict, clips)
+
+    def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
+        if layer not in ("last", -1):
+            raise InputError(f"{self.name} gives only its last layer; the others differ in width")
+        name = self._states_name or self._expose_states()
+
+        def encode(audios: list[Waveform]) -> list[Frames]:
+            return [self._output(name, audio).astype(np.float32) for audio in audios]
+
+        states = frames_of([clip.audio for clip in clips], encode, self.window, self.long_audio)
+        return [frames[np.newaxis] for frames in states]
+
+    def _predict(self, clip: Clip) -> Prediction:
+        def best_tokens(audios: list[Waveform]) -> list[Frames]:
+            return [self._output("log_probs", audio).argmax(-1) for audio in audios]
+
+        [best] = frames_of([clip.audio], best_tokens, self.window, self.long_audio)
+        return self._vocabulary.decode(best, len(clip.audio))
+
+    def _output(self, name: str, audio: Waveform) -> Frames:
+        features = filter_bank(padded(audio, _SHORTEST_INPUT))
+        if self._session.get_inputs()[0].type == "tensor(float16)":
+            features = features.astype(np.float16)
+        inputs = {"x": features[np.newaxis], "x_lens": np.array([len(features)], np.int64)}
+        frames: Frames = self._session.run([name], inputs)[0][0]
+        return frames
+
+    def _open(self, graph: Path) -> Any:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self.threads
+        options.log_severity_level = 4  # Errors still arrive, as exceptions.
+        return onnxruntime.InferenceSession(str(graph), options, providers=self._providers)
+
+    def _expose_states(self) -> str:
+        """Reopen the graph with one more output. Only now, as it holds the weights twice."""
+        import onnx
+
+        self._session = None
+        model = onnx.load(self._graph)
+        name = _classifier_input(model.graph)
+        model.graph.output.append(onnx.ValueInfoProto(name=name))
+        with tempfile.TemporaryDirectory() as folder:
+            onnx.save(model, graph := Path(folder, "model.onnx"))
+            del model
+            self._session = self._open(graph)
+        self._states_name = name
+        return name
+
+
+def filter_bank(audio: Waveform) -> Frames:
+    """The features that ZIPA was trained on, which are lhotse's defaults."""
+    import kaldi_native_fbank
+
+    options = kaldi_native_fbank.FbankOptions()
+    options.frame_opts.dither = 0
+    options.frame_opts.snip_edges = False
+    options.mel_opts.num_bins = 80
+    options.mel_opts.high_freq = -400
+    bank = kaldi_native_fbank.OnlineFbank(options)
+    bank.accept_waveform(SAMPLE_RATE, audio.tolist())
+    bank.input_finished()
+    return np.array([bank.get_frame(index) for index in range(bank.num_frames_ready)], np.float32)
+
+
+def _classifier_input(graph: Any) -> str:
+    """The tensor that enters the matrix product nearest to `log_probs`."""
+    makers = {output: node for node in graph.node for output in node.output}
+    waiting = deque(["log_probs"])
+    while waiting:
+        if (node := makers.get(waiting.popleft())) is None:
+            continue
+        if node.op_type not in ("MatMul", "MatMulInteger"):
+            waiting.extend(node.input)
+            continue
+        source = makers.get(node.input[0])
+        is_quantised = source is not None and source.op_type == "DynamicQuantizeLinear"
+        return str((source if source and is_quantised else node).input[0])
+    raise NotReadyError("the ONNX graph has no linear layer before log_probs; is it a ZIPA model?")
+
+
+def _providers(device: str) -> list[Any]:
+    """onnxruntime has no MPS provider, so a Mac uses its CPU."""
+    import onnxruntime
+
+    kind, _, index = device.partition(":")
+    if kind in ("auto", "cuda") and _CUDA in onnxruntime.get_available_providers():
+        return [(_CUDA, {"device_id": int(index or 0), "use_tf32": 0}), _CPU]
+    if kind == "cuda":
+        raise NotReadyError(
+            "this onnxruntime has no CUDA. Run: "
+            "pip uninstall -y onnxruntime && pip install onnxruntime-gpu"
+        )
+    return [_CPU]
