@@ -12,6 +12,8 @@ _HOMES = {
     "PhonevalError": "errors",
     "PhonevalWarning": "errors",
     "load_corpus": "corpora",
+    "probe": "probes.probe",
+    "ProbeResult": "probes.result",
     "Clip": "systems",
     "Prediction": "records",
     "Prompt": "systems",

@@ -1,0 +1,122 @@
+"""From the labels that a corpus holds to the numbers that a probe learns."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from phoneval.errors import InputError, some, unknown_name
+from phoneval.probes.metrics import Array
+from phoneval.probes.targets import TARGETS
+from phoneval.records import Utterance
+
+_FIELDS = ("language", "speaker", "text")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+# Lower-case `na` and `nan` are languages.
+_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null"}
+_LARGEST_SCORE = 1e9
+
+
+def where(utterance: Utterance) -> str:
+    return f"{utterance.origin} ({utterance.id})" if utterance.origin else utterance.id
+
+
+def read_column(utterances: Sequence[Utterance], name: str) -> list[str]:
+    """Each utterance's label as text, from a column that is found whatever its case."""
+    known = list(dict.fromkeys(key for each in utterances for key in each.labels))
+    known += [key for key in _FIELDS if any(getattr(each, key) for each in utterances)]
+    alike = [key for key in known if key.casefold() == name.strip().casefold()]
+    if not alike:
+        raise unknown_name("label column", name, known) if known else _no_labels(name)
+    key = name if name in alike else alike[0]
+    texts = [
+        _text(each.labels.get(key, getattr(each, key) if key in _FIELDS else None), each)
+        for each in utterances
+    ]
+    missing = [each for each, text in zip(utterances, texts, strict=True) if text in _MISSING]
+    if missing:
+        raise InputError(f"{some(map(where, missing), 3)}: the label {key!r} is missing")
+    return texts
+
+
+def choose_target(columns: Sequence[Sequence[str]], wanted: str | None) -> tuple[str, bool]:
+    """The type of target, and whether the labels could as well be a scale."""
+    if wanted is not None and wanted not in TARGETS:
+        raise unknown_name("target", wanted, TARGETS)
+    if len(columns) > 2 or (wanted and (wanted == "place") != (len(columns) == 2)):
+        raise InputError("a place takes two labels (latitude, longitude); other targets take one")
+    if wanted or len(columns) == 2:
+        return wanted or "place", False
+    numbers = [number for text in columns[0] if (number := _number(text)) is not None]
+    if len(numbers) <= len(columns[0]) / 2 or len(set(columns[0])) <= 2:
+        return "classes", False
+    # Stray words among numbers are likelier slips than classes, and reading a scale names them.
+    if len(numbers) < len(columns[0]) or not all(number.is_integer() for number in numbers):
+        return "scale", False
+    return "classes", True
+
+
+def read_classes(
+    utterances: Sequence[Utterance], texts: Sequence[str], listed: Sequence[str] = ()
+) -> tuple[list[str], Array]:
+    """The classes, in the `listed` order if there is one, and each utterance's class number."""
+    names = [re.sub(r"^(-?\d+)\.0+$", r"\1", text) for text in texts]
+    classes = list(listed) or sorted(set(names), key=lambda name: (_number(name) or 0, name))
+    number_of = {name: number for number, name in enumerate(classes)}
+    for utterance, name in zip(utterances, names, strict=True):
+        if name not in number_of:
+            raise InputError(f"{where(utterance)}: {unknown_name('class', name, classes)}")
+    return classes, np.array([number_of[name] for name in names])
+
+
+def read_scores(
+    utterances: Sequence[Utterance], texts: Sequence[str], limits: Sequence[float] | None
+) -> Array:
+    for utterance, text in zip(utterances, texts, strict=True):
+        if _THOUSANDS_OR_DECIMAL.fullmatch(text):
+            raise InputError(
+                f"{where(utterance)}: the comma in {text!r} may mark decimals or thousands. "
+                "Write it with a decimal point and no separator."
+            )
+    low, high = limits or (-_LARGEST_SCORE, _LARGEST_SCORE)
+    return _numbers(utterances, texts, "score", low, high)
+
+
+def read_places(utterances: Sequence[Utterance], columns: Sequence[Sequence[str]]) -> Array:
+    latitudes = _numbers(utterances, columns[0], "latitude", -90, 90)
+    return np.stack([latitudes, _numbers(utterances, columns[1], "longitude", -180, 180)], axis=1)
+
+
+def _numbers(
+    utterances: Sequence[Utterance], texts: Sequence[str], role: str, low: float, high: float
+) -> Array:
+    numbers = [_number(text) for text in texts]
+    for utterance, text, number in zip(utterances, texts, numbers, strict=True):
+        if number is None:
+            remedy = " If these labels are classes, give --target classes." * (role == "score")
+            raise InputError(f"{where(utterance)}: the {role} {text!r} is not a number.{remedy}")
+        if not low <= number <= high:
+            raise InputError(
+                f"{where(utterance)}: the {role} {text} is outside {low:g} to {high:g}"
+            )
+    return np.array(numbers, dtype=np.float64)
+
+
+def _number(text: str) -> float | None:
+    plain = text.replace("−", "-")
+    return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
+
+
+def _text(value: object, utterance: Utterance) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | tuple | dict):
+        raise InputError(f"{where(utterance)}: a label is one name or number, not {value!r:.60}")
+    return unicodedata.normalize("NFC", " ".join(str(value).split()))
+
+
+def _no_labels(name: str) -> InputError:
+    return InputError(f"there is no label {name!r}: this corpus has no labels at all")

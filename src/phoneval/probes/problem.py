@@ -1,0 +1,176 @@
+"""A downstream task made ready: its clips, checked labels and splits."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from phoneval.errors import InputError, some
+from phoneval.formats.audio import FirstSeconds
+from phoneval.probes import labels as reading
+from phoneval.probes.metrics import Array
+from phoneval.probes.opening import Question, catalog_entry
+from phoneval.probes.splits import Parts, assign_splits, sample, with_published_validation
+from phoneval.probes.targets import Classes, Place, Scale, Target
+from phoneval.probes.tasks import Task
+from phoneval.progress import progress
+from phoneval.records import Utterance
+
+LONGEST_SECONDS = 20.0
+_MOST_WHOLE_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    question: Question
+    target: Target
+    utterances: Sequence[Utterance]
+    labels: Array
+    seconds: Array
+    parts: Parts
+    flags: dict[str, str]
+    """What a reader of the score should know, by a short code."""
+
+    @property
+    def test(self) -> list[Utterance]:
+        return [self.utterances[clip] for clip in self.parts.test]
+
+    @property
+    def truth(self) -> Array:
+        return np.asarray(self.labels[self.parts.test])
+
+
+def prepare(question: Question, limit: int | None = None) -> Problem:
+    """Check every label before any audio is read. `limit` caps the clips of each split."""
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit must be at least 1, not {limit}")
+    task, utterances = question.task, question.corpus.utterances
+    if task:
+        utterances = with_published_validation(utterances, task.validation_speakers)
+    kind, classes, labels, flags = _read_labels(question)
+    strata: list[Hashable] = [None] * len(labels) if kind == "place" else _strata(labels, kind)
+    splits, made = assign_splits(utterances, strata, every_stratum=kind == "classes")
+    flags |= made
+
+    kept = list(range(len(utterances)))
+    seconds: dict[int, float] = {}
+    if task and task.shortest:
+        seconds = _durations(utterances, kept)
+        # An unreadable clip has no duration. It stays, and fails where all can see.
+        kept = [clip for clip in kept if not seconds[clip] < task.shortest]
+    if limit is not None and len(chosen := sample(utterances, kept, splits, strata, limit)) < len(
+        kept
+    ):
+        kept = chosen
+        flags["subset"] = f"This run has at most {limit:,} clips of each split."
+    seconds = seconds or _durations(utterances, kept)
+
+    clips = [
+        replace(_first_seconds(utterances[clip], seconds[clip]), split=splits[clip])
+        for clip in kept
+    ]
+    labels, parts = labels[kept], Parts.of([splits[clip] for clip in kept])
+    _check_parts(clips, labels, parts, classes)
+    lengths = np.nan_to_num([seconds[clip] for clip in kept])
+    target = _target(kind, classes, labels[parts.train], task)
+    flags = (task.size_flags([clips[clip] for clip in parts.test]) if task else {}) | flags
+    if task and getattr(catalog_entry(question.corpus), "name", None) not in task.corpora:
+        flags["corpus"] = f"{question.corpus.name} was not read as the corpus of {task.name}."
+    flags |= _design_flags(clips, labels, parts, lengths)
+    return Problem(question, target, clips, labels, lengths.clip(max=LONGEST_SECONDS), parts, flags)
+
+
+def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, str]]:
+    utterances = question.corpus.utterances
+    columns = [reading.read_column(utterances, name) for name in question.columns]
+    kind, doubtful = reading.choose_target(columns, question.target)
+    if kind == "place":
+        return kind, [], reading.read_places(utterances, columns), {}
+    if kind == "scale":
+        limits = question.task.scale if question.task else None
+        return kind, [], reading.read_scores(utterances, columns[0], limits), {}
+    classes, labels = reading.read_classes(utterances, columns[0], question.classes)
+    flags = {}
+    if doubtful:
+        flags["target"] = (
+            "The labels are whole numbers, and were taken as unordered classes. If they are "
+            "ratings, give --target scale; if not, --target classes."
+        )
+    spellings = Counter(name.casefold() for name in classes)
+    if twins := [name for name in classes if spellings[name.casefold()] > 1]:
+        flags["spelling"] = (
+            f"These classes differ only in case, and were kept apart: {some(twins)}."
+        )
+    return kind, classes, labels, flags
+
+
+def _strata(labels: Array, kind: str) -> list[Hashable]:
+    if kind == "scale":  # Quartiles, since few speakers share any one score.
+        labels = np.searchsorted(np.quantile(labels, [0.25, 0.5, 0.75]), labels)
+    return list(labels.tolist())
+
+
+def _durations(utterances: Sequence[Utterance], clips: Sequence[int]) -> dict[int, float]:
+    seconds = dict.fromkeys(clips, np.nan)
+    with progress("Measuring clips", len(clips)) as advance:
+        for clip in clips:
+            try:
+                if (audio := utterances[clip].audio) is not None:
+                    seconds[clip] = audio.seconds()
+            except InputError:
+                pass
+            advance(1)
+    return seconds
+
+
+def _first_seconds(utterance: Utterance, seconds: float) -> Utterance:
+    if utterance.audio is None or not seconds > LONGEST_SECONDS:
+        return utterance
+    return replace(utterance, audio=FirstSeconds(utterance.audio, LONGEST_SECONDS))
+
+
+def _check_parts(
+    clips: Sequence[Utterance], labels: Array, parts: Parts, classes: Sequence[str]
+) -> None:
+    for name, part in parts._asdict().items():
+        if not len(part):
+            raise InputError(f"no clip of the {name} split is long enough")
+    if classes and len(unseen := np.flatnonzero(~np.isin(labels, labels[parts.train]))):
+        first = {labels[clip]: clip for clip in unseen[::-1]}
+        rows = (f"{classes[n]!r} at {reading.where(clips[clip])}" for n, clip in first.items())
+        raise InputError(f"no training clip has the class {some(rows, 3)}")
+    if len(np.unique(labels[parts.train], axis=0)) < 2:
+        raise InputError("all training clips have the same label, so there is nothing to learn")
+
+
+def _target(kind: str, classes: list[str], training: Array, task: Task | None) -> Target:
+    if kind == "classes":
+        return Classes(classes)
+    if kind == "place":
+        return Place()
+    middle = float(median(training))
+    if task and task.scale:
+        return Scale(task.scale[0], task.scale[1], whole=True, median=middle)
+    low, high = float(training.min()), float(training.max())
+    whole = bool((training % 1 == 0).all()) and high - low <= _MOST_WHOLE_STEPS
+    # The paper learns raw labels, which fails for a scale in other units.
+    return Scale(low, high, whole, middle, float(training.mean()), float(training.std()))
+
+
+def _design_flags(
+    clips: Sequence[Utterance], labels: Array, parts: Parts, seconds: Array
+) -> dict[str, str]:
+    flags = {}
+    trained, tested = ({clips[clip].speaker for clip in part} for part in (parts.train, parts.test))
+    if shared := (trained & tested) - {None}:
+        flags["shared_speakers"] = (
+            f"{len(shared):,} of {len(tested):,} test speakers are also in training, so a probe "
+            "may score by knowing their voices."
+        )
+    if len(np.unique(labels[parts.test], axis=0)) < 2:
+        flags["one_label"] = "All test clips have the same label, so the score says little."
+    if long := int((seconds > LONGEST_SECONDS).sum()):
+        flags["cut"] = f"{long:,} clips were cut to their first {LONGEST_SECONDS:g} s."
+    return flags

@@ -1,0 +1,125 @@
+"""Putting a task to an audio language model, with or without examples."""
+
+import json
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phoneval.errors import InputError
+from phoneval.probes.answers import Answers, failures
+from phoneval.probes.labels import where
+from phoneval.probes.problem import Problem
+from phoneval.probes.targets import Classes, Place, Scale, Target
+from phoneval.records import Prediction, Waveform
+from phoneval.running import inference
+from phoneval.running.execution import Execution
+from phoneval.systems import Prompt, System
+
+_EXAMPLE_SEED = 42
+_EXAMPLES_WITHOUT_LEVELS = 8
+_MOST_LEVELS = 11
+
+
+def prompted(
+    system: System,
+    problem: Problem,
+    out: Path,
+    execution: Execution,
+    *,
+    few_shot: bool,
+    instruction: str | None,
+) -> Answers:
+    shots = choose_examples(problem) if few_shot else []
+    prompt = Prompt(
+        instruction=_instruction(problem, instruction),
+        request="Give your answer for this clip.",
+        schema=_schema(problem.target),
+        examples=[_example(problem, clip) for clip in shots],
+    )
+    replies = inference.answer(system, problem.test, prompt, out, execution)
+    ordered = [replies[each.id] for each in problem.test]
+    outcomes, labels = zip(*(read_reply(each, problem.target) for each in ordered), strict=True)
+    return Answers(
+        predicted=[np.array(labels)],
+        outcomes=outcomes,
+        details=[
+            {"raw": each.details.get("raw", each.text), "reasoning": each.details.get("reasoning")}
+            for each in ordered
+        ],
+        lengths=problem.seconds,
+        failed=failures(replies),
+        summary={
+            "instruction": prompt.instruction,
+            "examples": [problem.utterances[clip].id for clip in shots],
+        },
+    )
+
+
+def read_reply(reply: Prediction, target: Target) -> tuple[str, Any]:
+    """The reply's outcome, and the label that is scored."""
+    if reply.outcome != "ok":
+        return reply.outcome, target.invalid
+    try:
+        answer = json.loads(reply.text)
+        numbers = [_finite(answer[key]) for key in target.answer_fields]
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return "unparseable", target.invalid
+    label = target.from_answer(*numbers)
+    return ("out_of_range", target.invalid) if label is None else ("ok", label)
+
+
+def _finite(value: Any) -> float:
+    if isinstance(value, bool) or not np.isfinite(number := float(value)):
+        raise ValueError(value)
+    return number
+
+
+def choose_examples(problem: Problem) -> list[int]:
+    """One training clip for each class or score; eight for places and for finer scales."""
+    chance, target = random.Random(_EXAMPLE_SEED), problem.target
+    train = sorted(problem.parts.train.tolist(), key=lambda clip: problem.utterances[clip].id)
+    levels = np.unique(problem.labels[train])
+    if isinstance(target, Place) or (isinstance(target, Scale) and len(levels) > _MOST_LEVELS):
+        return chance.sample(train, min(len(train), _EXAMPLES_WITHOUT_LEVELS))
+    return [
+        chance.choice([clip for clip in train if problem.labels[clip] == level]) for level in levels
+    ]
+
+
+def _example(problem: Problem, clip: int) -> tuple[Waveform, str]:
+    utterance, fields = problem.utterances[clip], problem.target.answer_fields
+    if utterance.audio is None:
+        raise InputError(f"{where(utterance)} was drawn as an example, and has no audio")
+    numbers = np.atleast_1d(problem.labels[clip]).tolist()
+    reply = {
+        key: round(number) if kind == "integer" else number
+        for (key, kind), number in zip(fields.items(), numbers, strict=True)
+    }
+    return utterance.audio.load(), json.dumps(reply)
+
+
+def _instruction(problem: Problem, own: str | None) -> str:
+    task, target = problem.question.task, problem.target
+    label = " and ".join(problem.question.columns)
+    generic = f"You are an expert listener. From one clip of speech, judge its {label}."
+    lines = [own or (task.instruction if task else generic)]
+    if isinstance(target, Classes):
+        names = task.meanings if task else target.classes
+        lines += [f"{number}: {name}" for number, name in enumerate(names)]
+        form = '{"class_id": N}, where N is the number before your choice'
+    elif isinstance(target, Scale):
+        number = "a whole number" if target.whole else "a number"
+        form = f'{{"score": N}}, where N is {number} from {target.low:g} to {target.high:g}'
+    else:
+        form = '{"lat": LATITUDE, "lon": LONGITUDE}, in decimal degrees'
+    return "\n".join([*lines, f"Reply with one JSON object and nothing else: {form}."])
+
+
+def _schema(target: Target) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": {key: {"type": kind} for key, kind in target.answer_fields.items()},
+        "required": list(target.answer_fields),
+    }

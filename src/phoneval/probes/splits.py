@@ -1,0 +1,152 @@
+"""Training, validation and test parts: the corpus's own, and any that have to be made."""
+
+import hashlib
+import random
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from phoneval.errors import InputError, some
+from phoneval.probes.labels import where
+from phoneval.probes.metrics import Array
+from phoneval.records import Utterance
+
+_SHARES = {"test": 0.2, "validation": 0.1}
+
+
+class Parts(NamedTuple):
+    """The indices of each part's clips."""
+
+    train: Array
+    validation: Array
+    test: Array
+
+    @classmethod
+    def of(cls, splits: Sequence[str]) -> "Parts":
+        return cls(*(np.flatnonzero(np.array(splits) == name) for name in cls._fields))
+
+
+def assign_splits(
+    utterances: Sequence[Utterance], strata: Sequence[Hashable], *, every_stratum: bool
+) -> tuple[list[str], dict[str, str]]:
+    """Each clip's split, and flags that say what was made. Missing splits come out of training.
+
+    Each part gets its share of every stratum. If speakers are too few for that, `every_stratum`
+    prefers splitting by clip to parts that lack a stratum.
+    """
+    splits = _given_splits(utterances)
+    missing = [name for name in _SHARES if name not in splits]
+    if not missing:
+        return splits, {}
+    pool = [clip for clip, split in enumerate(splits) if split == "train"]
+    speakers = [utterances[clip].speaker for clip in pool]
+    pooled = [strata[clip] for clip in pool]
+    made = " and ".join(missing) + (" splits were" if len(missing) > 1 else " split was")
+
+    dealt = None
+    if all(speakers):
+        dealt = _deal(list(map(str, speakers)), pooled, missing, strictly=True)
+        if dealt is None and not every_stratum:
+            dealt = _deal(list(map(str, speakers)), [None] * len(pool), missing, strictly=True)
+    flags = {"made_splits": f"The {made} made by phoneval, seeded and speaker-disjoint."}
+    if dealt is None:
+        dealt = _deal([utterances[clip].id for clip in pool], pooled, missing, strictly=False)
+        cause = "there are too few speakers" if all(speakers) else "speakers are not all named"
+        cause += " in some class" if every_stratum and all(speakers) else ""
+        flags = {"clip_split": f"The {made} made by clip, not by speaker, because {cause}."}
+    if dealt is None or not set(missing) <= set(dealt):
+        raise InputError(f"{len(pool)} clips are too few to split: each label needs 3 or more")
+    for clip, split in zip(pool, dealt, strict=True):
+        splits[clip] = split
+    return splits, flags
+
+
+def with_published_validation(utterances: Sequence[Utterance], share: float) -> Sequence[Utterance]:
+    """Draw validation speakers as the paper's code does, where there is only train and test."""
+    if {each.split for each in utterances} != {"train", "test"}:
+        return utterances
+    speakers = list(dict.fromkeys(each.speaker for each in utterances if each.split == "train"))
+    random.Random(42).shuffle(speakers)
+    drawn = set(speakers[: int(share * len(speakers))])
+    return [
+        replace(each, split="validation")
+        if each.split == "train" and each.speaker in drawn
+        else each
+        for each in utterances
+    ]
+
+
+def sample(
+    utterances: Sequence[Utterance],
+    clips: Sequence[int],
+    splits: Sequence[str],
+    strata: Sequence[Hashable],
+    limit: int,
+) -> list[int]:
+    """Up to `limit` of the `clips` in each split, seeded. One of every stratum goes first."""
+    chosen = []
+    for split in Parts._fields:
+        members = [clip for clip in clips if splits[clip] == split]
+        members.sort(key=lambda clip: _lot(utterances[clip].id))
+        firsts: dict[Hashable, int] = {}
+        for clip in members:
+            firsts.setdefault(strata[clip], clip)
+        leading = [firsts[stratum] for stratum in sorted(firsts, key=str)]
+        chosen += list(dict.fromkeys(leading + members))[:limit]
+    return sorted(chosen)
+
+
+def _given_splits(utterances: Sequence[Utterance]) -> list[str]:
+    given = {each.split for each in utterances}
+    if len(given) == 1:
+        return ["train"] * len(utterances)
+    if None in given:
+        blank = [where(each) for each in utterances if each.split is None]
+        raise InputError(f"{some(blank, 3)}: no split is given, though other rows have one")
+    if "train" not in given or not given <= set(Parts._fields):
+        raise InputError(
+            f"the splits are {some(sorted(map(str, given)))}. A probe needs train, and may have "
+            "validation and test."
+        )
+    return [str(each.split) for each in utterances]
+
+
+def _lot(name: str) -> bytes:
+    """A seeded order that depends on neither the order of rows nor a library's version."""
+    return hashlib.sha256(name.encode(errors="replace")).digest()
+
+
+def _deal(
+    groups: Sequence[str], strata: Sequence[Hashable], wanted: Sequence[str], *, strictly: bool
+) -> list[str] | None:
+    """Move whole groups out of training. `strictly` gives up if a part would lack a stratum."""
+    holdings: dict[str, Counter[Hashable]] = defaultdict(Counter)
+    for group, stratum in zip(groups, strata, strict=True):
+        holdings[group][stratum] += 1
+    holders = defaultdict(list)
+    for group in sorted(holdings, key=_lot):
+        for stratum in holdings[group]:
+            holders[stratum].append(group)
+    sizes = Counter(strata)
+    in_training = {stratum: len(found) for stratum, found in holders.items()}
+    moved: dict[str, str] = {}
+
+    for number, split in enumerate(wanted):
+        reserve = len(wanted) - number if strictly else 1
+        taken: Counter[Hashable] = Counter()
+        for stratum in sorted(holders, key=lambda each: (len(holders[each]), str(each))):
+            for group in holders[stratum]:
+                held = holdings[group]
+                due = _SHARES[split] * sizes[stratum] - taken[stratum]
+                if taken[stratum] and held[stratum] > 2 * due:
+                    break
+                if group not in moved and all(in_training[each] > reserve for each in held):
+                    moved[group] = split
+                    taken.update(held)
+                    in_training.update({each: in_training[each] - 1 for each in held})
+            if strictly and not taken[stratum]:
+                return None
+    return [moved.get(group, "train") for group in groups]

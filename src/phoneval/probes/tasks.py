@@ -1,0 +1,103 @@
+"""The benchmark's 15 tasks, and how to open the corpus of each."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from phoneval.corpora import load_corpus
+from phoneval.corpora.catalog import CATALOG, Entry
+from phoneval.corpora.home import corpus_folder
+from phoneval.errors import InputError, NotReadyError
+from phoneval.records import Corpus, Utterance
+
+_MANIFESTS = (".csv", ".tsv", ".jsonl")
+_TARGET_OF_METRIC = {"macro_f1": "classes", "kendall_tau": "scale", "hit@1": "place"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    name: str
+    title: str
+    group: str
+    metric: str
+    corpora: Sequence[str]
+    """The corpus that the paper used, then the original from which that was made."""
+    splits: str
+    test_size: int | None = None
+    languages: int | None = None
+    scale: Sequence[int] | None = None
+    shortest: float = 0.0
+    """Clips of fewer seconds are left out."""
+    validation_speakers: float = 0.0
+    """The share of training speakers that the paper validates on, where the corpus has none."""
+    representation: Mapping[str, int] = field(default_factory=dict)
+    """Where the representation probe's schedule differs from the usual one."""
+    instruction: str = ""
+    meanings: Sequence[str] = ()
+    """What a prompt calls each class."""
+    unverified: Sequence[str] = ()
+
+    @property
+    def entry(self) -> Entry:
+        """The labels, licence, citation and reference provenance."""
+        return CATALOG[self.corpora[0]]
+
+    @property
+    def target(self) -> str | None:
+        """None where the task is scored against phones, and needs no probe."""
+        return _TARGET_OF_METRIC.get(self.metric)
+
+    @property
+    def fetched(self) -> list[str]:
+        return [name for name in self.corpora if corpus_folder(name).is_dir()]
+
+    def open(self, path: str | None = None, **options: Any) -> Corpus:
+        """The fetched corpus, or that at `path`: a manifest, or either of the corpus's layouts."""
+        if path and (Path(path).suffix.lower() in _MANIFESTS or names_a_corpus(path, Path())):
+            return load_corpus(path, **options)
+        # An original's reader is the stricter, so it tries a path first.
+        originals_first = [f"{name}:{path}" for name in self.corpora[::-1]]
+        attempts = originals_first if path else self.fetched[:1] or self.corpora
+        errors: list[InputError | NotReadyError] = []
+        for data in attempts:
+            try:
+                return load_corpus(data, **options)
+            except (InputError, NotReadyError) as error:
+                errors.append(error)
+        reasons = " ".join(dict.fromkeys(f"{str(error).rstrip('.')}." for error in errors))
+        raise type(errors[0])(reasons)
+
+    def size_flags(self, test: Sequence[Utterance]) -> dict[str, str]:
+        """A flag if the test clips are not as many as the paper's."""
+        languages = len({each.language for each in test})
+        if self.test_size not in (None, len(test)):
+            difference = f"{len(test):,} test clips, where the paper has {self.test_size:,}"
+        elif self.languages not in (None, languages):
+            difference = f"{languages} languages, where the paper has {self.languages}"
+        else:
+            return {}
+        return {"subset": f"This run has {difference}."}
+
+
+_TABLE = tomllib.loads(files("phoneval.probes").joinpath("tasks.toml").read_text("utf-8"))
+TASKS = {name: Task(name=name, **row) for name, row in _TABLE.items()}
+
+
+def names_a_corpus(data: str, folder: Path) -> bool:
+    """Whether `data` is NAME or NAME:PATH, and not a path from `folder`."""
+    named = data in CATALOG or re.match(r"[a-z][a-z0-9-]+:", data) is not None
+    return named and not os.path.lexists(folder / data)
+
+
+def find_task(name: str) -> Task | None:
+    return next((task for task in TASKS.values() if task.name.lower() == name.lower()), None)
+
+
+def task_of_corpus(name: object) -> Task | None:
+    """The task that probes the catalogue's corpus of this name."""
+    return next((task for task in TASKS.values() if task.target and name in task.corpora), None)
