@@ -59,30 +59,29 @@ class RunResult:
 
     def to_dict(self) -> dict[str, Any]:
         if self.score is None:
-            return {**dict.fromkeys(_SCORE_NAMES), "utterances": 0, **run_facts(self)}
-        return {**self.score.to_dict(), **run_facts(self)}
+            return {**dict.fromkeys(_SCORE_NAMES), "utterances": 0, **self.facts()}
+        return {**self.score.to_dict(), **self.facts()}
 
-
-def run_facts(result: RunResult) -> dict[str, Any]:
-    """All that there is to say of a run, apart from its score."""
-    entries = result._entries.values()
-    heard = {entry.key: entry for entry in entries if not entry.failed}.values()
-    usage: Counter[str] = Counter()
-    for entry in heard:
-        counts = entry.prediction.details.get("usage")
-        if isinstance(counts, Mapping):
-            usage.update({name: n for name, n in counts.items() if isinstance(n, int)})
-    return {
-        "system": result.system,
-        **result._about_system,
-        "corpus": result.corpus.name,
-        "credit": result.corpus.credit,
-        "data": dict(result.corpus.source),
-        "subset": result.corpus.source.get("limit") is not None,
-        "clips": len(entries),
-        "failed": result.failed,
-        "outcomes": dict(sorted(Counter(entry.prediction.outcome for entry in entries).items())),
-        "usage": dict(sorted(usage.items())),
-        "audio_seconds": sum(entry.audio_seconds for entry in heard),
-        "inference_seconds": sum(entry.inference_seconds for entry in heard),
-    }
+    def facts(self) -> dict[str, Any]:
+        """All that there is to say of the run, apart from its score."""
+        entries = self._entries.values()
+        heard = {entry.key: entry for entry in entries if not entry.failed}.values()
+        usage: Counter[str] = Counter()
+        for entry in heard:
+            counts = entry.prediction.details.get("usage")
+            if isinstance(counts, Mapping):
+                usage.update({name: n for name, n in counts.items() if isinstance(n, int)})
+        return {
+            "system": self.system,
+            **self._about_system,
+            "corpus": self.corpus.name,
+            "credit": self.corpus.credit,
+            "data": dict(self.corpus.source),
+            "subset": self.corpus.source.get("limit") is not None,
+            "clips": len(entries),
+            "failed": self.failed,
+            "outcomes": dict(sorted(Counter(entry.prediction.outcome for entry in entries).items())),
+            "usage": dict(sorted(usage.items())),
+            "audio_seconds": sum(entry.audio_seconds for entry in heard),
+            "inference_seconds": sum(entry.inference_seconds for entry in heard),
+        }

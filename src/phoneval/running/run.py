@@ -17,7 +17,7 @@ from phoneval.running.execution import Execution
 from phoneval.running.exports import write_textgrids, write_transcripts
 from phoneval.running.inference import infer
 from phoneval.running.job import Job
-from phoneval.running.result import RunResult, run_facts
+from phoneval.running.result import RunResult
 from phoneval.running.store import fingerprint, slug
 from phoneval.running.streams import printing_to_stderr
 from phoneval.scoring.score import Score, score
@@ -71,7 +71,7 @@ def run(
     scored = score_predictions(corpus, recogniser, result.predictions, convention)
     identity.append(scored.signature)
     save_score(
-        Path(out), scored, kind="run", title=title, identity=identity, extra=run_facts(result)
+        Path(out), scored, kind="run", title=title, identity=identity, extra=result.facts()
     )
     return replace(result, score=scored)
 
