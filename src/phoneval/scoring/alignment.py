@@ -1,0 +1,121 @@
+"""Two sides, encoded and aligned. Every count, view and pattern comes from this one alignment."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError
+from phoneval.phones.convention import Side
+from phoneval.phones.units import Reader
+from phoneval.scoring import kernel
+from phoneval.scoring.costs import Costs, feature_costs
+from phoneval.scoring.encoding import EncodedSide, PhoneIndex
+from phoneval.scoring.kernel import DELETION, INSERTION, MATCH, SUBSTITUTION
+
+MOST_PHONES = 100_000
+
+Item = TypeVar("Item")
+Pair = tuple[str | None, str | None]
+"""A reference phone and a hypothesis phone; None is the gap."""
+
+
+class CorpusAlignment:
+    def __init__(
+        self, ids: Sequence[str], references: list[str], hypotheses: list[str], reader: Reader
+    ) -> None:
+        self.index = PhoneIndex(reader)
+        self.reference = self._encode(ids, references, "reference")
+        self.hypothesis = self._encode(ids, hypotheses, "hypothesis")
+        self.sides: dict[Side, EncodedSide] = {
+            "reference": self.reference,
+            "hypothesis": self.hypothesis,
+        }
+        self.steps, self.offsets, self.edits = kernel.active.align(
+            *self._sequences(), len(self.index.labels)
+        )
+
+    def _encode(self, ids: Sequence[str], texts: list[str], side: Side) -> EncodedSide:
+        encoded = EncodedSide(texts, side, self.index)
+        lengths = np.maximum(encoded.lengths, np.diff(encoded.for_distance[1]))
+        longest = int(lengths.argmax())
+        refuse_too_long(int(lengths[longest]), f"the {side} of {ids[longest]}")
+        return encoded
+
+    def _sequences(self) -> tuple[kernel.Ids, kernel.Offsets, kernel.Ids, kernel.Offsets]:
+        reference, hypothesis = self.reference, self.hypothesis
+        return reference.phones, reference.offsets, hypothesis.phones, hypothesis.offsets
+
+    @cached_property
+    def feature_costs(self) -> Costs:
+        return feature_costs(self.index.sounds)
+
+    def count_matrix(self) -> NDArray[np.int64]:
+        """A row for each utterance, in the order of the fields of Counts."""
+        lengths = self.reference.lengths
+        distances = np.zeros_like(lengths)
+        if self.index.reader.convention.has_features:
+            distances = kernel.active.distance(
+                *self.reference.for_distance, *self.hypothesis.for_distance, *self.feature_costs
+            )
+        return np.column_stack([np.ones_like(lengths), lengths, self.edits, distances])
+
+    def total_cost(self, costs: Costs) -> int:
+        return int(kernel.active.distance(*self._sequences(), *costs).sum())
+
+    def steps_of(self, position: int) -> list[int]:
+        steps: list[int] = self.steps[self.offsets[position] : self.offsets[position + 1]].tolist()
+        return steps
+
+    def pairs(self, position: int) -> list[Pair]:
+        labels = self.index.labels
+        reference, hypothesis = (
+            [labels[id_] for id_ in side.phones[slice(*side.offsets[position : position + 2])]]
+            for side in self.sides.values()
+        )
+        return list(paired(self.steps_of(position), reference, hypothesis))
+
+    @cached_property
+    def confusions(self) -> Counter[Pair]:
+        """How often each pair was aligned, matches included."""
+        names = [*self.index.labels, None]
+        gap = len(names) - 1
+        reference, hypothesis = self.reference.phones, self.hypothesis.phones
+        reference_steps = self.steps[self.steps != INSERTION]
+        hypothesis_steps = self.steps[self.steps != DELETION]
+        found: Counter[Pair] = Counter()
+        for step in (MATCH, SUBSTITUTION, DELETION, INSERTION):
+            rows = gap if step == INSERTION else reference[reference_steps == step]
+            columns = gap if step == DELETION else hypothesis[hypothesis_steps == step]
+            wide = np.int64 if len(names) ** 2 >= 2**31 else np.int32
+            cells, counts = np.unique(np.asarray(rows, wide) * len(names) + columns, return_counts=True)
+            for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
+                found[names[cell // len(names)], names[cell % len(names)]] = count
+        return found
+
+
+def refuse_too_long(phones: int, what: str) -> None:
+    if phones > MOST_PHONES:
+        raise InputError(
+            f"{what} has {phones:,} phones, and the limit is {MOST_PHONES:,} in one utterance. "
+            "Split it into shorter ones."
+        )
+
+
+def paired(
+    steps: Sequence[int], reference: Sequence[Item], hypothesis: Sequence[Item]
+) -> Iterator[tuple[Item | None, Item | None]]:
+    left, right = iter(reference), iter(hypothesis)
+    for step in steps:
+        yield None if step == INSERTION else next(left), None if step == DELETION else next(right)
+
+
+def align_labels(reference: Sequence[str], hypothesis: Sequence[str]) -> list[int]:
+    """The steps that align two short lists of labels."""
+    numbers = {label: number for number, label in enumerate({*reference, *hypothesis})}
+    left, right = ([[numbers[label] for label in side]] for side in (reference, hypothesis))
+    steps, _, _ = kernel.active.align(*kernel.pack(left), *kernel.pack(right), len(numbers))
+    return list(map(int, steps))

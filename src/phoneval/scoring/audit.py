@@ -1,0 +1,56 @@
+"""The account of every character that was not scored as it was typed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from phoneval.errors import some
+from phoneval.phones.convention import Side
+from phoneval.phones.features import is_mark
+from phoneval.scoring.encoding import EncodedSide
+
+_LISTED_UTTERANCES = 100
+_LISTED_SYMBOLS = 200
+
+
+def code_points(symbol: str) -> str:
+    return " ".join(f"U+{ord(character):04X}" for character in symbol)
+
+
+def shown(symbol: str) -> str:
+    """A symbol as it can be read alone in a message."""
+    visible = "".join(each if each.isprintable() else "\ufffd" for each in symbol[:40])
+    return "◌" + visible if is_mark(visible[0]) else visible.replace(" ", "␣")
+
+
+def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list[dict[str, Any]]:
+    entries = []
+    for side, encoded in sides.items():
+        utterances = encoded.utterances_by_note()
+        for note, count in sorted(encoded.sightings.counts.items(), key=lambda item: -item[1]):
+            where = utterances.get(note, [encoded.sightings.firsts[note]])
+            entries.append(
+                {
+                    "side": side,
+                    **note._asdict(),
+                    "code_points": code_points(note.symbol),
+                    "count": count,
+                    "ids": [ids[index] for index in where[:_LISTED_UTTERANCES]],
+                }
+            )
+    return entries
+
+
+def audit_warnings(sides: Mapping[Any, EncodedSide], ids: Sequence[str]) -> Iterator[str]:
+    for side, encoded in sides.items():
+        symbols = defaultdict(list)
+        for note, count in sorted(encoded.sightings.counts.items(), key=lambda item: -item[1]):
+            if note.needs_attention:
+                is_word = len(note.symbol) > 2
+                name = shown(note.symbol) + ("" if is_word else f" {code_points(note.symbol)}")
+                first = ids[encoded.sightings.firsts[note]]
+                place = "" if note.action == "lost" else f" ({'first ' * (count > 1)}in {first})"
+                symbols[note.action, note.rule].append(f"{name} ×{count:,}{place}")
+        for (action, rule), listed in symbols.items():
+            lead = f"prism lost from the {side}" if action == "lost" else f"in the {side}"
+            yield f"{lead}, {rule}: {some(listed, _LISTED_SYMBOLS)}"

@@ -1,0 +1,107 @@
+"""Paired differences between scores of the same utterances."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.errors import InputError, some
+from phoneval.scoring.intervals import RESAMPLES, middle_95, resampled_sums
+from phoneval.scoring.notebook import data_frame
+from phoneval.scoring.tally import METRICS, Tally, rates_of
+
+
+@dataclass(frozen=True)
+class Comparison:
+    signature: str
+    systems: dict[str, dict[str, Any]]
+    """Each system's counts, rates and `interval`."""
+    differences: list[dict[str, Any]]
+    """For each pair `a`, `b` and each metric: b minus a, its `interval`, `p` and `significant`."""
+    unit: str
+    """What was resampled."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def to_frame(self) -> Any:
+        return data_frame(
+            {"a": pair["a"], "b": pair["b"], "metric": metric, **pair[metric]}
+            for pair in self.differences
+            for metric in METRICS
+            if pair[metric]
+        )
+
+
+def compare_scores(
+    scores: Mapping[str, Tally],
+    *,
+    resample_by: str | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+) -> Comparison:
+    """Compare every pair of named scores, all on the same bootstrap samples."""
+    if len(scores) < 2:
+        raise InputError("a comparison needs at least two scores")
+    (first_name, first), *others = scores.items()
+    for name, other in others:
+        _refuse_unlike(first_name, first, name, other)
+
+    unit, groups = first.resampling_units(resample_by)
+    matrices = [each.matrix[[each.positions[id_] for id_ in first.ids]] for each in scores.values()]
+    sums = np.hsplit(resampled_sums(np.hstack(matrices), groups, resamples, seed), len(scores))
+    samples = dict(zip(scores, map(rates_of, sums), strict=True))
+    has_spread = len(set(groups or first.ids)) > 1
+
+    def difference(a: str, b: str, metric: str) -> dict[str, Any] | None:
+        rates = getattr(scores[a], metric), getattr(scores[b], metric)
+        if None in rates:
+            return None
+        with np.errstate(invalid="ignore"):
+            spread = samples[b][metric] - samples[a][metric]
+        return {"difference": rates[1] - rates[0], **_test(spread if has_spread else spread[:0])}
+
+    return Comparison(
+        signature=first.signature,
+        systems={
+            name: each.totals.to_dict()
+            | {"interval": each.interval(by=resample_by, resamples=resamples, seed=seed)}
+            for name, each in scores.items()
+        },
+        differences=[
+            {"a": a, "b": b, **{metric: difference(a, b, metric) for metric in METRICS}}
+            for a, b in combinations(scores, 2)
+        ],
+        unit=unit,
+    )
+
+
+def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
+    interval = middle_95(differences)
+    if interval is None:
+        return {"interval": None, "p": None, "significant": False}
+    defined = differences[np.isfinite(differences)]
+    tail = min(int((defined <= 0).sum()), int((defined >= 0).sum()))
+    return {
+        "interval": interval,
+        "p": min(1.0, 2 * (tail + 1) / (len(defined) + 1)),
+        "significant": interval[0] > 0 or interval[1] < 0,
+    }
+
+
+def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
+    names = f"{first_name} and {name}"
+    if first.signature != other.signature:
+        parts = (set(each.signature.split("|")) for each in (first, other))
+        unlike = ", ".join(sorted(next(parts) ^ next(parts)))
+        raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
+    if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
+        raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")
+    # With a lexicon, each system is scored against the variants nearest to it.
+    if "|lexicon:" not in first.signature:
+        for id_, reference in zip(first.ids, first.references, strict=True):
+            if reference != other.references[other.positions[id_]]:
+                raise InputError(f"{names} have different references for {id_}")

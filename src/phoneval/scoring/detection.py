@@ -1,0 +1,144 @@
+"""Mispronunciation detection and diagnosis, from canonical, heard and predicted phones."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from typing import Any
+
+from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import reader_for
+from phoneval.scoring.alignment import CorpusAlignment, Pair, align_labels, paired
+from phoneval.scoring.audit import audit_warnings
+from phoneval.scoring.counts import percent
+from phoneval.scoring.inputs import Paired, Texts, pair_up
+
+INSERTION_RULES = ("false-reject", "ignore")
+
+Position = tuple[str | None, str | None, str | None]
+"""The canonical, heard and predicted phone; None is the gap."""
+
+
+@dataclass(frozen=True)
+class Detection:
+    true_accepts: int
+    false_rejects: int
+    false_accepts: int
+    correct_diagnoses: int
+    diagnosis_errors: int
+    system_insertions: int
+    """Phones that only the system has. `insertion_rule` says whether they are false rejects."""
+    insertion_rule: str
+    signature: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counts, and the rates in percent."""
+        true_rejects = self.correct_diagnoses + self.diagnosis_errors
+        right = self.true_accepts + self.false_rejects
+        wrong = true_rejects + self.false_accepts
+        rejected = true_rejects + self.false_rejects
+        return {
+            **asdict(self),
+            "true_rejects": true_rejects,
+            "precision": percent(true_rejects, rejected),
+            "recall": percent(true_rejects, wrong),
+            "f1": percent(2 * true_rejects, rejected + wrong) if rejected and wrong else None,
+            "false_reject_rate": percent(self.false_rejects, right),
+            "false_accept_rate": percent(self.false_accepts, wrong),
+            "diagnosis_error_rate": percent(self.diagnosis_errors, true_rejects),
+            "detection_accuracy": percent(self.true_accepts + true_rejects, right + wrong),
+        }
+
+
+def detect_mispronunciations(
+    canonical: Texts,
+    heard: Texts,
+    predicted: Texts,
+    convention: str | Convention = "ipa",
+    *,
+    insertion_rule: str = "false-reject",
+) -> Detection:
+    """The canonical and heard phones are both in the reference's alphabet."""
+    if insertion_rule not in INSERTION_RULES:
+        raise unknown_name("insertion rule", insertion_rule, INSERTION_RULES)
+    convention = Convention.of(convention)
+    outcomes = Counter(
+        map(_outcome, chain.from_iterable(three_way(canonical, heard, predicted, convention).values()))
+    )
+    inserted = outcomes["system insertion"]
+    return Detection(
+        true_accepts=outcomes["true accept"],
+        false_rejects=outcomes["false reject"] + inserted * (insertion_rule == "false-reject"),
+        false_accepts=outcomes["false accept"],
+        correct_diagnoses=outcomes["correct diagnosis"],
+        diagnosis_errors=outcomes["diagnosis error"],
+        system_insertions=inserted,
+        insertion_rule=insertion_rule,
+        signature=f"{convention.signature}|inserted:{insertion_rule}",
+    )
+
+
+def _outcome(position: Position) -> str:
+    canonical, heard, predicted = position
+    if canonical is None and heard is None:
+        return "system insertion"
+    if heard == canonical:
+        return "true accept" if predicted == canonical else "false reject"
+    if predicted == canonical:
+        return "false accept"
+    return "correct diagnosis" if predicted == heard else "diagnosis error"
+
+
+def three_way(
+    canonical: Texts, heard: Texts, predicted: Texts, convention: str | Convention = "ipa"
+) -> dict[str, list[Position]]:
+    """Each heard utterance's positions, from aligning both other sides with the canonical one."""
+    convention = Convention.of(convention)
+    both_references = replace(convention, hyp_alphabet=convention.ref_alphabet)
+    ids, heard_texts, predictions, _ = pair_up(heard, predicted)
+    dictionary = _canonical_texts(pair_up(heard, canonical, "canonical file"), canonical)
+    check_alphabet(dictionary, convention, "reference")
+    check_alphabet(heard_texts, convention, "reference")
+    check_alphabet(predictions, convention, "hypothesis")
+    to_heard = CorpusAlignment(ids, dictionary, heard_texts, reader_for(both_references))
+    to_predicted = CorpusAlignment(ids, dictionary, predictions, reader_for(convention))
+    for message in audit_warnings({"canonical phones": to_heard.reference}, ids):
+        warn(message)
+    return {
+        id_: merge_alignments(to_heard.pairs(position), to_predicted.pairs(position))
+        for position, id_ in enumerate(ids)
+    }
+
+
+def _canonical_texts(texts: Paired, canonical: Texts) -> list[str]:
+    if isinstance(canonical, Mapping) and (missing := [i for i in texts.ids if i not in canonical]):
+        raise InputError(f"there are no canonical phones for {some(missing)}")
+    return texts.hypotheses
+
+
+def merge_alignments(to_heard: Sequence[Pair], to_predicted: Sequence[Pair]) -> list[Position]:
+    """Join two alignments of the same canonical phones. The first may be an annotator's own."""
+    positions: list[Position] = []
+    for (added, phone, heard), (inserted, _, predicted) in zip(
+        _slots(to_heard), _slots(to_predicted), strict=True
+    ):
+        if added or inserted:
+            extras = paired(align_labels(added, inserted), added, inserted)
+            positions += [(None, *pair) for pair in extras]
+        if phone is not None:
+            positions.append((phone, heard, predicted))
+    return positions
+
+
+def _slots(pairs: Sequence[Pair]) -> Iterator[tuple[list[str], str | None, str | None]]:
+    """Each canonical phone's pair with the insertions before it, and then those at the end."""
+    inserted: list[str] = []
+    for phone, other in pairs:
+        if phone is not None:
+            yield inserted, phone, other
+            inserted = []
+        elif other is not None:
+            inserted.append(other)
+    yield inserted, None, None

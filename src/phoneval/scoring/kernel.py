@@ -1,0 +1,34 @@
+"""The kernel that this install has: compiled where it could be built, and otherwise Python."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from phoneval.errors import warn
+from phoneval.scoring._plain import (
+    DELETION,
+    INSERTION,
+    MATCH,
+    SUBSTITUTION,
+    Ids,
+    Offsets,
+    pack,
+    unpack,
+)
+
+__all__ = [
+    *("COMPILED", "DELETION", "INSERTION", "MATCH", "SUBSTITUTION", "Ids", "Offsets"),
+    *("active", "pack", "unpack"),
+]
+
+COMPILED = find_spec("phoneval.scoring._kernel") is not None
+
+if TYPE_CHECKING or not COMPILED:
+    from phoneval.scoring import _plain as active
+
+    warn(
+        "phoneval was installed without its compiled kernel, so scoring is much slower; the "
+        "results are the same. Install a C compiler and reinstall phoneval to build it."
+    )
+else:
+    active = import_module("phoneval.scoring._kernel")

@@ -1,0 +1,177 @@
+"""`score`, and the Score that it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+from phoneval.errors import InputError, some, warn
+from phoneval.phones.convention import Convention, short_hash
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import reader_for
+from phoneval.records import Provenance
+from phoneval.scoring import audit, notebook, pattern
+from phoneval.scoring.alignment import CorpusAlignment, Pair
+from phoneval.scoring.costs import USER_UNIT, CostTable, user_costs
+from phoneval.scoring.counts import percent
+from phoneval.scoring.explain import both_ways, explain
+from phoneval.scoring.inputs import Paired, Texts, pair_up
+from phoneval.scoring.lexicon import Lexicon, pronounce
+from phoneval.scoring.tally import Columns, Tally
+from phoneval.scoring.words import word_error_rate
+
+
+class Score(Tally):
+    """Error rates in percent, with the counts, alignments and choices behind them."""
+
+    def __init__(
+        self,
+        texts: Paired,
+        convention: Convention,
+        *,
+        signature: str,
+        columns: Columns,
+        provenance: Provenance,
+        costs: CostTable | None = None,
+    ) -> None:
+        self.aligned = aligned = CorpusAlignment(
+            texts.ids, texts.references, texts.hypotheses, reader_for(convention)
+        )
+        super().__init__(
+            texts.ids,
+            texts.references,
+            aligned.count_matrix(),
+            signature=signature,
+            has_features=convention.has_features,
+            columns=columns,
+        )
+        self.hypotheses = texts.hypotheses
+        self.convention = convention
+        self.provenance = provenance
+        self.warnings = [*texts.warnings, *audit.audit_warnings(aligned.sides, self.ids)]
+        self.weighted_per: float | None = None
+        if costs is not None:
+            total = aligned.total_cost(user_costs(costs, aligned.index.labels, convention))
+            self.weighted_per = percent(total, USER_UNIT * self.reference_phones)
+        self._texts = texts
+
+    def __repr__(self) -> str:
+        return f"Score(per={self.per}, pfer={self.pfer}, signature={self.signature!r})"
+
+    def _repr_html_(self) -> str:
+        worst = pattern.worst_positions(self.aligned) or [0]
+        alignments = {self.ids[position]: self.aligned.pairs(position) for position in worst}
+        return notebook.score_html(self.totals, self.signature, self.provenance, alignments)
+
+    def alignment(self, id: str = "1") -> list[Pair]:
+        """One utterance's (reference, hypothesis) phones, with None for a gap."""
+        if id not in self.positions:
+            raise InputError(f"no utterance has the id {id!r}. There are: {some(self.ids)}")
+        return self.aligned.pairs(self.positions[id])
+
+    @cached_property
+    def wer(self) -> float | None:
+        """The error rate over whole words of phones, where both sides mark words."""
+        return word_error_rate(self.aligned)
+
+    @cached_property
+    def audit(self) -> list[dict[str, Any]]:
+        """Every symbol that was repaired, set aside, reported or lost."""
+        return audit.audit_entries(self.aligned.sides, self.ids)
+
+    def pattern(self) -> dict[str, Any]:
+        """Where the errors are: by phone, feature, word position, stress and utterance."""
+        return pattern.error_pattern(self.aligned, self.ids)
+
+    def explain(self) -> list[dict[str, Any]]:
+        """The score under each other option, and with each symbol that `prism` loses kept."""
+        return explain(self._texts, self.convention)
+
+    def to_dict(self, *, by: Sequence[str] = (), **bootstrap: Any) -> dict[str, Any]:
+        """The JSON of `phoneval score`. `bootstrap` takes `resamples`, `seed` and `resample_by`."""
+        columns = dict.fromkeys([*{"language"}.intersection(self.columns), *by])
+        return {
+            **self.totals.to_dict(),
+            "wer": self.wer,
+            "weighted_per": self.weighted_per,
+            "signature": self.signature,
+            "provenance": {**asdict(self.provenance), "description": str(self.provenance)},
+            "interval": self.interval(by=bootstrap.pop("resample_by", None), **bootstrap),
+            "alternatives": both_ways(self._texts, self.aligned),
+            "confusions": pattern.top_confusions(self.aligned),
+            "runaways": pattern.runaways(self.aligned, self.ids),
+            "by": {
+                column: {name: counts.to_dict() for name, counts in self.by(column).items()}
+                for column in columns
+            },
+            "mean_over": {column: self.mean_over(column) for column in columns},
+            "audit": self.audit,
+            "warnings": self.warnings,
+        }
+
+    def rows(self, *, alignments: bool = True) -> Iterator[dict[str, Any]]:
+        """A JSON-ready row for each utterance."""
+        for position, id_ in enumerate(self.ids):
+            row = {
+                "id": id_,
+                "reference": self.references[position],
+                "hypothesis": self.hypotheses[position],
+                **self._counts(self.matrix[position].tolist()).to_dict(),
+                "columns": {name: values.get(id_) for name, values in self.columns.items()},
+            }
+            del row["utterances"]
+            yield row | {"alignment": self.aligned.pairs(position)} if alignments else row
+
+    def table(self) -> Iterator[dict[str, Any]]:
+        """The rows made flat, for a spreadsheet."""
+        for row in self.rows(alignments=False):
+            columns = row.pop("columns")
+            yield row | {name: value for name, value in columns.items() if name not in row}
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each utterance."""
+        return notebook.data_frame(self.table())
+
+
+def score(
+    references: Texts,
+    hypotheses: Texts,
+    convention: str | Convention = "ipa",
+    *,
+    columns: Columns | None = None,
+    provenance: str | Provenance | None = None,
+    lexicon: Lexicon | None = None,
+    costs: CostTable | None = None,
+    **options: Any,
+) -> Score:
+    """Score two strings, two lists, or two mappings by id.
+
+    `options` are those of Convention. With a `lexicon` the references are words. `columns` gives
+    values by id, such as `speaker` and `language`, for breakdowns and resampling.
+    """
+    convention = Convention.of(convention, **options)
+    texts = pair_up(references, hypotheses)
+    provenance = Provenance.parse(provenance) if isinstance(provenance, str) else provenance
+    extras = ""
+    if lexicon is not None:
+        convention = convention.with_alphabets("arpabet", None)
+        texts = pronounce(texts, lexicon, convention)
+        provenance = provenance or Provenance("dictionary")
+        extras += f"|lexicon:{short_hash(sorted(lexicon.items()))}"
+    if costs is not None:
+        extras += f"|costs:{short_hash(sorted(map(repr, costs.items())))}"
+    check_alphabet(texts.references, convention, "reference")
+    check_alphabet(texts.hypotheses, convention, "hypothesis")
+    result = Score(
+        texts,
+        convention,
+        signature=convention.signature + extras,
+        columns=columns or {},
+        provenance=provenance or Provenance(),
+        costs=costs,
+    )
+    for message in result.warnings:
+        warn(message)
+    return result

@@ -1,0 +1,79 @@
+"""Frame accuracy and boundary error, for timed input. Neither is a phone error rate."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from phoneval.phones.convention import Convention
+from phoneval.phones.reading import split_phones
+from phoneval.records import Interval
+from phoneval.scoring.alignment import align_labels, paired
+from phoneval.scoring.counts import percent
+
+FRAME_SECONDS = 0.01
+TOLERANCE_SECONDS = 0.02
+
+Times = Mapping[str, Sequence[Interval]]
+
+
+def timing_scores(references: Times, hypotheses: Times, convention: Convention) -> dict[str, Any]:
+    """Frames count where the reference has a scored phone; boundaries, where phones match."""
+    read_reference, read_hypothesis = (
+        cache(partial(split_phones, convention=convention, side=side))
+        for side in ("reference", "hypothesis")
+    )
+    frames = correct = 0
+    distances: list[float] = []
+    for id_, intervals in references.items():
+        said = _timed_phones(intervals, read_reference)
+        heard = _timed_phones(hypotheses.get(id_, ()), read_hypothesis)
+        frames += sum(_frame(phone.end) - _frame(phone.start) for phone in said)
+        correct += _agreeing_frames(said, heard)
+        steps = align_labels([each.label for each in said], [each.label for each in heard])
+        for left, right in paired(steps, said, heard):
+            if left and right and left.label == right.label:
+                distances += [abs(left.start - right.start), abs(left.end - right.end)]
+    close = sum(round(distance, 9) <= TOLERANCE_SECONDS for distance in distances)
+    return {
+        "frame_accuracy": percent(correct, frames),
+        "frames": frames,
+        "boundary_error_ms": 1000 * float(np.mean(distances)) if distances else None,
+        "boundaries_within_20_ms": percent(close, len(distances)),
+        "boundaries": len(distances),
+    }
+
+
+def _timed_phones(
+    intervals: Sequence[Interval], read: Callable[[str], list[str]]
+) -> list[Interval]:
+    """Share each interval among its phones, and cut it where the next one overlaps it."""
+    ordered = sorted(intervals)
+    phones = []
+    for current, following in pairwise([*ordered, Interval(math.inf, math.inf, "")]):
+        labels = read(current.label)
+        edges = np.linspace(current.start, min(current.end, following.start), len(labels) + 1)
+        phones += map(Interval, edges[:-1].tolist(), edges[1:].tolist(), labels)
+    return phones
+
+
+def _frame(seconds: float) -> int:
+    """The first frame whose centre is at or after this time."""
+    return math.ceil(round(seconds / FRAME_SECONDS - 0.5, 6))
+
+
+def _agreeing_frames(said: list[Interval], heard: list[Interval]) -> int:
+    agreeing = left = right = 0
+    while left < len(said) and right < len(heard):
+        one, other = said[left], heard[right]
+        if one.label == other.label:
+            shared = _frame(min(one.end, other.end)) - _frame(max(one.start, other.start))
+            agreeing += max(shared, 0)
+        if one.end <= other.end:
+            left += 1
+        else:
+            right += 1
+    return agreeing
