@@ -1,0 +1,97 @@
+"""`phoneval run`: transcribe a corpus and score it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from phoneval.cli.options.common import json_option, out_option
+from phoneval.cli.options.data import data_options
+from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.scoring import (
+    convention_options,
+    exit_if_above,
+    fail_above_option,
+    provenance_option,
+)
+from phoneval.cli.options.system import system_options
+from phoneval.cli.output import print_json, print_line
+from phoneval.cli.score_view import print_score
+from phoneval.errors import some
+
+if TYPE_CHECKING:
+    from phoneval.running.result import RunResult
+
+
+@click.command("run")
+@click.argument("system")
+@click.argument("data")
+@system_options
+@data_options
+@convention_options
+@provenance_option
+@fail_above_option()
+@click.option(
+    "--textgrids",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write each prediction with its times, for Praat.",
+)
+@execution_options
+@out_option
+@json_option
+def command(
+    system: str,
+    data: str,
+    data_options: dict[str, Any],
+    fail_above: float | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Transcribe DATA with SYSTEM, and score the result against its references.
+
+    SYSTEM is a name from `phoneval systems`, FAMILY:MODEL, or your own module:object. DATA is a
+    name from `phoneval data list`, NAME:PATH, a Kaldi folder or a manifest.
+    """
+    from phoneval.running.run import run
+
+    result = run(system, data, **options, **data_options)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_result(result)
+    exit_if_above(fail_above, result.per)
+    if result.failed:
+        click.get_current_context().exit(1)
+
+
+def _print_result(result: RunResult) -> None:
+    facts = result.facts()
+    subset = f" (a subset: --limit {facts['data']['limit']:,})" if facts["subset"] else ""
+    print_line(f"{result.system} on {result.corpus.name}{subset}")
+    if result.score is None:
+        print_line(f"Transcribed {facts['clips'] - len(result.failed):,} clips.")
+    else:
+        print_score(result.score)
+    print_line()
+    for label, text in _notes(facts).items():
+        if text:
+            print_line(f"{label}: {text}")
+    print_line(f"Transcripts: {result.transcripts}")
+
+
+def _notes(facts: dict[str, Any]) -> dict[str, str]:
+    audio, spent = facts["audio_seconds"], facts["inference_seconds"]
+    replies = {name: n for name, n in facts["outcomes"].items() if name not in ("ok", "failed")}
+    return {
+        f"Failed, and tried again by the next run ({len(facts['failed']):,})": some(
+            facts["failed"], 20
+        ),
+        "Unusable replies": ", ".join(f"{n:,} {name}" for name, n in replies.items()),
+        "Tokens": ", ".join(f"{n:,} {name}" for name, n in facts["usage"].items()),
+        "Inference": audio
+        and f"{spent:,.1f} s for {audio:,.1f} s of audio (real-time factor {spent / audio:.3f})",
+        "Data": facts["credit"],
+    }

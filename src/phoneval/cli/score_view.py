@@ -1,0 +1,82 @@
+"""A score in the terminal."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from phoneval.cli.output import cell_text, print_line, print_table
+from phoneval.errors import some
+
+if TYPE_CHECKING:
+    from phoneval.scoring.score import Score
+
+Summary = Mapping[str, Any]
+"""A score's JSON."""
+
+
+def print_score(score: Score) -> None:
+    print_summary(score.to_dict())
+
+
+def print_summary(summary: Summary) -> None:
+    _print_rates(summary)
+    print_line(
+        f"{summary['substitutions']:,} substitutions, {summary['deletions']:,} deletions and "
+        f"{summary['insertions']:,} insertions in {summary['reference_phones']:,} phones and "
+        f"{summary['utterances']:,} utterances"
+    )
+    for other in summary["alternatives"]:
+        print_line(f"With {other['change']}: {_rates(other)}, {other['reference_phones']:,} phones")
+    if (runaways := summary["runaways"])["utterances"]:
+        print_line(
+            f"Runaway outputs: {runaways['utterances']:,}, with {runaways['share_of_errors']:.1f}% "
+            f"of all errors ({some(runaways['ids'])})"
+        )
+    _print_audit(summary["audit"])
+    print_line(f"Reference: {summary['provenance']['description']}")
+    print_line(f"Signature: {summary['signature']}")
+    for column, groups in summary["by"].items():
+        _print_breakdown(summary, column, groups)
+
+
+def interval_text(bounds: list[float] | None, sign: str = "") -> str:
+    return "-" if bounds is None else f"{bounds[0]:{sign}.2f} to {bounds[1]:{sign}.2f}"
+
+
+def _rates(counts: Summary) -> str:
+    pfer = "" if counts["pfer"] is None else f", PFER {counts['pfer']:.2f}"
+    return f"PER {cell_text(counts['per'])}{pfer}"
+
+
+def _print_rates(summary: Summary) -> None:
+    if summary["per"] is None:
+        print_line("PER is undefined: the references hold no phones")
+    interval = summary["interval"]
+    names = {"per": "PER", "pfer": "PFER", "weighted_per": "Weighted PER", "wer": "WER"}
+    shown = {key: name for key, name in names.items() if summary[key] is not None}
+    for key, name in shown.items():
+        bounds = interval.get(key)
+        note = f"  (95% interval {interval_text(bounds)}, by {interval['unit']})" if bounds else ""
+        print_line(f"{name:<{max(map(len, shown.values()))}} {summary[key]:6.2f}{note}")
+
+
+def _print_audit(audit: list[Summary]) -> None:
+    """What was lost or needs a look comes as warnings; this is the rest."""
+    rules: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in audit:
+        rules[entry["action"]][entry["rule"]] += entry["count"]
+    for action in ("repaired", "set aside"):
+        if counts := rules[action].most_common():
+            listed = "; ".join(f"{rule} ×{count:,}" for rule, count in counts)
+            print_line(f"{action.capitalize()}: {listed}")
+
+
+def _print_breakdown(summary: Summary, column: str, groups: Mapping[str, Summary]) -> None:
+    keys = ("utterances", "reference_phones", "per", "pfer")
+    rows = [[name, *map(counts.get, keys)] for name, counts in groups.items()]
+    rows.append(["pooled", *map(summary.get, keys)])
+    rows.append([f"mean over {column}", "", "", *summary["mean_over"][column].values()])
+    print_line()
+    print_table([column, "utterances", "phones", "PER", "PFER"], rows)

@@ -1,0 +1,57 @@
+"""Scores as saved results, and back again as far as a comparison needs."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phoneval.errors import InputError
+from phoneval.formats.results import SavedResult, save_result
+from phoneval.scoring.score import Score
+from phoneval.scoring.tally import COUNT_NAMES, Tally
+
+SCORE_KINDS = ("run", "score")
+
+
+def save_score(
+    out: Path,
+    score: Score,
+    *,
+    kind: str,
+    title: str,
+    identity: object,
+    extra: Mapping[str, Any] | None = None,
+) -> SavedResult:
+    """Save the score's JSON with its error pattern, and a row for each utterance."""
+    summary = {**score.to_dict(), "pattern": score.pattern(), **(extra or {})}
+    return save_result(out, kind, title, identity, summary, score.rows())
+
+
+def load_tally(saved: SavedResult) -> Tally:
+    if saved.kind not in SCORE_KINDS:
+        raise InputError(f"{saved.path} is the result of {saved.kind}, not of run or score")
+    ids, references, counts = [], [], []
+    columns: dict[str, dict[str, Any]] = defaultdict(dict)
+    try:
+        for row in saved.rows():
+            ids.append(row["id"])
+            references.append(row["reference"])
+            counts.append([1, *(row[name] or 0 for name in COUNT_NAMES[1:])])
+            for name, value in row["columns"].items():
+                columns[name][row["id"]] = value
+        matrix = np.array(counts, np.int64)
+        is_whole = bool(ids) and len(ids) == saved.summary["utterances"]
+        has_features = saved.summary["feature_cost"] is not None
+        signature = saved.summary["signature"]
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
+        is_whole = False
+    if not is_whole:
+        raise InputError(
+            f"{saved.path.with_suffix('.jsonl')} is missing or damaged, and it holds the "
+            f"utterances of {saved.path.name}. Rerun the command that made it."
+        )
+    return Tally(
+        ids, references, matrix, signature=signature, has_features=has_features, columns=columns
+    )
