@@ -18,6 +18,7 @@ _HOMES = {
     "RunResult": "running.result",
     "run": "running.run",
     "load_corpus": "corpora",
+    "write_report": "report",
     "probe": "probes.probe",
     "ProbeResult": "probes.result",
     "Clip": "systems",
