@@ -136,11 +136,12 @@ def test_elan_tiers_come_in_spoken_order(tmp_path):
         ("wd", None, [("a1", "oh", 1, 2), ("a2", "at", 0, 1)]),
         ("unaligned", "wd", [("a8", "z", 3, 1), ("a9", "y", 4, 3), ("a10", "x", 0, 4)]),
         ("ph", "wd", [("a3", "", 1, 2), ("a4", "æ", 0, 1)]),
+        ("nested", "unaligned", [("a11", "q", 3, 1), ("a12", "p", 0, 4)]),
     )
     path = put(tmp_path, "x.eaf", content)
     assert read_one(path).times == {"x": [(0, 0.5, "æ")]}
     assert read_one(path).word_times == {"x": [(0, 0.5, "at"), (0.5, 0.9, "oh")]}
-    for tier, text in [("symbolic", "a t o"), (3, "x y z")]:
+    for tier, text in [("symbolic", "a t o"), (3, "x y z"), ("nested", "p q")]:
         assert (read_one(path, tier).texts, read_one(path, tier).times) == ({"x": text}, None)
 
 

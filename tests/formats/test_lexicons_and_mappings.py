@@ -29,6 +29,7 @@ def test_a_lexicon(tmp_path):
         ("map", "q\t\nE \te\ne\te ɪ\n"),
         ("map.txt", "q,\nE,e\ne,e ɪ\n"),
         ("map.tsv", "symbol\treplacement\nq\nE\te\ne\te ɪ\n"),
+        ("map.csv", "note,to,from\nx,,q\n,e,E\n,e ɪ,e\n"),
         ("map.csv", "q,\nE,e\ne,e ɪ\n"),
         ("map.csv", "\ufeffMy map;\r\nFrom;To\r\nq;\r\n;\r\nE;e\r\ne;e ɪ\r\n"),
     ],

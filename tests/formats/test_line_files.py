@@ -164,6 +164,10 @@ def test_blank_and_short_lines_are_kept(read):
     assert hypothesis.texts == {"1": "", "2": "x", "3": "ə", "4": ""}
 
 
+def test_blank_lines_that_end_every_file_are_not_utterances(read):
+    assert read("kæt\n\n \n")[0].texts == {"1": "kæt"}
+
+
 def test_plain_lines_do_not_pair_with_other_ids(tmp_path):
     table = put(tmp_path, "ref.csv", "id,text\n1,kæt\n3,dɒɡ\n")
     with pytest.raises(InputError, match="has no ids"):

@@ -61,7 +61,7 @@ def test_sclite_and_kaldi_files_open_or_name_the_cause(shared):
             except InputError as error:
                 assert "sclite alternatives" in str(error)
                 refused.add(path.name)
-    assert refused == {"csrnab.ref", "tests.ref"}
+    assert refused == {"csrnab.ref", "tests.ref", "tests.hyp", "lvc_hypc.ctm", "tima_ref.ctm"}
 
 
 def test_real_corpora(shared):

@@ -131,6 +131,8 @@ def test_a_side_whose_columns_are_not_evident_needs_them_named(tmp_path):
         read_side_by_side([path, path])
     with pytest.raises(InputError, match="--hyp-column"):
         read_side_by_side([path, path], id_column="word", columns=["phones", None])
+    with pytest.raises(InputError, match="--ref-column"):
+        read_side_by_side([put(tmp_path, "speakers.csv", "id,speaker\nu1,Ana\n")])
     sides = read_side_by_side([path, path], id_column="word", columns=["phones", "text"])
     assert [each.texts for each in sides] == [{"w": "kæt"}, {"w": "cat"}]
 

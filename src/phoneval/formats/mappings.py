@@ -11,6 +11,7 @@ from phoneval.formats.tables import read_table
 from phoneval.formats.text import filled_lines, read_text
 
 _SYMBOL_HEADERS = {"symbol", "from", "source", "old", "phone", "label", "input", "grapheme"}
+_REPLACEMENT_HEADERS = {"replacement", "to", "target", "new", "output", "ipa"}
 _TWO_COLUMNS = re.compile(r"[^\s,;]+[,;]")
 _GAPS = ("", "-")
 
@@ -20,7 +21,10 @@ def read_mapping(path: Path) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for line, cells in _below_header(list(_mapping_rows(path))):
         if not cells[0] or filled_width(cells) > 2:
-            raise InputError(f"{path}:{line}: expected two columns: a symbol and its replacement.")
+            raise InputError(
+                f"{path}:{line}: expected two columns: a symbol and its replacement. A wider "
+                "table needs a header that calls them symbol and replacement."
+            )
         symbol, replacement = cells[0], " ".join("".join(cells[1:]).split())
         if mapping.setdefault(symbol, replacement) != replacement:
             raise InputError(
@@ -34,10 +38,16 @@ def read_mapping(path: Path) -> dict[str, str]:
 
 def _below_header(rows: list[NumberedRow]) -> list[NumberedRow]:
     """The header is optional. Only above one is a lone cell a title rather than a deletion."""
-    for index, (_, cells) in enumerate(rows):
-        if filled_width(cells) > 1:
-            return rows[index + 1 :] if cells[0].lower() in _SYMBOL_HEADERS else rows
-    return rows
+    start = next((index for index, row in enumerate(rows) if filled_width(row[1]) > 1), 0)
+    names = [cell.lower() for cell in rows[start][1]] if rows else []
+    symbol = [index for index, name in enumerate(names) if name in _SYMBOL_HEADERS]
+    replacement = [index for index, name in enumerate(names) if name in _REPLACEMENT_HEADERS]
+    if len(symbol) == len(replacement) == 1:
+        return [
+            (line, [(cells + [""] * len(names))[index] for index in symbol + replacement])
+            for line, cells in rows[start + 1 :]
+        ]
+    return rows[start + 1 :] if 0 in symbol else rows
 
 
 def _mapping_rows(path: Path) -> Iterator[NumberedRow]:

@@ -13,6 +13,7 @@ _FILE_COLUMNS = ("file", "filename", "file_name", "audio", "path", "wav", "key",
 _REFERENCE_COLUMNS = ("reference", "ref")
 _HYPOTHESIS_COLUMNS = ("hypothesis", "hyp", "prediction", "pred")
 _TEXT_COLUMNS = ("text", "transcript", "transcription", "phones", "phonemes", "ipa")
+_NOT_TRANSCRIPTS = (*_FILE_COLUMNS, "speaker", "language", "split", "start", "end", "duration")
 
 
 def read_table_columns(
@@ -68,7 +69,7 @@ def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
     candidates = (
         _named(table, _REFERENCE_COLUMNS if is_reference else _HYPOTHESIS_COLUMNS)
         or _named(table, (*_TEXT_COLUMNS, *_REFERENCE_COLUMNS, *_HYPOTHESIS_COLUMNS))
-        or [name for name in table.columns if name != key]
+        or [name for name in table.columns if name not in (key, *_NOT_TRANSCRIPTS)]
     )
     if len(candidates) != 1:
         raise InputError(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from phoneval.errors import InputError, some, unknown_name
 from phoneval.formats import kinds
+from phoneval.formats.delimited import filled_width
 from phoneval.formats.kaldi_text import by_id, split_keyed_lines
 from phoneval.formats.kinds import FORMATS, RECORDING_FORMATS, TABLE_FORMATS
 from phoneval.formats.line_ids import lines_have_ids
@@ -132,22 +133,20 @@ def _read_line_files(
 def _read_parallel_lines(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
     if not sides:
         return {}
-    shortest = min(sides, key=lambda side: len(side.lines))
-    count = len(shortest.lines)
+    texts = {side: [line.strip() for line in side.lines] for side in sides}
+    # Blank lines that end every file are not utterances.
+    longest = max(sides, key=lambda side: filled_width(texts[side]))
+    count = filled_width(texts[longest])
     for side in sides:
-        # Blank lines past the end of the shortest file pair with nothing, and hold nothing.
-        if any(line.strip() for line in side.lines[count:]):
+        if len(side.lines) < count:
             raise InputError(
-                f"{side.path} has {len(side.lines):,} lines and {shortest.path} has {count:,}. "
+                f"{longest.path} has {count:,} lines and {side.path} has {len(side.lines):,}. "
                 "Files without ids must have the same number; leave a blank line for an empty "
                 "transcript."
             )
+    ids = [str(number) for number in range(1, count + 1)]
     return {
-        side: Transcripts(
-            side.path,
-            "lines",
-            {str(index + 1): side.lines[index].strip() for index in range(count)},
-        )
+        side: Transcripts(side.path, "lines", dict(zip(ids, texts[side], strict=False)))
         for side in sides
     }
 
