@@ -1,0 +1,54 @@
+"""`phoneval demo`: the whole flow on a bundled sample."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from phoneval.cli.options.common import json_option
+from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.cli.score_view import print_score
+
+if TYPE_CHECKING:
+    from phoneval.demo import DemoResult
+
+
+@click.command("demo")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="phoneval-demo",
+    show_default=True,
+    help="Folder for the results and the report.",
+)
+@json_option
+def command(out: Path, as_json: bool) -> None:
+    """Compare two recognisers on a bundled sample, offline, and write a report."""
+    from phoneval.demo import run_demo
+
+    result = run_demo(out)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        _print_demo(result)
+    if any(each.failed for each in result.runs.values()):
+        click.get_current_context().exit(1)
+
+
+def _print_demo(result: DemoResult) -> None:
+    first = next(iter(result.runs.values()))
+    sentences = first.corpus.utterances
+    print_line(f"{' and '.join(result.runs)} on {len(sentences)} English sentences")
+    print_line(first.corpus.credit)
+    print_line()
+    example = sentences[0]
+    heard = [[name, each.predictions[example.id].text] for name, each in result.runs.items()]
+    print_table(["words", example.text or ""], [["reference", example.reference], *heard], labels=2)
+    print_line()
+    if first.score is not None:
+        print_score(first.score)
+    print_line()
+    print_line(f"To see and hear the errors, open {result.report}")
+    print_line("To try your own recordings: phoneval run pocketsphinx CLIPS.csv")

@@ -1,0 +1,63 @@
+"""Run the two offline systems on the sample, compare them, and write the report."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from phoneval.corpora import load_corpus
+from phoneval.errors import NotReadyError, warn
+from phoneval.records import Corpus, Provenance
+from phoneval.report import write_report
+from phoneval.running.result import RunResult
+from phoneval.running.run import run
+from phoneval.scoring.compare import Comparison, compare_scores
+
+_MANIFEST = Path(__file__).parent / "assets" / "sample.csv"
+
+
+@dataclass(frozen=True)
+class DemoResult:
+    runs: dict[str, RunResult]
+    skipped: dict[str, str]
+    """Why a system could not run here, by name."""
+    comparison: Comparison | None
+    """None if only one system ran."""
+    report: Path
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "runs": {name: result.to_dict() for name, result in self.runs.items()},
+            "skipped": self.skipped,
+            "comparison": self.comparison and self.comparison.to_dict(),
+            "report": str(self.report),
+        }
+
+
+def load_sample() -> Corpus:
+    return replace(
+        load_corpus(_MANIFEST),
+        name="synthetic-sample",
+        alphabet="ipa",
+        provenance=Provenance("dictionary", "CMUdict"),
+        credit="Synthetic speech: the Piper voice en_US-ljspeech-medium reads our own sentences.",
+    )
+
+
+def run_demo(out: str | os.PathLike[str] = "phoneval-demo") -> DemoResult:
+    """Compare PocketSphinx with hama on synthetic English, and write `report.html` in `out`."""
+    sample = load_sample()
+    runs = {"pocketsphinx": run("pocketsphinx", sample, out=out)}
+    skipped = {}
+    try:
+        runs["hama"] = run("hama", sample, out=out)
+    except NotReadyError as error:
+        skipped["hama"] = str(error)
+        warn(f"the demo runs PocketSphinx alone: {error}")
+    scores = {name: result.score for name, result in runs.items() if result.score is not None}
+    return DemoResult(
+        runs=runs,
+        skipped=skipped,
+        comparison=compare_scores(scores) if len(scores) > 1 else None,
+        report=write_report(Path(out), audio=True),
+    )
