@@ -1,0 +1,183 @@
+"""The figure for one system on one task."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from phoneval.benchmark.cells import Cell, marks_of
+from phoneval.benchmark.plan import PlannedSystem, PlannedTask
+from phoneval.corpora import load_corpus
+from phoneval.errors import InputError, some
+from phoneval.phones.alphabets import to_ipa
+from phoneval.probes.answers import failures
+from phoneval.probes.opening import catalog_entry, pose
+from phoneval.probes.probe import probe_problem
+from phoneval.probes.problem import Problem, prepare
+from phoneval.records import Corpus, Prediction
+from phoneval.running import inference
+from phoneval.running.execution import Execution
+from phoneval.running.run import run
+from phoneval.scoring import inventory
+from phoneval.scoring.intervals import resampled_sums
+from phoneval.systems import System
+
+
+@dataclass(frozen=True)
+class Entrant:
+    planned: PlannedSystem
+    system: System
+    beside_plan: bool
+    """Whether its module lies beside the plan, where its name alone would not find it."""
+
+
+@dataclass(frozen=True)
+class OpenTask:
+    planned: PlannedTask
+    corpus: Corpus
+    problem: Problem | None
+    """None where the task is scored against phones."""
+
+    @classmethod
+    def of(cls, planned: PlannedTask, allow_commands: bool) -> "OpenTask":
+        task = planned.task
+        options: dict[str, Any] = {
+            "split": planned.split,
+            "columns": planned.columns,
+            "allow_commands": allow_commands,
+            "limit": None if planned.probed else planned.limit,
+        }
+        corpus = (
+            task.open(planned.data, **options)
+            if task
+            else load_corpus(str(planned.data), **options)
+        )
+        if planned.probed:
+            question = pose(corpus, task, planned.label, planned.target)
+            return cls(planned, corpus, prepare(question, planned.limit))
+        if all(each.reference is None for each in corpus.utterances):
+            raise InputError(f"{corpus.name} has no references, and the task gives no `label`")
+        return cls(planned, corpus, None)
+
+    @property
+    def is_inventory(self) -> bool:
+        return self.planned.task is not None and self.planned.task.metric == "inventory_f1"
+
+    @property
+    def metric(self) -> str:
+        if self.problem:
+            return self.problem.target.metric
+        return "inventory_f1" if self.is_inventory else "pfer"
+
+    def phone_flags(self, failed: Mapping[str, str]) -> dict[str, str]:
+        task, flags = self.planned.task, {}
+        if task:
+            flags = task.size_flags(
+                [each for each in self.corpus.utterances if each.reference is not None]
+            )
+            if catalog_entry(self.corpus) != task.entry:
+                flags["corpus"] = "The references are not those of the authors' release."
+        if self.planned.limit == len(self.corpus.utterances):
+            flags["subset"] = f"This run has a sample of {self.planned.limit:,} utterances."
+        elif task and self.planned.split:
+            flags["subset"] = f"This run has only the {self.planned.split} split."
+        if failed:
+            flags["failed"] = f"The system failed on {len(failed):,} clips, which count as empty."
+        return flags
+
+
+@dataclass(frozen=True)
+class Bench:
+    out: Path
+    execution: Execution
+    convention: str
+
+    def measure(self, entrant: Entrant, task: OpenTask, table: str) -> Cell:
+        if task.problem:
+            cell = self._probe(entrant, task.problem, table)
+        else:
+            cell = (self._inventory if task.is_inventory else self._pfer)(entrant, task)
+        flags = dict(cell.flags)
+        if settings := entrant.planned.settings:
+            flags["system"] = f"The system's defaults were changed: {some(settings)}."
+        marks = marks_of(flags)
+        if task.planned.task is None:  # No paper fixes the splits of a user's own task.
+            marks = marks_of({code: text for code, text in flags.items() if code != "made_splits"})
+        return replace(cell, flags=flags, marks=marks)
+
+    def _probe(self, entrant: Entrant, problem: Problem, kind: str) -> Cell:
+        system, planned = entrant.system, entrant.planned
+        method = planned.methods[kind]
+        method.check(system)
+        saved = probe_problem(
+            system, planned.settings, problem, method, self.out, self.execution
+        ).saved
+        result = saved.summary
+        return Cell(
+            value=result["mean"],
+            sd=result["sd"],
+            interval=result["interval"][result["metric"]],
+            invalid_rate=result["invalid_rate"] if method.kind == "prompt" else None,
+            flags=result["flags"],
+            details={
+                "result": saved.path.name,
+                "baselines": result["baselines"],
+                **result["measures"]["probe"],
+            },
+        )
+
+    def _pfer(self, entrant: Entrant, task: OpenTask) -> Cell:
+        result = run(
+            entrant.system if entrant.beside_plan else entrant.planned.name,
+            task.corpus,
+            settings=None if entrant.beside_plan else entrant.planned.settings,
+            out=self.out,
+            convention=self.convention,
+            execution=self.execution,
+        ).to_dict()
+        if result["pfer"] is None:
+            raise InputError(f"there is no PFER under the convention {result['signature']}")
+        flags = task.phone_flags(result["failed"])
+        if self.convention != "prism":
+            flags["convention"] = f"Scored under the convention {self.convention}, not prism."
+        return Cell(
+            value=result["pfer"],
+            interval=(result["interval"] or {}).get("pfer"),
+            flags=flags,
+            details={key: result[key] for key in ("per", "utterances", "signature")},
+        )
+
+    def _inventory(self, entrant: Entrant, task: OpenTask) -> Cell:
+        corpus, system = task.corpus, entrant.system
+        if any(each.language is None for each in corpus.utterances):
+            raise InputError(f"{corpus.name} does not give every utterance's language")
+        predictions = inference.transcribe(system, corpus.utterances, self.out, self.execution)
+        pairs = _inventories(corpus, system, predictions)
+        exact = [inventory.exact_match(*pair) for pair in pairs]
+        mean = inventory.mean_score(exact)
+        details: dict[str, Any] = {"precision": mean.precision, "recall": mean.recall}
+        sums = resampled_sums(np.array([[each.f1] for each in exact]))
+        return Cell(
+            value=mean.f1,
+            interval=np.percentile(sums / len(exact), (2.5, 97.5)).tolist() if exact[1:] else None,
+            flags=task.phone_flags(failures(predictions)),
+            details={**details, "languages": len(pairs)},
+        )
+
+
+def _inventories(
+    corpus: Corpus, system: System, predictions: Mapping[str, Prediction]
+) -> list[tuple[set[str], set[str]]]:
+    """Each language's reference inventory and the system's."""
+    references, hypotheses = defaultdict(list), defaultdict(list)
+    for each in corpus.utterances:
+        if each.reference is not None:
+            references[each.language].append(to_ipa(each.reference, corpus.alphabet or "ipa"))
+            hypotheses[each.language].append(to_ipa(predictions[each.id].text, system.alphabet))
+    return [
+        (inventory.published_inventory(texts), inventory.published_inventory(hypotheses[language]))
+        for language, texts in references.items()
+    ]
