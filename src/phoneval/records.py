@@ -63,6 +63,9 @@ class Provenance:
         kind, _, source = text.partition(":")
         return cls(kind.strip().lower(), source.strip())
 
+    def to_dict(self) -> dict[str, str]:
+        return {"kind": self.kind, "source": self.source, "description": str(self)}
+
     def __str__(self) -> str:
         return _PROVENANCE_WORDS[self.kind] + (f" ({self.source})" if self.source else "")
 

@@ -15,7 +15,7 @@ def print_json(content: Mapping[str, Any]) -> None:
 
 
 def print_line(text: str = "") -> None:
-    click.echo(_visible(text))
+    click.echo(visible(text))
 
 
 def print_table(
@@ -24,10 +24,10 @@ def print_table(
     """Print `labels` columns flush left, and the rest, which are numbers, flush right."""
     from rich.cells import cell_len
 
-    cells = [list(header), *([_visible(cell_text(value)) for value in row] for row in rows)]
+    cells = [list(header), *([visible(cell_text(value)) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     if title:
-        click.secho(f"\n{_visible(title)}", bold=True)
+        click.secho(f"\n{visible(title)}", bold=True)
     for number, row in enumerate(cells):
         padded = []
         for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
@@ -46,5 +46,5 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     return _CONTROL_CHARACTERS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)

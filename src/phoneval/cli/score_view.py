@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from phoneval.cli.output import cell_text, print_line, print_table
 from phoneval.errors import some
+from phoneval.scoring.notebook import GAP
 
 if TYPE_CHECKING:
     from phoneval.scoring.score import Score
@@ -34,11 +36,25 @@ def print_summary(summary: Summary) -> None:
             f"Runaway outputs: {runaways['utterances']:,}, with {runaways['share_of_errors']:.1f}% "
             f"of all errors ({some(runaways['ids'])})"
         )
+    if summary["confusions"] and "pattern" not in summary:
+        print_line(f"Top confusions: {', '.join(map(confusion_text, summary['confusions']))}")
     _print_audit(summary["audit"])
     print_line(f"Reference: {summary['provenance']['description']}")
     print_line(f"Signature: {summary['signature']}")
     for column, groups in summary["by"].items():
         _print_breakdown(summary, column, groups)
+    if summary["timing"]:
+        _print_timing(summary["timing"])
+    if summary["detection"]:
+        _print_detection(summary["detection"])
+
+
+def phone_text(phone: str | None) -> str:
+    return GAP if phone is None else "◌" * unicodedata.category(phone[0]).startswith("M") + phone
+
+
+def confusion_text(entry: Summary) -> str:
+    return f"{phone_text(entry['reference'])}→{phone_text(entry['hypothesis'])} ×{entry['count']:,}"
 
 
 def interval_text(bounds: list[float] | None, sign: str = "") -> str:
@@ -80,3 +96,26 @@ def _print_breakdown(summary: Summary, column: str, groups: Mapping[str, Summary
     rows.append([f"mean over {column}", "", "", *summary["mean_over"][column].values()])
     print_line()
     print_table([column, "utterances", "phones", "PER", "PFER"], rows)
+
+
+def _print_timing(timing: Summary) -> None:
+    print_table(
+        ["", "", "out of"],
+        [
+            ["Frame accuracy, %", timing["frame_accuracy"], timing["frames"]],
+            ["Mean boundary error, ms", timing["boundary_error_ms"], timing["boundaries"]],
+            ["Boundaries within 20 ms, %", timing["boundaries_within_20_ms"], timing["boundaries"]],
+        ],
+        title="Timing (not phone error rates)",
+    )
+
+
+def _print_detection(detection: Summary) -> None:
+    rows = (
+        [key.replace("_", " ").capitalize() + ", %" * (not isinstance(value, int)), value]
+        for key, value in detection.items()
+        if not isinstance(value, str)
+    )
+    print_table(["", ""], rows, title="Mispronunciation detection")
+    rule = "left out" if detection["insertion_rule"] == "ignore" else "counted as false rejects"
+    print_line(f"System insertions are {rule} (--inserted {detection['insertion_rule']}).")

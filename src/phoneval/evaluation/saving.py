@@ -1,7 +1,7 @@
 """Scores as saved results, and back again as far as a comparison needs."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from phoneval.errors import InputError
 from phoneval.formats.results import SavedResult, save_result
+from phoneval.records import Provenance
 from phoneval.scoring.score import Score
 from phoneval.scoring.tally import COUNT_NAMES, Tally
 
@@ -23,10 +24,31 @@ def save_score(
     title: str,
     identity: object,
     extra: Mapping[str, Any] | None = None,
+    **view: Any,
 ) -> SavedResult:
     """Save the score's JSON with its error pattern, and a row for each utterance."""
-    summary = {**score.to_dict(), "pattern": score.pattern(), **(extra or {})}
+    summary = {**score.to_dict(**view), "pattern": score.pattern(), **(extra or {})}
     return save_result(out, kind, title, identity, summary, score.rows())
+
+
+def save_file_scores(
+    out: Path,
+    scores: Mapping[str, Score],
+    files: Sequence[Path],
+    options: Mapping[str, Any],
+    view: Mapping[str, Any],
+) -> None:
+    """Save scores of files, each in place of an earlier one of the same file and signature."""
+    corpus = files[0].absolute().name
+    where = {
+        name: str(value) for name, value in options.items() if name.startswith(("ref", "tier"))
+    }
+    for number, (name, score) in enumerate(scores.items()):
+        source = files[number - len(scores)] if len(files) >= len(scores) else files[-1]
+        identity = [str(files[0].resolve()), str(source.resolve()), name, where, score.signature]
+        title = name if name == corpus else f"{name} on {corpus}"
+        extra = {"system": name, "corpus": corpus}
+        save_score(out, score, kind="score", title=title, identity=identity, extra=extra, **view)
 
 
 def load_tally(saved: SavedResult) -> Tally:
@@ -45,6 +67,7 @@ def load_tally(saved: SavedResult) -> Tally:
         is_whole = bool(ids) and len(ids) == saved.summary["utterances"]
         has_features = saved.summary["feature_cost"] is not None
         signature = saved.summary["signature"]
+        provenance = Provenance(*map(saved.summary["provenance"].get, ("kind", "source")))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         is_whole = False
     if not is_whole:
@@ -53,5 +76,11 @@ def load_tally(saved: SavedResult) -> Tally:
             f"utterances of {saved.path.name}. Rerun the command that made it."
         )
     return Tally(
-        ids, references, matrix, signature=signature, has_features=has_features, columns=columns
+        ids,
+        references,
+        matrix,
+        signature=signature,
+        has_features=has_features,
+        columns=columns,
+        provenance=provenance,
     )

@@ -58,7 +58,7 @@ def save_result(
     slug = re.sub(r"[^a-z0-9]+", "-", title.lower())[:60].strip("-")
     path = out / "results" / f"{kind}-{slug}-{fingerprint}.json"
     if path.exists():
-        _read_result(path)  # Never write over a later release's result.
+        read_result(path)  # Never write over a later release's result.
     if rows is not None:
         with (
             replacing(path.with_suffix(".jsonl")) as draft,
@@ -71,10 +71,10 @@ def save_result(
 
 
 def read_results(out: Path) -> list[SavedResult]:
-    return [_read_result(path) for path in sorted((out / "results").glob("*.json"))]
+    return [read_result(path) for path in sorted((out / "results").glob("*.json"))]
 
 
-def _read_result(path: Path) -> SavedResult:
+def read_result(path: Path) -> SavedResult:
     summary = _parse_object(path.read_bytes(), path)
     check_format(summary.get("format"), RESULT_FORMAT, path)
     return SavedResult(path, summary)

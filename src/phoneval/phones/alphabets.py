@@ -20,9 +20,8 @@ Converted = tuple[str, tuple[Note, ...]]
 _STRESS_MARKS = {"1": "ˈ", "2": "ˌ"}
 _SPACED_ANNOTATION = re.compile(r"<<[^<>\s]*>[^<>]*>")
 _SPLIT_DIPHTHONG = re.compile(r"(?<=[aeo])\s+(?=[ɪʊ])")
-_LABEL_OF = (
-    {ipa.replace("\u0361", ""): name for name, ipa in labels.TIMIT.items()}
-    | table_of("r=r ɫ=l ɐ=ah ɒ=aa ɜ=er e=ey o=ow a=aa ɪ̈=ix ʍ=w əʊ=ow")
+_LABEL_OF = {ipa.replace("\u0361", ""): name for name, ipa in labels.TIMIT.items()} | table_of(
+    "r=r ɫ=l ɐ=ah ɒ=aa ɜ=er e=ey o=ow a=aa ɪ̈=ix ʍ=w əʊ=ow"
 )
 _IPA_READER = IpaReader(Convention("ipa", stress="score", silence="count"))
 

@@ -57,7 +57,9 @@ class LabelReader(Reader):
         shown = label.name.upper() if is_arpabet else label.name
         if label.is_silence:
             keeps_name = not is_arpabet and label.name in labels.TIMIT_SILENCES
-            self.add_silence(reading, shown if keeps_name else "SIL" if is_arpabet else "sil", token)
+            self.add_silence(
+                reading, shown if keeps_name else "SIL" if is_arpabet else "sil", token
+            )
             return
         if label.name == labels.UNJUDGED:
             reading.note("reported", "phone that could not be judged, equal to no other", token)

@@ -22,12 +22,7 @@ ARPABET = (
     | {letter: letter for letter in "bdfklmnpstvwz"}
 )
 CLOSURES = {f"{stop}cl": ARPABET[stop] + "\u031a" for stop in "bdgptk"}
-TIMIT = (
-    ARPABET
-    | _TIMIT_VOWELS
-    | CLOSURES
-    | table_of("dx=ɾ nx=ɾ̃ el=l̩ em=m̩ en=n̩ eng=ŋ̩ hv=ɦ q=ʔ")
-)
+TIMIT = ARPABET | _TIMIT_VOWELS | CLOSURES | table_of("dx=ɾ nx=ɾ̃ el=l̩ em=m̩ en=n̩ eng=ŋ̩ hv=ɦ q=ʔ")
 VOWELS = frozenset(_VOWELS | _TIMIT_VOWELS)
 TIMIT_SILENCES = frozenset({"h#", "pau", "epi"})
 FOLDED_CLOSURES = frozenset({"cl", "vcl"})

@@ -15,7 +15,7 @@ _SYMBOLS = r"""
     _e ◌̴  _G ˠ  _h ʰ  _h\ ʱ  _j ʲ  _k ◌̰  _l ˡ  _m ◌̻  _N ◌̼  _n ⁿ  _O ◌̹  _o ◌̞  _q ◌̙  _r ◌̝
     _t ◌̤  _v ◌̬  _w ʷ  _X ◌̆  _x ◌̽  _? ˀ
     _T ˥  _H ˦  _M ˧  _L ˨  _B ˩  _R ˩˥  _/ ˩˥  _F ˥˩  _\ ˥˩  _1 ¹  _2 ²  _3 ³  _4 ⁴  _5 ⁵  _6 ⁶
-""".replace("◌", "").split()  # noqa: SIM905
+""".replace("◌", "").split()
 _IPA = dict(zip(_SYMBOLS[::2], _SYMBOLS[1::2], strict=True))
 _LONGEST_FIRST = re.compile("|".join(map(re.escape, sorted(_IPA, key=len, reverse=True))))
 # Retroflexion and implosion change the letter itself, yet are often typed after its other marks.

@@ -91,7 +91,9 @@ class CorpusAlignment:
             rows = gap if step == INSERTION else reference[reference_steps == step]
             columns = gap if step == DELETION else hypothesis[hypothesis_steps == step]
             wide = np.int64 if len(names) ** 2 >= 2**31 else np.int32
-            cells, counts = np.unique(np.asarray(rows, wide) * len(names) + columns, return_counts=True)
+            cells, counts = np.unique(
+                np.asarray(rows, wide) * len(names) + columns, return_counts=True
+            )
             for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
                 found[names[cell // len(names)], names[cell % len(names)]] = count
         return found

@@ -1,8 +1,8 @@
 """Paired differences between scores of the same utterances."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -23,17 +23,32 @@ class Comparison:
     """For each pair `a`, `b` and each metric: b minus a, its `interval`, `p` and `significant`."""
     unit: str
     """What was resampled."""
+    provenance: dict[str, str]
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
+    def table(self) -> Iterator[dict[str, Any]]:
+        """A flat row for each pair and metric, for a spreadsheet."""
+        for pair, metric in product(self.differences, METRICS):
+            test = pair[metric] or {}
+            low, high = test.get("interval") or (None, None)
+            yield {
+                "a": pair["a"],
+                "b": pair["b"],
+                "metric": metric,
+                "a_rate": self.systems[pair["a"]][metric],
+                "b_rate": self.systems[pair["b"]][metric],
+                "difference": test.get("difference"),
+                "low": low,
+                "high": high,
+                "p": test.get("p"),
+                "significant": test.get("significant"),
+                "signature": self.signature,
+            }
+
     def to_frame(self) -> Any:
-        return data_frame(
-            {"a": pair["a"], "b": pair["b"], "metric": metric, **pair[metric]}
-            for pair in self.differences
-            for metric in METRICS
-            if pair[metric]
-        )
+        return data_frame(self.table())
 
 
 def compare_scores(
@@ -45,7 +60,7 @@ def compare_scores(
 ) -> Comparison:
     """Compare every pair of named scores, all on the same bootstrap samples."""
     if len(scores) < 2:
-        raise InputError("a comparison needs at least two scores")
+        raise InputError("a comparison needs at least two systems: REF HYP_A HYP_B")
     (first_name, first), *others = scores.items()
     for name, other in others:
         _refuse_unlike(first_name, first, name, other)
@@ -76,6 +91,7 @@ def compare_scores(
             for a, b in combinations(scores, 2)
         ],
         unit=unit,
+        provenance=first.provenance.to_dict(),
     )
 
 
@@ -95,8 +111,7 @@ def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
 def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
     names = f"{first_name} and {name}"
     if first.signature != other.signature:
-        parts = (set(each.signature.split("|")) for each in (first, other))
-        unlike = ", ".join(sorted(next(parts) ^ next(parts)))
+        unlike = ", ".join(sorted({*first.signature.split("|")} ^ {*other.signature.split("|")}))
         raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
     if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
         raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")

@@ -65,7 +65,10 @@ def detect_mispronunciations(
         raise unknown_name("insertion rule", insertion_rule, INSERTION_RULES)
     convention = Convention.of(convention)
     outcomes = Counter(
-        map(_outcome, chain.from_iterable(three_way(canonical, heard, predicted, convention).values()))
+        map(
+            _outcome,
+            chain.from_iterable(three_way(canonical, heard, predicted, convention).values()),
+        )
     )
     inserted = outcomes["system insertion"]
     return Detection(

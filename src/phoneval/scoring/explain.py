@@ -95,7 +95,9 @@ def _row(change: str, aligned: CorpusAlignment) -> dict[str, Any]:
 
 def _moved(row: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
     shifts = {
-        f"{metric}_change": None if None in (row[metric], base[metric]) else row[metric] - base[metric]
+        f"{metric}_change": None
+        if None in (row[metric], base[metric])
+        else row[metric] - base[metric]
         for metric in ("per", "pfer")
     }
     return {**row, "baseline": base["change"], **shifts}

@@ -25,7 +25,9 @@ def pair_up(references: Texts, hypotheses: Texts, other: str = "hypothesis") -> 
     if isinstance(references, Mapping) and isinstance(hypotheses, Mapping):
         paired = _pair_by_id(references, hypotheses, other)
     else:
-        left, right = ([side] if isinstance(side, str) else list(side) for side in (references, hypotheses))
+        left, right = (
+            [side] if isinstance(side, str) else list(side) for side in (references, hypotheses)
+        )
         if len(left) != len(right):
             raise InputError(
                 f"the reference has {len(left):,} utterances and the {other} {len(right):,}. "

@@ -41,7 +41,10 @@ def resampled_sums(
         units = group_sums(units, (random.permutation(len(units)) % _MOST_UNITS).tolist())[1]
     size = len(units)
     return np.array(
-        [np.bincount(random.randint(size, size=size), minlength=size) @ units for _ in range(resamples)]
+        [
+            np.bincount(random.randint(size, size=size), minlength=size) @ units
+            for _ in range(resamples)
+        ]
     )
 
 

@@ -5,27 +5,21 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from phoneval.errors import warn
-from phoneval.scoring._plain import (
-    DELETION,
-    INSERTION,
-    MATCH,
-    SUBSTITUTION,
-    Ids,
-    Offsets,
-    pack,
-    unpack,
-)
-
-__all__ = [
-    *("COMPILED", "DELETION", "INSERTION", "MATCH", "SUBSTITUTION", "Ids", "Offsets"),
-    *("active", "pack", "unpack"),
-]
+from phoneval.scoring._plain import DELETION as DELETION
+from phoneval.scoring._plain import INSERTION as INSERTION
+from phoneval.scoring._plain import MATCH as MATCH
+from phoneval.scoring._plain import SUBSTITUTION as SUBSTITUTION
+from phoneval.scoring._plain import Ids as Ids
+from phoneval.scoring._plain import Offsets as Offsets
+from phoneval.scoring._plain import pack as pack
+from phoneval.scoring._plain import unpack as unpack
 
 COMPILED = find_spec("phoneval.scoring._kernel") is not None
 
 if TYPE_CHECKING or not COMPILED:
-    from phoneval.scoring import _plain as active
+    from phoneval.scoring import _plain
 
+    active = _plain
     warn(
         "phoneval was installed without its compiled kernel, so scoring is much slower; the "
         "results are the same. Install a C compiler and reinstall phoneval to build it."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +15,7 @@ from phoneval.scoring import audit, notebook, pattern
 from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.costs import USER_UNIT, CostTable, user_costs
 from phoneval.scoring.counts import percent
+from phoneval.scoring.detection import Detection
 from phoneval.scoring.explain import both_ways, explain
 from phoneval.scoring.inputs import Paired, Texts, pair_up
 from phoneval.scoring.lexicon import Lexicon, pronounce
@@ -46,15 +46,17 @@ class Score(Tally):
             signature=signature,
             has_features=convention.has_features,
             columns=columns,
+            provenance=provenance,
         )
         self.hypotheses = texts.hypotheses
         self.convention = convention
-        self.provenance = provenance
         self.warnings = [*texts.warnings, *audit.audit_warnings(aligned.sides, self.ids)]
         self.weighted_per: float | None = None
         if costs is not None:
             total = aligned.total_cost(user_costs(costs, aligned.index.labels, convention))
             self.weighted_per = percent(total, USER_UNIT * self.reference_phones)
+        self.timing: dict[str, Any] | None = None
+        self.detection: Detection | None = None
         self._texts = texts
 
     def __repr__(self) -> str:
@@ -91,13 +93,14 @@ class Score(Tally):
 
     def to_dict(self, *, by: Sequence[str] = (), **bootstrap: Any) -> dict[str, Any]:
         """The JSON of `phoneval score`. `bootstrap` takes `resamples`, `seed` and `resample_by`."""
-        columns = dict.fromkeys([*{"language"}.intersection(self.columns), *by])
+        named = map(self.column_named, [by] if isinstance(by, str) else by)
+        columns = dict.fromkeys([*{"language"}.intersection(self.columns), *named])
         return {
             **self.totals.to_dict(),
             "wer": self.wer,
             "weighted_per": self.weighted_per,
             "signature": self.signature,
-            "provenance": {**asdict(self.provenance), "description": str(self.provenance)},
+            "provenance": self.provenance.to_dict(),
             "interval": self.interval(by=bootstrap.pop("resample_by", None), **bootstrap),
             "alternatives": both_ways(self._texts, self.aligned),
             "confusions": pattern.top_confusions(self.aligned),
@@ -107,6 +110,8 @@ class Score(Tally):
                 for column in columns
             },
             "mean_over": {column: self.mean_over(column) for column in columns},
+            "timing": self.timing,
+            "detection": self.detection and self.detection.to_dict(),
             "audit": self.audit,
             "warnings": self.warnings,
         }

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.errors import InputError, unknown_name
+from phoneval.records import Provenance
 from phoneval.scoring.costs import FEATURE_UNIT
 from phoneval.scoring.counts import Counts
 from phoneval.scoring.intervals import RESAMPLES, group_sums, middle_95, resampled_sums
@@ -17,6 +18,10 @@ from phoneval.scoring.intervals import RESAMPLES, group_sums, middle_95, resampl
 METRICS = ("per", "pfer")
 COUNT_NAMES = tuple(field.name for field in fields(Counts))
 NO_VALUE = "(none)"
+COLUMN_ALIASES = {
+    **dict.fromkeys(("spk", "speaker_id", "speaker id"), "speaker"),
+    **dict.fromkeys(("lang", "language_id", "language id"), "language"),
+}
 
 Columns = Mapping[str, Mapping[str, Any]]
 """What is known of the utterances: for each column, a value by id."""
@@ -32,6 +37,7 @@ class Tally:
         signature: str,
         has_features: bool,
         columns: Columns,
+        provenance: Provenance | None = None,
     ) -> None:
         """`matrix` has a row for each utterance and a column for each of COUNT_NAMES."""
         self.ids = ids
@@ -40,6 +46,7 @@ class Tally:
         self.signature = signature
         self.has_features = has_features
         self.columns = columns
+        self.provenance = provenance or Provenance()
         self.totals = totals = self._counts(matrix.sum(axis=0).tolist())
         self.per = totals.per
         self.pfer = totals.pfer
@@ -61,12 +68,21 @@ class Tally:
     def positions(self) -> dict[str, int]:
         return {id_: position for position, id_ in enumerate(self.ids)}
 
+    def column_named(self, written: str) -> str:
+        """The column that a user means, whatever its case or usual short form."""
+        lowered = " ".join(written.lower().split())
+        for name in (written, lowered, COLUMN_ALIASES.get(lowered)):
+            if name in self.columns:
+                return name
+        if not self.columns:
+            raise InputError(
+                f"there is no column {written!r}, since only transcripts were given. Add "
+                "--metadata FILE, or `columns` in Python."
+            )
+        raise unknown_name("column", written, self.columns)
+
     def _values(self, column: str) -> list[str]:
-        if column not in self.columns:
-            if not self.columns:
-                raise InputError(f"nothing is known of the utterances, so {column!r} is not")
-            raise unknown_name("column", column, self.columns)
-        values = map(self.columns[column].get, self.ids)
+        values = map(self.columns[self.column_named(column)].get, self.ids)
         return [NO_VALUE if value is None or value == "" else str(value) for value in values]
 
     def by(self, column: str) -> dict[str, Counts]:

@@ -16,16 +16,27 @@ from phoneval.scoring.counts import percent
 
 FRAME_SECONDS = 0.01
 TOLERANCE_SECONDS = 0.02
+# On average. Diphthongs and affricates are two phones in one interval.
+_MOST_PHONES_AN_INTERVAL = 1.75
 
 Times = Mapping[str, Sequence[Interval]]
 
 
-def timing_scores(references: Times, hypotheses: Times, convention: Convention) -> dict[str, Any]:
-    """Frames count where the reference has a scored phone; boundaries, where phones match."""
+def timing_scores(
+    references: Times, hypotheses: Times, convention: Convention
+) -> dict[str, Any] | None:
+    """Frames count where the reference has a scored phone; boundaries, where phones match.
+
+    None if a side times whole words or sentences, since its phones' times would be guesses.
+    """
     read_reference, read_hypothesis = (
         cache(partial(split_phones, convention=convention, side=side))
         for side in ("reference", "hypothesis")
     )
+    if not (
+        _times_phones(references, read_reference) and _times_phones(hypotheses, read_hypothesis)
+    ):
+        return None
     frames = correct = 0
     distances: list[float] = []
     for id_, intervals in references.items():
@@ -45,6 +56,11 @@ def timing_scores(references: Times, hypotheses: Times, convention: Convention) 
         "boundaries_within_20_ms": percent(close, len(distances)),
         "boundaries": len(distances),
     }
+
+
+def _times_phones(times: Times, read: Callable[[str], list[str]]) -> bool:
+    sizes = [len(read(each.label)) for intervals in times.values() for each in intervals]
+    return sum(sizes) <= _MOST_PHONES_AN_INTERVAL * np.count_nonzero(sizes)
 
 
 def _timed_phones(

@@ -1,0 +1,128 @@
+"""Scoring and comparing transcripts that are in files."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from phoneval.errors import InputError
+from phoneval.evaluation.metadata import gather_columns
+from phoneval.evaluation.saving import load_tally
+from phoneval.evaluation.sources import Layout, distinct_names, numbered, read_sources
+from phoneval.evaluation.timed_text import marked_texts
+from phoneval.formats.lexicon import read_lexicon
+from phoneval.formats.mappings import read_costs
+from phoneval.formats.results import read_result
+from phoneval.phones.convention import Convention
+from phoneval.records import Provenance
+from phoneval.scoring.compare import Comparison, compare_scores
+from phoneval.scoring.detection import detect_mispronunciations
+from phoneval.scoring.intervals import RESAMPLES
+from phoneval.scoring.score import Score, score
+from phoneval.scoring.tally import Tally
+from phoneval.scoring.timing import timing_scores
+
+File = str | os.PathLike[str]
+
+
+def score_files(
+    reference: File,
+    hypothesis: File | None = None,
+    convention: str | Convention = "ipa",
+    **options: Any,
+) -> Score:
+    """Score two files or folders, or one that holds both sides. See docs/api.md for `options`."""
+    paths = [reference] if hypothesis is None else [reference, hypothesis]
+    first, *others = score_each(paths, convention, **options).values()
+    if others:
+        raise InputError("there are several hypotheses. Compare them, or score one at a time.")
+    return first
+
+
+def compare_files(
+    files: Sequence[File],
+    convention: str | Convention = "ipa",
+    *,
+    resample_by: str | None = None,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    **options: Any,
+) -> Comparison:
+    """Compare hypotheses against the reference that comes first, or files that hold their own."""
+    scores = tallies_of(files, convention, **options)
+    return compare_scores(scores, resample_by=resample_by, resamples=resamples, seed=seed)
+
+
+def tallies_of(
+    files: Sequence[File], convention: str | Convention, **options: Any
+) -> dict[str, Tally]:
+    paths = list(map(Path, files))
+    content = paths[0].read_bytes() if _is_json_file(paths[0]) else b""
+    if _is_saved_result(content):
+        if Convention.of(convention) != Convention() or any(options.values()):
+            raise InputError("saved results are compared as they were scored, so give no options")
+        saved = list(map(read_result, paths))
+        names = numbered([each.summary.get("system", each.path.stem) for each in saved])
+        return dict(zip(names, map(load_tally, saved), strict=True))
+    if b'"passthrough"' in content or any(paths[0].glob("transcription*.json*")):
+        scores = (score_files(path, None, convention, **options) for path in paths)
+        return dict(zip(numbered(distinct_names(paths)), scores, strict=True))
+    return dict(score_each(paths, convention, **options))
+
+
+def _is_json_file(path: Path) -> bool:
+    return path.suffix.lower() in (".json", ".jsonl") and path.is_file()
+
+
+def _is_saved_result(content: bytes) -> bool:
+    try:
+        parsed = json.loads(content)
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(parsed, dict) and parsed.keys() >= {"format", "kind", "version"}
+
+
+def score_each(
+    files: Sequence[File],
+    convention: str | Convention,
+    *,
+    metadata: File | Sequence[File] = (),
+    provenance: str | Provenance | None = None,
+    lexicon: File | None = None,
+    costs: File | None = None,
+    canonical: File | None = None,
+    inserted: str | None = None,
+    **layout: Any,
+) -> dict[str, Score]:
+    """A score for each hypothesis, by its name."""
+    where = Layout(**layout)
+    sources = read_sources(list(map(Path, files)), where, Path(canonical) if canonical else None)
+    reference = sources.reference
+    if inserted and not sources.canonical:
+        raise InputError("--inserted is a rule of mispronunciation detection; give --canonical too")
+    if lexicon and sources.canonical:
+        raise InputError("with --canonical the reference is the phones heard, so drop --lexicon")
+    metadata = [metadata] if isinstance(metadata, (str, os.PathLike)) else metadata
+    if lexicon and provenance is None:
+        provenance = Provenance("dictionary", Path(lexicon).name)
+    shared: dict[str, Any] = {
+        "columns": gather_columns(reference, list(map(Path, metadata)), where.id_column),
+        "provenance": provenance,
+        "lexicon": read_lexicon(Path(lexicon)) if lexicon else None,
+        "costs": read_costs(Path(costs)) if costs else None,
+    }
+    scores = {}
+    for name, hypothesis in sources.hypotheses.items():
+        rules = Convention.of(convention).with_alphabets(reference.alphabet, hypothesis.alphabet)
+        said = reference.texts if lexicon else marked_texts(reference, rules)
+        heard = marked_texts(hypothesis, rules)
+        result = scores[name] = score(said, heard, rules, **shared)
+        if reference.times and hypothesis.times and not lexicon:
+            result.timing = timing_scores(reference.times, hypothesis.times, rules)
+        if sources.canonical:
+            dictionary = marked_texts(sources.canonical, rules)
+            result.detection = detect_mispronunciations(
+                dictionary, said, heard, rules, insertion_rule=inserted or "false-reject"
+            )
+    return scores

@@ -1,0 +1,59 @@
+"""What is known of each utterance beside its transcript: speaker, language and any column."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.kaldi_text import by_id, read_keyed_lines
+from phoneval.formats.kinds import ID_COLUMNS
+from phoneval.formats.tables import read_table
+from phoneval.formats.transcript_set import Transcripts
+from phoneval.scoring.tally import COLUMN_ALIASES
+
+_KALDI_MAP = "utt2"
+
+
+def gather_columns(
+    reference: Transcripts, files: Sequence[Path], id_column: str | None
+) -> dict[str, dict[str, str]]:
+    """The reference's own columns, a Kaldi folder's maps, and then the user's `files`."""
+    columns = _renamed(reference.columns)
+    beside = []
+    if reference.format == "kaldi" and reference.path.name == "text":
+        maps = (reference.path.with_name(name) for name in ("utt2spk", "utt2lang"))
+        beside = [path for path in maps if path.is_file()]
+    for path in [*beside, *files]:
+        for name, values in _renamed(_read_columns(path, id_column)).items():
+            columns[name] = values
+            missing = [id_ for id_ in reference.texts if id_ not in values]
+            if len(missing) == len(reference.texts) and path in files:
+                raise InputError(
+                    f"{path} shares no id with {reference.path}. It has {some(values, 3)}; the "
+                    f"reference has {some(missing, 3)}."
+                )
+            if missing:
+                warn(f"{path} says nothing of {len(missing):,} utterances: {some(missing)}")
+    return columns
+
+
+def _renamed(columns: Mapping[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    renamed: dict[str, dict[str, str]] = {}
+    for name, values in columns.items():
+        alias = COLUMN_ALIASES.get(name, name)
+        renamed[name if alias in columns or alias in renamed else alias] = values
+    return renamed
+
+
+def _read_columns(path: Path, id_column: str | None) -> dict[str, dict[str, str]]:
+    if path.name.startswith(_KALDI_MAP) and not path.suffix:
+        lines = read_keyed_lines(path)
+        return {path.name.removeprefix(_KALDI_MAP): {id_: lines[id_].value for id_ in lines}}
+    table = read_table(path)
+    keys = [name for name in ((id_column or "").lower(), *ID_COLUMNS) if name in table.columns]
+    key = table.column(keys[0] if keys else id_column or "id")
+    ids = by_id(path, ((row.line, row[key], "") for row in table.rows))
+    return {
+        name: dict(zip(ids, table.cells(name), strict=True))
+        for name in table.columns
+        if name != key
+    }

@@ -1,0 +1,123 @@
+"""Finding the reference, the hypotheses and the canonical phones in what a user named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from phoneval.errors import InputError
+from phoneval.formats.predictions import read_predictions
+from phoneval.formats.transcript_set import Transcripts
+from phoneval.formats.transcripts import read_side_by_side, read_table_columns
+
+Tier = str | int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """Where in their files the transcripts are. What is left unset must be evident."""
+
+    format: str | None = None
+    tier: Tier | None = None
+    ref_tier: Tier | None = None
+    hyp_tier: Tier | Sequence[Tier] | None = None
+    ref_column: str | None = None
+    hyp_column: str | Sequence[str] | None = None
+    canonical_column: str | None = None
+    id_column: str | None = None
+
+
+class Sources(NamedTuple):
+    reference: Transcripts
+    hypotheses: dict[str, Transcripts]
+    """By a name that tells them apart."""
+    canonical: Transcripts | None = None
+
+
+def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None = None) -> Sources:
+    """The first path holds the reference. Alone, it must hold the hypotheses too."""
+    columns, tiers = _listed(layout.hyp_column), _listed(layout.hyp_tier)
+    if len(paths) == 1 and not tiers:
+        return _read_one_file(paths[0], layout, canonical)
+    ref_tier = layout.tier if layout.ref_tier is None else layout.ref_tier
+    if len(paths) == 1 and (ref_tier is None or ref_tier in tiers):
+        raise InputError("to score tiers of the same files, give another tier as --ref-tier")
+
+    others = list(paths[1:] or paths)
+    count = max(map(len, (others, columns, tiers)))
+    hypotheses = zip(
+        _one_each(others, count, "files"),
+        _one_each(tiers or [layout.tier], count, "--hyp-tier options"),
+        _one_each(columns or [None], count, "--hyp-column options"),
+        strict=True,
+    )
+    sides = [(paths[0], ref_tier, layout.ref_column), *hypotheses]
+    if canonical or layout.canonical_column:
+        sides.append((canonical or paths[0], ref_tier, layout.canonical_column))
+    files, side_tiers, side_columns = zip(*sides, strict=True)
+    read = read_side_by_side(
+        files,
+        format=layout.format,
+        tiers=side_tiers,
+        columns=side_columns,
+        id_column=layout.id_column,
+    )
+    labels = distinct_names(others) if len(others) == count else columns if columns[1:] else tiers
+    if len(paths) == 1:
+        labels = tiers
+    return Sources(read[0], _named(labels, read[1 : count + 1]), *read[count + 1 :])
+
+
+def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Sources:
+    columns = _listed(layout.hyp_column)
+    if not (columns or layout.ref_column):
+        if layout.tier is not None or layout.ref_tier is not None:
+            raise InputError(f"give a second file or folder to score against {path}, or --hyp-tier")
+        reference, *hypotheses = read_predictions(path)
+        columns = [path.stem]
+    elif not (columns and layout.ref_column):
+        raise InputError(f"to score the table {path}, give both --ref-column and --hyp-column")
+    else:
+        extra = [] if canonical else _listed(layout.canonical_column)
+        reference, *hypotheses = read_table_columns(
+            path, [layout.ref_column, *columns, *extra], id_column=layout.id_column
+        )
+    named = _named(columns, hypotheses[: len(columns)])
+    if canonical is None:
+        return Sources(reference, named, *hypotheses[len(columns) :])
+    (dictionary,) = read_side_by_side(
+        [canonical], format=layout.format, columns=[layout.canonical_column]
+    )
+    return Sources(reference, named, dictionary)
+
+
+def distinct_names(paths: Sequence[Path]) -> list[str]:
+    """The shortest ends of the paths that differ: `a/hyp.txt` and `b/hyp.txt`, or just the name."""
+    parts = [path.absolute().parts for path in paths]
+    for length in range(1, max(map(len, parts)) + 1):
+        names = ["/".join(each[-length:]) for each in parts]
+        if len(set(names)) == len(set(parts)):
+            break
+    return names
+
+
+def _named(labels: Sequence[object], read: Sequence[Transcripts]) -> dict[str, Transcripts]:
+    return dict(zip(numbered(labels), read, strict=True))
+
+
+def numbered(labels: Sequence[object]) -> list[str]:
+    """The labels as names, with its place after each one that repeats."""
+    return [
+        f"{label} ({place})" if labels.count(label) > 1 else str(label)
+        for place, label in enumerate(labels, 1)
+    ]
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else [given] if isinstance(given, (str, int)) else list(given)
+
+
+def _one_each(items: list[Any], count: int, what: str) -> list[Any]:
+    if len(items) not in (1, count):
+        raise InputError(f"there are {count} hypotheses and {len(items)} {what}; give 1 or {count}")
+    return items * (count // len(items))
