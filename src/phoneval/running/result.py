@@ -80,7 +80,9 @@ class RunResult:
             "subset": self.corpus.source.get("limit") is not None,
             "clips": len(entries),
             "failed": self.failed,
-            "outcomes": dict(sorted(Counter(entry.prediction.outcome for entry in entries).items())),
+            "outcomes": dict(
+                sorted(Counter(entry.prediction.outcome for entry in entries).items())
+            ),
             "usage": dict(sorted(usage.items())),
             "audio_seconds": sum(entry.audio_seconds for entry in heard),
             "inference_seconds": sum(entry.inference_seconds for entry in heard),

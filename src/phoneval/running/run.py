@@ -70,9 +70,7 @@ def run(
         return result
     scored = score_predictions(corpus, recogniser, result.predictions, convention)
     identity.append(scored.signature)
-    save_score(
-        Path(out), scored, kind="run", title=title, identity=identity, extra=result.facts()
-    )
+    save_score(Path(out), scored, kind="run", title=title, identity=identity, extra=result.facts())
     return replace(result, score=scored)
 
 

@@ -1,0 +1,115 @@
+"""What `run` adds to a model's own time, what a second worker gains, and how it scales.
+
+    python benchmarks/running.py [overhead] [scale]
+
+Every side is a new process with a new output folder, timed from start to exit.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+
+from phoneval.corpora import load_corpus
+from phoneval.records import SAMPLE_RATE
+
+AUDIO_SECONDS = 600
+REPEATS = 3
+BARE_LOOP = """
+import glob, soundfile
+from hama import ASRModel
+model = ASRModel()
+for path in glob.glob("*.flac"):
+    model.transcribe_waveform(*soundfile.read(path, dtype="float32")).phonemes
+"""
+
+
+class Timing(NamedTuple):
+    wall: float
+    cpu: float
+
+
+def timed(folder: Path, *arguments: str) -> Timing:
+    def cpu() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    options = {"cwd": folder, "env": {**os.environ, "OMP_NUM_THREADS": "1"}, "check": True}
+    before = Timing(time.perf_counter(), cpu())
+    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
+    return Timing(time.perf_counter() - before.wall, cpu() - before.cpu)
+
+
+def timed_run(folder: Path, system: str, out: str, *options: str) -> Timing:
+    return timed(folder, "-m", "phoneval", "run", system, "clips.csv", "--out", out, *options)
+
+
+def show(label: str, first: Timing, second: Timing, target: str) -> None:
+    print(
+        f"{label}: {first.wall / second.wall:.3f} ({first.wall:.1f} s / {second.wall:.1f} s; "
+        f"CPU time {first.cpu / second.cpu:.3f}). Target: {target}",
+        flush=True,
+    )
+
+
+def write_speech(folder: Path) -> None:
+    """The demo's sentences over and over, each time with new faint noise so that none repeats."""
+    sample = load_corpus(str(files("phoneval.demo") / "assets" / "sample.csv")).utterances
+    chance = np.random.default_rng(0)
+    rows, seconds = ["audio,reference"], 0.0
+    while seconds < AUDIO_SECONDS:
+        utterance = sample[len(rows) % len(sample)]
+        speech = utterance.audio.load()
+        name = f"{len(rows)}.flac"
+        soundfile.write(folder / name, speech + chance.normal(0, 1e-3, len(speech)), SAMPLE_RATE)
+        rows.append(f"{name},{utterance.reference}")
+        seconds += len(speech) / SAMPLE_RATE
+    (folder / "clips.csv").write_text("\n".join(rows), encoding="utf-8")
+
+
+def overhead(folder: Path) -> None:
+    write_speech(folder)
+    rounds = [
+        (
+            timed(folder, "-c", BARE_LOOP),
+            timed_run(folder, "hama", f"one{repeat}"),
+            timed_run(folder, "hama", f"two{repeat}", "--workers", "2"),
+        )
+        for repeat in range(REPEATS)
+    ]
+    bare, one, two = map(min, zip(*rounds, strict=True))
+    show("run / bare loop", one, bare, "at most 1.05")
+    show("one worker / two workers", one, two, "at least 1.7")
+
+
+def write_segments(folder: Path, count: int) -> None:
+    """Distinct 10 ms spans of one recording."""
+    folder.mkdir()
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, count * SAMPLE_RATE // 100)
+    soundfile.write(folder / "noise.wav", noise, SAMPLE_RATE)
+    rows = (f"u{n},noise.wav,{n / 100},{(n + 1) / 100},pataka\n" for n in range(count))
+    (folder / "clips.csv").write_text("id,audio,start,end,reference\n" + "".join(rows))
+    (folder / "trivial.py").write_text("def system(waveform):\n    return 'patak'\n")
+
+
+def scale(folder: Path) -> None:
+    small, large = folder / "small", folder / "large"
+    write_segments(small, 20_000)
+    write_segments(large, 200_000)
+    few, many, again = (timed_run(each, "trivial:system", "out") for each in (small, large, large))
+    show("200,000 / 20,000 utterances", many, few, "at most 12")
+    show("resuming 200,000 / running them", again, many, "none")
+
+
+if __name__ == "__main__":
+    parts = {"overhead": overhead, "scale": scale}
+    for name in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch))

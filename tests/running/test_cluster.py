@@ -1,0 +1,167 @@
+"""A real `dask scheduler` and real `dask worker` processes, on loopback only."""
+
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from support.processes import finish, is_alive, python, wait_until
+from support.toy_systems import Toy
+
+from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning
+from phoneval.running.execution import Execution, ShardFinished
+from phoneval.running.inference import hidden_states, transcribe
+from phoneval.running.run import run
+
+distributed = pytest.importorskip("distributed")
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self._folder = folder
+        self._output = self.enter_context((folder / "dask.log").open("w"))
+        contact = folder / "scheduler.json"
+        self.scheduler = self._dask("scheduler", "--port", 0, "--scheduler-file", contact)
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        self.address = json.loads(contact.read_text())["address"]
+        self.execution = Execution(scheduler=self.address)
+        self.workers = []
+
+    def _dask(self, *arguments):
+        quiet = {"stdout": self._output, "stderr": self._output, "cwd": self._folder}
+        return self.enter_context(python("-m", "dask", *arguments, *LOOPBACK, **quiet))
+
+    def fill(self):
+        """Have two workers, each with threads enough to load a model twice if it were let."""
+        self.workers = [each for each in self.workers if each.poll() is None]
+        while len(self.workers) < 2:
+            options = ["--no-nanny", "--nthreads", 2, "--local-directory", self._folder]
+            self.workers.append(self._dask("worker", self.address, *options))
+        with distributed.Client(self.address, set_as_default=False) as client:
+            wait_until(lambda: len(client.nthreads()) == 2)
+
+
+@pytest.fixture(scope="module")
+def running_cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(running_cluster):
+    running_cluster.fill()
+    return running_cluster
+
+
+@pytest.fixture
+def background(log):
+    with ThreadPoolExecutor() as threads:
+        yield threads.submit
+        log.clear_faults()
+
+
+def test_serial_workers_shards_and_dask_agree(cluster, toy, log, manifest, tmp_path):
+    for index in (1, 2, 3):
+        with pytest.raises(ShardFinished):
+            run(toy, manifest, out=tmp_path / "shards", execution=Execution(shard=(index, 3)))
+    merged = run(toy, manifest, out=tmp_path / "shards")
+    assert (len(log.loads()), len(log.heard())) == (3, 12)
+    assert merged.deletions == 4
+    for number, execution in enumerate([Execution(), Execution(workers=2), cluster.execution]):
+        other = run(toy, manifest, out=tmp_path / str(number), execution=execution)
+        assert other.predictions == merged.predictions
+        assert other.score.to_dict() == merged.score.to_dict()
+
+
+def test_states_come_back_from_the_cluster(cluster, toy, utterances, out, tmp_path):
+    here = hidden_states(toy, utterances, "last", out)
+    there = hidden_states(toy, utterances, "last", tmp_path / "there", cluster.execution)
+    for name in here:
+        np.testing.assert_array_equal(np.load(here[name]), np.load(there[name]))
+
+
+def stored(out):
+    return sum(path.read_text().count("\n") for path in out.glob("store/*/*.jsonl"))
+
+
+def test_work_goes_to_the_free_worker_and_is_stored_as_it_ends(
+    cluster, toy, log, utterances, out, background
+):
+    log.set_fault(1, "hold")
+    running = background(transcribe, toy, utterances, out, cluster.execution)
+    wait_until(lambda: stored(out) == 11)
+    log.clear_faults()
+    assert len(running.result()) == 12
+    assert len(log.loads()) == 2
+    wait_until(lambda: not any(map(is_alive, log.loads())))
+
+
+def test_a_killed_worker_costs_only_its_clip(cluster, toy, log, utterances, out, background):
+    log.set_fault(5, "hold")
+    running = background(transcribe, toy, utterances, out, cluster.execution)
+    wait_until(lambda: stored(out) == 11 and 5 in log.heard())
+    [model] = [pid for pid, number in log.events("hear") if number == "5"]
+    [victim] = [each for each in cluster.workers if each.pid == psutil.Process(model).ppid()]
+    victim.kill()
+    victim.wait()
+    wait_until(lambda: not is_alive(model))
+    log.clear_faults()
+    assert {each.outcome for each in running.result().values()} == {"ok"}
+    assert sorted(log.heard()) == sorted([5, *range(1, 13)])
+
+
+def test_a_crash_or_a_hang_fails_one_clip_and_no_worker(cluster, toy, log, utterances, out):
+    for number, fault in [(2, "hang"), (4, "segfault"), (6, "warn")]:
+        log.set_fault(number, fault)
+    with pytest.warns(PhonevalWarning) as warnings:
+        predictions = transcribe(toy, utterances, out, replace(cluster.execution, time_limit=3))
+    assert [name for name, each in predictions.items() if each.error] == ["u2", "u4"]
+    assert "this clip is odd" in [str(each.message) for each in warnings]
+    assert [each.poll() for each in cluster.workers] == [None, None]
+
+
+def test_a_killed_client_frees_the_workers_models(cluster, log, manifest, out):
+    log.set_fault(1, "hang")
+    command = ["-m", "phoneval", "run", "support.toy_systems:Toy", manifest, "--out", out]
+    command += ["--set", f"log={log.folder}", "--scheduler", cluster.address]
+    with python(*command):
+        wait_until(lambda: stored(out) == 11 and 1 in log.heard())
+    wait_until(lambda: not any(map(is_alive, log.loads())))
+    log.clear_faults()
+    assert json.loads(finish(*command, "--json")[0])["deletions"] == 4
+    assert log.heard()[12:] == [1]
+
+
+def test_a_worker_with_another_revision_is_refused(cluster, log, utterances, out):
+    class Local(Toy):
+        def identity(self):
+            return {"revision": os.getpid()}
+
+    with pytest.raises(NotReadyError, match="toy differs in revision"):
+        transcribe(Local(str(log.folder)), utterances, out, cluster.execution)
+    assert not log.loads()
+
+
+def test_workers_may_join_late_and_a_lost_scheduler_is_an_error(
+    toy, log, utterances, out, tmp_path, background, capfd
+):
+    log.set_fault(12, "hold")
+    with Cluster(tmp_path) as cluster:
+        running = background(transcribe, toy, utterances, out, cluster.execution)
+        wait_until(lambda: "Waiting for workers" in capfd.readouterr().err)
+        cluster.fill()
+        wait_until(lambda: stored(out) == 11)
+        cluster.scheduler.kill()
+        with pytest.raises(PhonevalError, match="lost the Dask scheduler"):
+            running.result()
+
+
+def test_a_malformed_address_is_bad_input(toy, utterances, out):
+    with pytest.raises(InputError, match="not a scheduler's address"):
+        transcribe(toy, utterances, out, Execution(scheduler="nonsense://127.0.0.1"))

@@ -1,0 +1,185 @@
+"""`phoneval run` and `phoneval.run`."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from support.processes import finish
+from support.toy_systems import Toy, phones_of, write_corpus
+
+import phoneval
+from phoneval.formats.annotations import read_tiers
+from phoneval.formats.results import read_results
+from phoneval.records import Corpus, Prediction
+
+PHONES = 36 + 4  # Twelve references, four of which end in a phone that Toy misses.
+
+
+@pytest.fixture
+def run_toy(phoneval_cli, log, manifest, out):
+    def invoke(*options, data=manifest, status=0):
+        system = ["support.toy_systems:Toy", "--set", f"log={log.folder}"]
+        return phoneval_cli("run", *system, data, "--out", out, *options, status=status)
+
+    return invoke
+
+
+def test_a_run_is_scored_saved_and_rescored_without_the_model(run_toy, log, out):
+    first = json.loads(run_toy("--json", "--provenance", "dictionary:toy").stdout)
+    assert (first["utterances"], first["reference_phones"]) == (12, PHONES)
+    assert (first["substitutions"], first["deletions"], first["insertions"]) == (0, 4, 0)
+    assert first["per"] == pytest.approx(10)
+    assert first["audio_seconds"] == pytest.approx(0.78)
+    assert first["inference_seconds"] > 0
+    assert (first["outcomes"], first["subset"]) == ({"ok": 12}, False)
+    assert "toy" in json.dumps(first["provenance"])
+
+    second = json.loads(run_toy("--json", "--convention", "prism").stdout)
+    assert second["signature"] != first["signature"]
+    assert second["inference_seconds"] == first["inference_seconds"]
+    assert "fra" in run_toy().stdout
+    assert len(log.loads()) == 1
+    assert [saved.kind for saved in read_results(out)] == ["run", "run"]
+
+
+def test_saved_rows_lead_back_to_their_clips(run_toy, manifest, out, monkeypatch):
+    monkeypatch.chdir(manifest.parent)
+    assert "a subset" in run_toy("--limit", 5, data=manifest.name).stdout
+    monkeypatch.chdir(out)
+    [saved] = read_results(out)
+    clips = {
+        each.id: each.audio for each in phoneval.load_corpus(**saved.summary["data"]).utterances
+    }
+    assert saved.summary["subset"]
+    assert len(clips) == 5
+    assert [clips[row["id"]].seconds() for row in saved.rows()] == [
+        int(name[1:]) / 100 for name in clips
+    ]
+
+
+def test_failed_clips_count_as_deletions_and_are_retried(run_toy, log, manifest):
+    log.set_fault(4, "segfault")
+    clip = manifest.with_name("5.wav")
+    clip.rename(clip.with_suffix(".away"))
+    summary = json.loads(run_toy("--json", status=1).stdout)
+    assert list(summary["failed"]) == ["u4", "u5"]
+    assert summary["deletions"] == 4 + len(phones_of(4)) + len(phones_of(5))
+    assert "(2): u4, u5" in run_toy(status=1).stdout
+    log.clear_faults()
+    clip.with_suffix(".away").rename(clip)
+    assert json.loads(run_toy("--json").stdout)["deletions"] == 4
+
+
+def test_a_model_that_cannot_load_gives_one_line(run_toy, log):
+    log.set_fault("load", "raise")
+    assert run_toy(status=1).output.endswith("Toy did not load: RuntimeError: no luck\n")
+
+
+def test_fail_above(run_toy):
+    run_toy("--fail-above", 10.1)
+    failing = run_toy("--fail-above", 9.9, "--json", status=1)
+    assert json.loads(failing.stdout)["per"] == pytest.approx(10)
+    assert "9.9" in failing.stderr
+
+
+def test_shards_report_their_share(run_toy, log):
+    assert json.loads(run_toy("--shard", "1/3", "--json").stdout) == {
+        "shard": 1,
+        "shards": 3,
+        "utterances": 4,
+        "failed": {},
+    }
+    log.set_fault(11, "raise")
+    assert "1 failed: u11" in run_toy("--shard", "2/3", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--shard", "0/3"], ["--shard", "3"], ["--provenance", "rumour"], ["--convention", "ipaa"]],
+)
+def test_mistakes_are_refused_before_any_work(run_toy, log, options):
+    run_toy(*options, status=2)
+    assert not log.loads()
+
+
+def test_the_transcripts_file_scores_as_the_run_did(phoneval_cli, toy, manifest, out):
+    result = phoneval.run(toy, manifest, out=out)
+    columns = ["--ref-column", "reference", "--hyp-column", "text", "--json"]
+    again = json.loads(phoneval_cli("score", result.transcripts, *columns).stdout)
+    assert (again["per"], again["pfer"]) == (result.per, result.pfer)
+
+
+def test_a_corpus_without_references_is_transcribed(run_toy, tmp_path, out):
+    bare = write_corpus(tmp_path / "bare", 3, references=False)
+    printed = run_toy("--json", data=bare)
+    summary = json.loads(printed.stdout)
+    assert (summary["per"], summary["utterances"], summary["clips"]) == (None, 0, 3)
+    assert "nothing to score" in printed.stderr
+    [transcripts] = out.glob("transcripts/*.csv")
+    assert f"u3,{' '.join(phones_of(3))},eng,ok" in transcripts.read_text(encoding="utf-8")
+    assert "Transcribed 3 clips" in run_toy(data=bare).stdout
+    run_toy("--fail-above", 50, data=bare, status=1)
+
+
+def test_an_utterance_without_a_reference_is_not_scored(toy, utterances, out):
+    corpus = Corpus("part", [replace(utterances[0], reference=None), *utterances[1:]])
+    with pytest.warns(phoneval.PhonevalWarning, match="not scored: u1"):
+        result = phoneval.run(toy, corpus, out=out)
+    assert (result.utterances, result.insertions, len(result.predictions)) == (11, 0, 12)
+
+
+def test_textgrids_hold_the_times_and_stay_in_their_folder(toy, utterances, out, tmp_path):
+    corpus = Corpus("odd", [utterances[2], replace(utterances[1], id="../up")])
+    result = phoneval.run(toy, corpus, out=out, textgrids=tmp_path / "grids")
+    names = sorted(path.name for path in tmp_path.rglob("*.TextGrid"))
+    assert names == ["..%2Fup.TextGrid", "u3.TextGrid"]
+    [tier] = read_tiers(tmp_path / "grids" / "u3.TextGrid")
+    assert list(tier.intervals) == result.predictions["u3"].times
+
+
+def test_unusable_replies_and_tokens_are_counted_and_kept(log, manifest, out):
+    class Chatty(Toy):
+        def transcribe(self, clips):
+            [number] = self._numbers(clips)
+            outcome = ["blocked", "empty", "cut", "unparseable"][number % 4]
+            return [Prediction(outcome=outcome, details={"usage": {"input": number, "output": 1}})]
+
+    for _ in range(2):
+        summary = phoneval.run(Chatty(str(log.folder)), manifest, out=out).to_dict()
+        assert summary["outcomes"] == {"blocked": 3, "cut": 3, "empty": 3, "unparseable": 3}
+        assert summary["usage"] == {"input": 78, "output": 12}
+        assert (summary["deletions"], summary["failed"]) == (PHONES, {})
+    assert len(log.heard()) == 12
+
+
+def test_lambdas_run_from_a_script_with_no_guard(manifest, tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import phoneval, sys\n"
+        "two = phoneval.Execution(workers=2)\n"
+        "print(phoneval.run(lambda wave: '', sys.argv[1], execution=two).deletions)\n"
+        "print(phoneval.run(lambda wave: 'p', sys.argv[1]).deletions)\n"
+    )
+    assert finish("script.py", manifest, cwd=tmp_path)[0].split() == [str(PHONES), str(PHONES - 12)]
+    assert len(read_results(tmp_path / "runs")) == 2
+
+
+def test_a_noisy_module_leaves_the_json_alone(manifest, tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "import os\nprint('importing')\nos.write(1, b'native')\n"
+        "def hear(wave):\n    print('hearing')\n    return ''\n"
+    )
+    printed, errors = finish(
+        "-m", "phoneval", "run", "noisy:hear", manifest, "--json", cwd=tmp_path
+    )
+    assert json.loads(printed)["per"] == 100
+    assert "hearing" in errors
+
+
+def test_hama_on_tusom(shared, out):
+    pytest.importorskip("hama")
+    with pytest.warns(phoneval.PhonevalWarning):
+        result = phoneval.run(
+            "hama", f"tusom2021:{shared}/data/tusom2021", out=out, convention="prism"
+        )
+    assert result.utterances == 224
+    assert result.pfer == pytest.approx(27.10, abs=0.1)
