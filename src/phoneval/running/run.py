@@ -43,15 +43,15 @@ def run(
     convention = Convention.of(convention)
     with printing_to_stderr():  # A user's module may print as it is imported.
         recogniser = find_system(system, settings)
-    corpus = _open_corpus(data, provenance, corpus_options)
+    corpus = open_corpus(data, provenance, corpus_options)
     job = Job(recogniser)
     entries = infer(job, corpus.utterances, Path(out), execution)
 
     title = f"{recogniser.name} on {corpus.name}"
-    about = {"settings": _as_text(settings or {}), "identity": job.about["identity"]}
+    about = {"settings": settings_as_text(settings or {}), "identity": job.about["identity"]}
     # A name means one system, whose newer result replaces its older. Objects may share a name.
     which = about["settings"] if isinstance(system, str) else about
-    identity = [recogniser.name, which, _corpus_identity(corpus)]
+    identity = [recogniser.name, which, corpus_identity(corpus)]
     transcripts = Path(out, "transcripts", f"{slug(title)}-{fingerprint(identity)[:10]}.csv")
     write_transcripts(transcripts, corpus, entries)
     if textgrids is not None:
@@ -110,7 +110,7 @@ def _columns(corpus: Corpus) -> dict[str, dict[str, str]]:
     return {name: values for name, values in columns.items() if values}
 
 
-def _open_corpus(
+def open_corpus(
     data: str | os.PathLike[str] | Corpus,
     provenance: str | Provenance | None,
     options: Mapping[str, Any],
@@ -126,11 +126,11 @@ def _open_corpus(
     return data if provenance is None else replace(data, provenance=provenance)
 
 
-def _corpus_identity(corpus: Corpus) -> object:
+def corpus_identity(corpus: Corpus) -> object:
     # A corpus made or filtered in Python has no source, or keeps that of the whole.
     return [corpus.name, dict(corpus.source), fingerprint([each.id for each in corpus.utterances])]
 
 
-def _as_text(settings: Mapping[str, Any]) -> dict[str, str]:
+def settings_as_text(settings: Mapping[str, Any]) -> dict[str, str]:
     """As `--set` would give them, so that any value can be saved."""
     return {name: str(value) for name, value in settings.items()}
