@@ -2,7 +2,8 @@
 
     python benchmarks/running.py [overhead] [scale]
 
-Every side is a new process with a new output folder, timed from start to exit.
+Every side is a new process with a new output folder, timed from start to exit. It takes about five
+minutes, and needs two idle cores.
 """
 
 import os
@@ -22,12 +23,13 @@ from phoneval.corpora import load_corpus
 from phoneval.records import SAMPLE_RATE
 
 AUDIO_SECONDS = 600
-REPEATS = 3
+REPEATS = 2
 BARE_LOOP = """
-import glob, soundfile
+import glob, sys, soundfile
 from hama import ASRModel
 model = ASRModel()
-for path in glob.glob("*.flac"):
+first, step = map(int, sys.argv[1:])
+for path in sorted(glob.glob("*.flac"))[first::step]:
     model.transcribe_waveform(*soundfile.read(path, dtype="float32")).phonemes
 """
 
@@ -37,24 +39,35 @@ class Timing(NamedTuple):
     cpu: float
 
 
-def timed(folder: Path, *arguments: str) -> Timing:
+def timed(folder: Path, *commands: list[str]) -> Timing:
+    """Run Python with each list of arguments, all at once."""
+
     def cpu() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    options = {"cwd": folder, "env": {**os.environ, "OMP_NUM_THREADS": "1"}, "check": True}
+    options = {"cwd": folder, "env": {**os.environ, "OMP_NUM_THREADS": "1"}}
     before = Timing(time.perf_counter(), cpu())
-    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, **options)
+    processes = [
+        subprocess.Popen([sys.executable, *each], stdout=subprocess.DEVNULL, **options)
+        for each in commands
+    ]
+    if any(statuses := [each.wait() for each in processes]):
+        raise SystemExit(f"a timed command failed: exit statuses {statuses}")
     return Timing(time.perf_counter() - before.wall, cpu() - before.cpu)
 
 
 def timed_run(folder: Path, system: str, out: str, *options: str) -> Timing:
-    return timed(folder, "-m", "phoneval", "run", system, "clips.csv", "--out", out, *options)
+    return timed(folder, ["-m", "phoneval", "run", system, "clips.csv", "--out", out, *options])
 
 
-def show(label: str, first: Timing, second: Timing, target: str) -> None:
+def timed_loops(folder: Path, count: int) -> Timing:
+    return timed(folder, *(["-c", BARE_LOOP, str(first), str(count)] for first in range(count)))
+
+
+def show(label: str, first: Timing, second: Timing, target: str = "") -> None:
     print(
         f"{label}: {first.wall / second.wall:.3f} ({first.wall:.1f} s / {second.wall:.1f} s; "
-        f"CPU time {first.cpu / second.cpu:.3f}). Target: {target}",
+        f"in CPU time {first.cpu / second.cpu:.3f}){target and f'. Target: {target}'}",
         flush=True,
     )
 
@@ -78,7 +91,7 @@ def overhead(folder: Path) -> None:
     write_speech(folder)
     rounds = [
         (
-            timed(folder, "-c", BARE_LOOP),
+            timed_loops(folder, 1),
             timed_run(folder, "hama", f"one{repeat}"),
             timed_run(folder, "hama", f"two{repeat}", "--workers", "2"),
         )
@@ -87,6 +100,7 @@ def overhead(folder: Path) -> None:
     bare, one, two = map(min, zip(*rounds, strict=True))
     show("run / bare loop", one, bare, "at most 1.05")
     show("one worker / two workers", one, two, "at least 1.7")
+    show("one bare loop / two, the most that this machine gives", bare, timed_loops(folder, 2))
 
 
 def write_segments(folder: Path, count: int) -> None:
@@ -103,9 +117,9 @@ def scale(folder: Path) -> None:
     small, large = folder / "small", folder / "large"
     write_segments(small, 20_000)
     write_segments(large, 200_000)
-    few, many, again = (timed_run(each, "trivial:system", "out") for each in (small, large, large))
+    few, many, again = (timed_run(each, "trivial:system", "out") for each in (small, large, small))
     show("200,000 / 20,000 utterances", many, few, "at most 12")
-    show("resuming 200,000 / running them", again, many, "none")
+    show("resuming 20,000 / running them", again, few)
 
 
 if __name__ == "__main__":

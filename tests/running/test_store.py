@@ -2,20 +2,25 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.processes import wait_until
 from support.toy_systems import phones_of, write_clip
 
 from phoneval.errors import InputError, PhonevalWarning
 from phoneval.formats.audio import AudioFile
+from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import Interval, Prediction
+from phoneval.running.execution import Execution
 from phoneval.running.inference import answer, hidden_states, transcribe
 from phoneval.running.store import Entry
-from phoneval.systems import Prompt
+from phoneval.systems import Prompt, find_system
 
 
 def test_a_finished_run_loads_no_model_and_opens_no_decoder(toy, log, utterances, out, monkeypatch):
@@ -53,6 +58,41 @@ def test_changed_audio_is_heard_again_even_with_its_old_size_and_date(toy, log, 
     assert path.stat().st_size == before.st_size
     transcribe(toy, utterances, out)
     assert log.heard()[12:] == [7]
+
+
+def test_audio_that_changes_during_a_run_is_not_kept_under_its_old_key(toy, log, utterances, out):
+    log.set_fault("load", "hold")
+    with ThreadPoolExecutor() as threads, pytest.warns(PhonevalWarning, match="audio changed"):
+        running = threads.submit(transcribe, toy, utterances[:2], out)
+        wait_until(log.loads)
+        write_clip(utterances[1].audio.path, 7)
+        log.clear_faults()
+        assert running.result()["u2"].outcome == "failed"
+    write_clip(utterances[1].audio.path, 2)
+    assert transcribe(toy, utterances[:2], out)["u2"].text == " ".join(phones_of(2))
+
+
+def test_a_command_may_write_other_bytes_each_time(toy, utterances, out):
+    dithering = CommandOutput(utterances[0].audio.path.parent, "cat 1.wav; echo $$")
+    [heard] = transcribe(toy, [replace(utterances[0], audio=dithering)], out).values()
+    assert heard.text == " ".join(phones_of(1))
+
+
+@pytest.mark.parametrize("by_name", [False, True])
+def test_a_module_changed_in_memory_is_not_answered_by_its_file(
+    utterances, out, tmp_path, monkeypatch, by_name
+):
+    name = f"tuned_{by_name}"
+    (tmp_path / f"{name}.py").write_text("PHONE = 'p'\ndef hear(wave):\n    return PHONE\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    module = import_module(name)
+    system = find_system(f"{name}:hear" if by_name else module.hear)
+    assert transcribe(system, utterances[:1], out, Execution(workers=2))["u1"].text == "p"
+    module.PHONE = "t"
+    with pytest.raises(InputError, match="differs in code"):
+        transcribe(system, utterances[:1], out, Execution(workers=2))
+    with pytest.warns(PhonevalWarning, match="runs in this process"):
+        assert transcribe(system, utterances[:1], out)["u1"].text == "t"
 
 
 @pytest.mark.parametrize("change", [{"revision": "2"}, {"width": 8}])

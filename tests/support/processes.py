@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 PATIENCE = 120
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), "OMP_NUM_THREADS": "1"}
+TESTS = Path(__file__).parents[1]
 
 
 def wait_until(condition):
@@ -28,11 +28,12 @@ def is_alive(pid):
 
 
 @contextmanager
-def python(*arguments, **options):
+def python(*arguments, import_path=TESTS, **options):
     """A Python process that leads its own group, as a shell's job does, and ends with the block."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
     command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, env=ENVIRONMENT, text=True, process_group=0, **options) as job:
+    variables = {**os.environ, "PYTHONPATH": str(import_path), "OMP_NUM_THREADS": "1"}
+    with subprocess.Popen(command, env=variables, text=True, process_group=0, **options) as job:
         try:
             yield job
         finally:

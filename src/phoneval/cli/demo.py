@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from phoneval.cli.compare_view import print_comparison
 from phoneval.cli.options.common import json_option
 from phoneval.cli.output import print_json, print_line, print_table
 from phoneval.cli.score_view import print_score
@@ -47,7 +48,9 @@ def _print_demo(result: DemoResult) -> None:
     heard = [[name, each.predictions[example.id].text] for name, each in result.runs.items()]
     print_table(["words", example.text or ""], [["reference", example.reference], *heard], labels=2)
     print_line()
-    if first.score is not None:
+    if result.comparison is not None:
+        print_comparison(result.comparison)
+    elif first.score is not None:
         print_score(first.score)
     print_line()
     print_line(f"To see and hear the errors, open {result.report}")

@@ -7,11 +7,7 @@ import warnings
 from typing import IO, Any
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning
-from phoneval.running.job import BatchFailed, one_line
-
-
-class CannotSend(PhonevalError):
-    """The system exists only in the process that made it."""
+from phoneval.running.job import AnotherSystem, BatchFailed, CannotSend, one_line
 
 
 def serve() -> None:
@@ -32,7 +28,7 @@ def serve() -> None:
                 _send(replies, error)
     except PhonevalError as error:
         # As a plain kind, which the parent can rebuild whatever a subclass's arguments are.
-        kinds = (CannotSend, InputError, NotReadyError, PhonevalError)
+        kinds = (AnotherSystem, CannotSend, InputError, NotReadyError, PhonevalError)
         _send(replies, next(kind for kind in kinds if isinstance(error, kind))(one_line(error)))
     except (EOFError, BrokenPipeError):
         pass  # The parent is gone.

@@ -10,13 +10,12 @@ from queue import Empty, SimpleQueue
 
 import cloudpickle
 
-from phoneval.errors import InputError, warn
+from phoneval.errors import InputError, NotReadyError, warn
 from phoneval.running.backlog import Backlog
-from phoneval.running.child import CannotSend
 from phoneval.running.cluster import connect
 from phoneval.running.execution import Execution
 from phoneval.running.hardware import worker_environments
-from phoneval.running.job import BatchFailed, Item, Job, Reply, one_line
+from phoneval.running.job import AnotherSystem, BatchFailed, CannotSend, Item, Job, Reply, one_line
 from phoneval.running.workers import (
     SECONDS_TO_EXIT,
     Assignment,
@@ -25,7 +24,8 @@ from phoneval.running.workers import (
     Worker,
     WorkerLost,
 )
-from phoneval.systems.user import FunctionSystem
+from phoneval.systems.base import System
+from phoneval.systems.user import FunctionSystem, ImportedSystem
 
 _SECONDS_BETWEEN_ROLL_CALLS = 0.5
 
@@ -43,20 +43,37 @@ def deal(
         environments = worker_environments(min(execution.workers, len(items)), execution.device)
         workers = (ProcessWorker(replace(assignment, environment=each)) for each in environments)
         _work_together(lambda: workers, Backlog(items, keep))
+        return
     except CannotSend as error:
         problem = f"{job.system.name} cannot be sent to another process ({error})"
         remedy = "Keep it in a module that can be imported, or build the model in System.load."
-        if replace(execution, device="auto", shard=None) != Execution():
-            raise InputError(
-                f"{problem}, as workers, a scheduler and a time limit need. {remedy}"
+    except AnotherSystem as error:
+        if execution.scheduler is not None:
+            raise NotReadyError(
+                f"{error}. Give every worker the same code, packages and model files."
             ) from None
-        warn(f"{problem}, so it runs in this one, where a crash ends the run. {remedy}")
-        _drain(LocalWorker(job, execution.device), Backlog(items, keep))
+        problem = f"{error}, which imports it afresh"
+        remedy = "Do not change its module once it is imported: pass values as settings."
+    if replace(execution, device="auto", shard=None) != Execution():
+        raise InputError(
+            f"{problem}. Workers, a scheduler and a time limit need another process. {remedy}"
+        )
+    warn(f"{problem}. It runs in this process, where a crash ends the run. {remedy}")
+    _drain(LocalWorker(job, execution.device), Backlog(items, keep))
+
+
+def _may_differ_there(system: System, execution: Execution) -> bool:
+    """Whether a worker finds the code or the model for itself, and is not sent a copy."""
+    if isinstance(system, FunctionSystem):
+        module = getattr(system.target, "__module__", "__main__")
+        name = getattr(system.target, "__qualname__", "")
+        by_name = getattr(sys.modules.get(module), name, None) is system.target
+        return by_name and module != "__main__"
+    return isinstance(system, ImportedSystem) or execution.scheduler is not None
 
 
 def _assignment(job: Job, execution: Execution) -> Assignment:
-    # A function travels whole; any other system finds its model where it is loaded.
-    if execution.scheduler is not None and not isinstance(job.system, FunctionSystem):
+    if _may_differ_there(job.system, execution):
         job = replace(job, expected_identity=job.about["identity"])
     try:
         pickled_job = cloudpickle.dumps(job)

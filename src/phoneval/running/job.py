@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, some
+from phoneval.formats.audio import EncodedAudio, FirstSeconds
+from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
 from phoneval.running.states import compact
 from phoneval.running.store import Entry, fingerprint
@@ -28,6 +30,7 @@ class Item(NamedTuple):
     audio: Audio | None
     text: str | None
     language: str | None
+    audio_digest: str | None
 
     @classmethod
     def of(cls, utterance: Utterance, reads: frozenset[str]) -> Item:
@@ -36,8 +39,19 @@ class Item(NamedTuple):
             if value is None:
                 raise InputError(f"the utterance has no {name}")
         audio = inputs.get("audio")
-        key = fingerprint(inputs if audio is None else {**inputs, "audio": audio.digest()})
-        return cls(key, audio, inputs.get("text"), inputs.get("language"))
+        if audio is not None:
+            inputs["audio"] = audio.digest()
+        key = fingerprint(inputs)
+        return cls(key, audio, inputs.get("text"), inputs.get("language"), inputs.get("audio"))
+
+    def clip(self) -> Clip:
+        if self.audio is None:
+            return Clip(np.zeros(0, np.float32), self.text, self.language)
+        waveform = self.audio.load()
+        # Else what is heard now would be kept under the key of other audio.
+        if _lies_in_a_file(self.audio) and self.audio.digest() != self.audio_digest:
+            raise InputError("its audio changed during the run, or differs on the worker's machine")
+        return Clip(waveform, self.text, self.language)
 
     def seconds(self) -> float:
         """For planning only: an unreadable clip weighs nothing, and fails when it is loaded."""
@@ -56,13 +70,21 @@ class BatchFailed(Exception):
     """The system raised, crashed or hung on some clip of a batch."""
 
 
+class CannotSend(PhonevalError):
+    """The system exists only in the process that made it."""
+
+
+class AnotherSystem(NotReadyError):
+    """What a worker found under the system's name is not what keys the store."""
+
+
 @dataclass(frozen=True)
 class Job:
     system: System
     prompt: Prompt | None = None
     layer: int | str | None = None
     expected_identity: Mapping[str, Any] | None = None
-    """Given to another machine, whose copy of the model may not be ours."""
+    """Given to a worker that finds the system for itself, and so may find another."""
 
     @property
     def gives(self) -> str:
@@ -103,15 +125,15 @@ class Job:
             if fingerprint(found.get(name)) != fingerprint(expected.get(name))
         ]
         if differing:
-            raise NotReadyError(
-                f"{self.system.name} differs in {some(differing)} between this machine and "
-                f"{platform.node()}. Give every worker the same packages and model files."
+            raise AnotherSystem(
+                f"{self.system.name} differs in {some(differing)} between this process and a "
+                f"worker on {platform.node()}"
             )
 
     def perform(self, items: Sequence[Item]) -> list[Reply]:
         """A reply for each item, or BatchFailed. NotReadyError, such as a bad key, ends the run."""
         try:
-            clips = [_clip(item) for item in items]
+            clips = [item.clip() for item in items]
             started = time.perf_counter()
             outputs = self._ask(clips)
             elapsed = time.perf_counter() - started
@@ -155,9 +177,11 @@ def one_line(error: BaseException) -> str:
     return f"{type(error).__name__}: {message:.500}".removesuffix(": ")
 
 
-def _clip(item: Item) -> Clip:
-    waveform = np.zeros(0, np.float32) if item.audio is None else item.audio.load()
-    return Clip(waveform, item.text, item.language)
+def _lies_in_a_file(audio: Audio) -> bool:
+    """A command's output may differ each time: sox dithers."""
+    if isinstance(audio, FirstSeconds):
+        return _lies_in_a_file(audio.audio)
+    return isinstance(audio, EncodedAudio) and not isinstance(audio, CommandOutput)
 
 
 def _about_prompt(prompt: Prompt) -> dict[str, Any]:
