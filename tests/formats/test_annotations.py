@@ -1,7 +1,7 @@
 import pytest
 from support.files import elan, put, textgrid
 
-from phoneval.errors import InputError
+from phoneval.errors import InputError, PhonevalWarning
 from phoneval.formats.annotations import read_phn, read_tiers, write_textgrid
 from phoneval.formats.transcripts import read_side_by_side
 from phoneval.records import Interval
@@ -182,6 +182,20 @@ def test_folders_pair_by_relative_path(tmp_path):
     put(tmp_path, "hyp/s2/a.1.phn", "0 1 t\n")
     reference, hypothesis = read_side_by_side([tmp_path / "ref", tmp_path / "hyp"])
     assert (reference.texts, hypothesis.texts) == ({"s1/a.1": "k", "s2/a.1": "k"}, {"s2/a.1": "t"})
+
+
+def test_an_accent_in_a_file_name_matches_however_it_is_composed(tmp_path):
+    put(tmp_path, "ref/e\u0301.phn", "0 1 t\n")
+    put(tmp_path, "hyp.txt", "\u00e9 t\n")
+    reference, hypothesis = read_side_by_side([tmp_path / "ref", tmp_path / "hyp.txt"])
+    assert reference.texts == hypothesis.texts == {"\u00e9": "t"}
+
+
+def test_a_file_with_no_labels_is_named(tmp_path):
+    put(tmp_path, "a.phn", "0 1 t\n")
+    put(tmp_path, "b.phn", "")
+    with pytest.warns(PhonevalWarning, match=r"no labels to score: \S*b\.phn$"):
+        assert read_one(tmp_path).texts == {"a": "t", "b": ""}
 
 
 def test_a_folder_needs_one_format(tmp_path):

@@ -27,6 +27,7 @@ def test_a_lexicon(tmp_path):
     [
         ("map", "# my own map\nq\nE e\ne  e ɪ\nE e\n"),
         ("map", "q\t\nE \te\ne\te ɪ\n"),
+        ("map.txt", "# my map, for tests, only\nq,\nE,e\ne,e ɪ\n"),
         ("map.txt", "q,\nE,e\ne,e ɪ\n"),
         ("map.tsv", "symbol\treplacement\nq\nE\te\ne\te ɪ\n"),
         ("map.csv", "note,to,from\nx,,q\n,e,E\n,e ɪ,e\n"),

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -65,20 +67,15 @@ def test_ids_are_never_scored_as_phones(read, ids, text):
         "sil dh ah sil\nsil k ae t sil",
         "h# sh iy h#\nax-h b",
         "<sil> a\n[noise] b",
-        "hello world",
         "the cat sat\na dog ran",
-        "ni3 hao3\nwo3 men5 hao3",
-        "ma55 ta21",
         "ma55\nma21",
         '"k { t\n@ b aU t\n3: T',
-        "p_h a t\nt_h a p",
-        "tS i: p",
-        "3: T",
         "b3d\nf9f",
         "k ɑ (ɹ)",
         "a\nb",
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_phones_are_never_taken_for_ids(read, content):
     reference, _ = read(content)
     assert reference.format == "lines"
@@ -98,7 +95,10 @@ def test_phones_are_never_taken_for_ids(read, content):
         "9 f",
         "n_0 a",
         "ma55 ta",
-        "u1 ma55",
+        "ana@1 k æ t\nana@2 d ɒ ɡ",
+        "søren-cat kat sat\nsøren-dog dok ran",
+        "ana\\cat kæt\nana\\dog dɒɡ",
+        "a1 b ao4 a2\na3 h i4 a2",
         "ma1 ta3\nma2 ti4",
         "k æ t\nd ɒ ɡ\nutt3 p ɪ ɡ",
         "k a (r)",
@@ -114,6 +114,21 @@ def test_what_is_unclear_is_refused_until_the_format_is_named(read, content):
     assert list(read(content, format="lines")[0].texts.values()) == content.split("\n")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "hello world",
+        "ni3 hao3\nwo3 men5 hao3",
+        "ma55 ta21",
+        "tS i: p",
+        "apple ami:n dufa\ndog mama ama:n",
+    ],
+)
+def test_words_that_could_be_ids_are_scored_with_a_warning(read, content):
+    with pytest.warns(PhonevalWarning, match="read as plain lines.* --format kaldi"):
+        assert list(read(content)[0].texts.values()) == content.split("\n")
+
+
 def test_words_that_come_in_another_order_may_be_ids(read):
     files = "one the cat\ntwo the dog", "two the dog\none the cat"
     with pytest.raises(InputError, match="--format kaldi"):
@@ -125,6 +140,7 @@ def test_words_that_come_in_another_order_may_be_ids(read):
     ("content", "texts"),
     [
         ("cat\tk æ t\ndog\td ɒ ɡ", {"cat": "k æ t", "dog": "d ɒ ɡ"}),
+        ("u1 ma55", {"u1": "ma55"}),
         ("u1 ma55 ta21\nu2 ni3", {"u1": "ma55 ta21", "u2": "ni3"}),
         ("\ufeffu1  k æ t \r\n\r\nu2\r\n\ufeffu3 a", {"u1": "k æ t", "u2": "", "u3": "a"}),
     ],
@@ -181,9 +197,10 @@ def test_the_ids_of_another_format_settle_it(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs /dev/fd")
-def test_a_pipe_is_read_once(tmp_path):
+@pytest.mark.parametrize("content", [b"u1 a b\n", b"id,text\nu1,a b\n"])
+def test_a_pipe_is_read_once(tmp_path, content):
     reading, writing = os.pipe()
-    os.write(writing, b"u1 a b\n")
+    os.write(writing, content)
     os.close(writing)
     paths = [put(tmp_path, "ref", "u1 a"), Path(f"/dev/fd/{reading}")]
     assert read_side_by_side(paths)[1].texts == {"u1": "a b"}
@@ -199,6 +216,14 @@ def test_options_that_fit_no_file_are_refused(read, tmp_path):
         read("u1 a", format="kaldy")
     with pytest.raises(InputError, match=r"cannot read .*absent"):
         read_side_by_side([tmp_path / "absent"])
+
+
+def test_the_readers_import_only_the_standard_library():
+    script = (
+        "import sys; before = set(sys.modules); import phoneval.formats.transcripts; "
+        "print({n.split('.')[0] for n in set(sys.modules) - before} - sys.stdlib_module_names)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'phoneval'}\n"
 
 
 def test_keyed_lines_know_their_line(tmp_path):

@@ -5,6 +5,7 @@ from praatio.textgrid import openTextgrid
 
 from phoneval.errors import InputError
 from phoneval.formats.annotations import read_tiers
+from phoneval.formats.mappings import read_mapping
 from phoneval.formats.tables import read_table
 from phoneval.formats.transcripts import read_side_by_side, read_table_columns
 
@@ -45,6 +46,7 @@ def test_tables_open_or_name_the_cause(shared):
         if "conventions" in path.name:
             with pytest.raises(InputError, match="header"):
                 read_table(path)
+            assert read_mapping(path)["i"].lower() == "i"
         else:
             assert read_table(path).rows
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from phoneval.errors import InputError, some
 from phoneval.formats.elan import read_elan
-from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.text import Lines, filled_lines
 from phoneval.formats.textgrid import read_textgrid, write_textgrid
 from phoneval.formats.tier import Tier
 from phoneval.records import SAMPLE_RATE, Interval
@@ -77,7 +77,7 @@ def matching_word_tier(tiers: Sequence[Tier], phones: Tier) -> Tier | None:
 def read_phn(path: Path) -> list[Interval]:
     """Read `start end label` lines, whose times count samples at 16 kHz, as seconds."""
     intervals = []
-    for number, line in filled_lines(read_lines(path)):
+    for number, line in filled_lines(Lines(path)):
         fields = _PHN_LINE.fullmatch(line)
         if not fields:
             raise InputError(

@@ -3,12 +3,13 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
 from phoneval.errors import InputError
+from phoneval.formats.text import Lines
 
 NumberedRow = tuple[int, list[str]]
 
@@ -30,20 +31,24 @@ def _unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def split_rows(path: Path, text: str, *, titled: bool = True) -> Iterator[NumberedRow]:
+def split_rows(lines: Lines, *, titled: bool = True) -> Iterator[NumberedRow]:
     """The stripped cells of each row that is not empty, below any title if it may be `titled`."""
     csv.field_size_limit(_LONGEST_CELL)
-    lines = text.split("\n")
-    if declared := _SEP_LINE.fullmatch(lines[0]):
-        delimiter, lines[0] = declared[1], ""
-    elif path.suffix.lower() == ".tsv" and "\t" in text:
+    body: Iterable[str] = lines
+    if declared := _SEP_LINE.fullmatch(next(iter(lines), "")):
+        delimiter, body = declared[1], chain([""], islice(lines, 1, None))
+    elif lines.path.suffix.lower() == ".tsv" and b"\t" in lines.data:
         delimiter = "\t"
     else:
-        delimiter = max(",;\t", key=lambda candidate: _fit(path, lines, candidate))
-    # In a TSV, a quote is X-SAMPA's stress mark unless every one in the file encloses a cell.
-    quoted = delimiter != "\t" or '"' not in text or '"' not in _QUOTED_TSV_CELL.sub("", text)
-    rows = _rows(path, lines, delimiter, quoted=quoted)
+        delimiter = max(",;\t", key=lambda candidate: _fit(lines, candidate))
+    quoted = delimiter != "\t" or not _has_stress_marks(lines)
+    rows = _rows(lines.path, body, delimiter, quoted=quoted)
     return chain(_below_title(list(islice(rows, _SAMPLE_ROWS))), rows) if titled else rows
+
+
+def _has_stress_marks(tsv: Lines) -> bool:
+    """In a TSV, a quote is X-SAMPA's stress mark unless every one in the file encloses a cell."""
+    return b'"' in tsv.data and '"' in _QUOTED_TSV_CELL.sub("", tsv.text())
 
 
 def filled_width(cells: Sequence[str]) -> int:
@@ -51,7 +56,9 @@ def filled_width(cells: Sequence[str]) -> int:
     return max((index for index, cell in enumerate(cells, 1) if cell), default=0)
 
 
-def _rows(path: Path, lines: list[str], delimiter: str, *, quoted: bool) -> Iterator[NumberedRow]:
+def _rows(
+    path: Path, lines: Iterable[str], delimiter: str, *, quoted: bool
+) -> Iterator[NumberedRow]:
     reader = csv.reader(
         (line + "\n" for line in lines),
         delimiter=delimiter,
@@ -62,7 +69,8 @@ def _rows(path: Path, lines: list[str], delimiter: str, *, quoted: bool) -> Iter
     start = 1
     try:
         for row in reader:
-            cells = list(map(str.strip, row if delimiter == "\t" else map(_unguard, row)))
+            guarded = delimiter != "\t" and "'" in "".join(row)
+            cells = list(map(str.strip, map(_unguard, row) if guarded else row))
             if any(cells):
                 yield start, cells
             start = reader.line_num + 1
@@ -73,11 +81,12 @@ def _rows(path: Path, lines: list[str], delimiter: str, *, quoted: bool) -> Iter
         ) from None
 
 
-def _fit(path: Path, lines: list[str], delimiter: str) -> tuple[int, int]:
+def _fit(lines: Lines, delimiter: str) -> tuple[int, int]:
     """How well a delimiter explains the first rows: those as wide as the header, and its width."""
     sample: list[NumberedRow] = []
+    rows = _rows(lines.path, lines, delimiter, quoted=delimiter != "\t")
     with suppress(InputError):
-        for row in islice(_rows(path, lines, delimiter, quoted=delimiter != "\t"), _SAMPLE_ROWS):
+        for row in islice(rows, _SAMPLE_ROWS):
             sample.append(row)
     widths = [len(cells) for _, cells in _below_title(sample)]
     if not widths or widths[0] < 2:

@@ -1,11 +1,12 @@
 """Kaldi's files of `id value` lines: text, wav.scp, utt2spk, segments."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from phoneval.errors import InputError
-from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.text import Lines, filled_lines
 
 
 class KeyedLine(NamedTuple):
@@ -15,7 +16,9 @@ class KeyedLine(NamedTuple):
 
 def read_keyed_lines(path: Path) -> dict[str, KeyedLine]:
     """Each id, in file order, with the rest of its line, which may be empty."""
-    return by_id(path, split_keyed_lines(read_lines(path)))
+    entries = list(split_keyed_lines(Lines(path)))
+    by_id(path, entries)
+    return {key: KeyedLine(value, number) for number, key, value in entries}
 
 
 def split_keyed_lines(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
@@ -25,15 +28,16 @@ def split_keyed_lines(lines: Iterable[str]) -> Iterator[tuple[int, str, str]]:
         yield number, key, rest[0] if rest else ""
 
 
-def by_id(path: Path, entries: Iterable[tuple[int, str, str]]) -> dict[str, KeyedLine]:
-    """Index (line number, id, value) entries, refusing an id that is empty or repeated."""
-    found: dict[str, KeyedLine] = {}
+def by_id(path: Path, entries: Iterable[tuple[int, str, str]]) -> dict[str, str]:
+    """The values of (line number, id, value) entries, refusing an id that is empty or repeated."""
+    values: dict[str, str] = {}
+    numbers = array("q")
     for number, key, value in entries:
         if not key:
             raise InputError(f"{path}:{number}: the id is empty.")
-        if key in found:
-            raise InputError(
-                f"{path}:{number}: the id {key!r} is repeated from line {found[key].line}."
-            )
-        found[key] = KeyedLine(value, number)
-    return found
+        if key in values:
+            earlier = numbers[list(values).index(key)]
+            raise InputError(f"{path}:{number}: the id {key!r} is repeated from line {earlier}.")
+        values[key] = value
+        numbers.append(number)
+    return values

@@ -1,7 +1,7 @@
 """Telling a transcript file's format from its suffix or, failing that, its first lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -37,7 +37,7 @@ def format_by_suffix(path: Path) -> str | None:
     return _BY_SUFFIX.get(path.suffix.lower())
 
 
-def format_by_content(path: Path, lines: Sequence[str]) -> str | None:
+def format_by_content(path: Path, lines: Iterable[str]) -> str | None:
     """None for plain lines and Kaldi text, which are told apart over all the files together."""
     sample = [line for _, line in islice(uncommented_lines(lines), _SAMPLE_LINES)]
     if not sample:

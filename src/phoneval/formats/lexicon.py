@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from phoneval.errors import InputError
-from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.text import Lines, filled_lines
 
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 # `#` also starts a word (#HASH-MARK) and ends a phone (h#).
@@ -15,7 +15,7 @@ _PROBABILITY = re.compile(r"\d*\.\d+")
 def read_lexicon(path: Path) -> dict[str, list[str]]:
     """Each case-folded word's distinct pronunciations, in file order."""
     lexicon: dict[str, list[str]] = {}
-    for number, line in filled_lines(read_lines(path)):
+    for number, line in filled_lines(Lines(path)):
         entry = _COMMENT.sub("", line)
         if not entry:
             continue

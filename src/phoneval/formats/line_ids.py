@@ -1,22 +1,25 @@
 """Do lines open with an id, as in Kaldi text, or with their first phone?
 
-A wrong guess would change the score without a sign, so unclear cases are refused. Digits alone
-settle nothing: they are also stress in ARPAbet, tone in IPA, and vowels in X-SAMPA.
+A wrong guess would change the score without a sign. So lines that resemble ids are refused, and
+words that merely could be ids get a warning. Digits alone settle nothing: they are also stress in
+ARPAbet, tone in IPA, and vowels in X-SAMPA.
 """
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase, digits
 
-from phoneval.errors import InputError
-from phoneval.formats.text import filled_lines
+from phoneval.errors import InputError, warn
+from phoneval.formats.text import Lines, filled_lines
 
 _SAMPLE_LINES = 1000
 _SAMPLE_TOKENS = 50
-_TOO_MANY_FOR_CHANCE = 8
+_NAME_THE_FORMAT = (
+    "Add --format kaldi if each line starts with an id, or --format lines if none does."
+)
 
 _SURE_ID = re.compile(
     r"0\d|\d{4}|^[\w.-]+/[\w./-]{2,}\w$|\.(?:wav|flac|mp3|ogg|opus|sph)$"
@@ -29,9 +32,9 @@ _LABEL = re.compile(
     r"|[bdgkpt]cl|ax-h|h#|epi|pau|sil|spn?|err|[<\[].*[>\]]",
     re.IGNORECASE,
 )
-_IPA_OR_XSAMPA = re.compile(
-    r'[æçðøħŋœǀ-ǃ\u0250-\u036fβθχ\u1d00-\u1dbf{}@"\\`~?]|^.:$|\D:$|^\D\D?_[hwjd]$'
-)
+_IPA = re.compile(r"[æðħŋǀ-ǃ\u0250-\u02ff\u0315-\u0322\u0329-\u036fβθχ\u1d00-\u1dbf]")
+_XSAMPA = re.compile(r'[{}@"\\`~?]|^.:$|\D:$|^\D\D?_[hwjd]$')
+_JOINED_NAME = re.compile(r"\w\w[_-]\d|_\w\w|\w[_-]\w{3}")
 _NUMBER_SUFFIX = re.compile(r"\w\w[_-]\d+$")
 _NUMBERED = re.compile(r"\d[):]?$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
 _TONED = re.compile(r"[aeiouy\u00e0-\u02af][^\W\d]*[0-5]{1,3}$", re.IGNORECASE)
@@ -51,34 +54,42 @@ class _Sample:
     two_columns: bool
 
 
-def lines_have_ids(files: Mapping[Path, Sequence[str]], known_ids: Collection[str]) -> bool:
+def lines_have_ids(files: Sequence[Lines], known_ids: Collection[str]) -> bool:
     """Decide for all `files` at once. `known_ids` come from files whose format has ids."""
-    samples = [_sample(path, lines) for path, lines in files.items()]
-    samples = [sample for sample in samples if sample.firsts]
+    samples = [sample for sample in map(_sample, files) if sample.firsts]
     later = set().union(*(sample.later for sample in samples))
-    verdicts = [_verdict(sample, later, known_ids) for sample in samples]
-    if True in verdicts:
+    if any(_are_ids(sample, later, known_ids) for sample in samples):
         for sample in samples:
             _refuse_lines_without_id(sample, later, known_ids)
         return True
-    for sample, verdict in zip(samples, verdicts, strict=True):
-        if verdict is None or (later and _openings_pair_up(samples)):
-            sure = (index for index, first in enumerate(sample.firsts) if _SURE_ID.search(first))
-            index = next(sure, 0)
-            raise InputError(
-                f"{sample.path}:{sample.numbers[index]}: cannot tell whether "
-                f"{sample.firsts[index][:40]!r} is an id or the start of a transcript. Add "
-                "--format kaldi if each line starts with an id, or --format lines if none does."
-            )
+    for sample in samples:
+        sure = (index for index, first in enumerate(sample.firsts) if _is_sure(first, known_ids))
+        index = next(sure, None)
+        if index is not None or (later and _resemble_ids(sample, later)):
+            raise _unclear(sample, index or 0)
+    if later and _would_pair_as_ids(samples):
+        if _reordered(samples) or samples[0].two_columns:
+            raise _unclear(samples[0], 0)
+        warn(
+            f"{samples[0].path} is read as plain lines, so {samples[0].firsts[0][:40]!r} is scored "
+            f"as part of a transcript. {_NAME_THE_FORMAT}"
+        )
     return False
 
 
-def _sample(path: Path, lines: Sequence[str]) -> _Sample:
+def _unclear(sample: _Sample, index: int) -> InputError:
+    return InputError(
+        f"{sample.path}:{sample.numbers[index]}: cannot tell whether {sample.firsts[index][:40]!r} "
+        f"is an id or the start of a transcript. {_NAME_THE_FORMAT}"
+    )
+
+
+def _sample(lines: Lines) -> _Sample:
     numbered = list(islice(filled_lines(lines), _SAMPLE_LINES))
     split = [line.split(maxsplit=_SAMPLE_TOKENS)[:_SAMPLE_TOKENS] for _, line in numbered]
     spoken = [line for (_, line), tokens in zip(numbered, split, strict=True) if tokens[1:]]
     return _Sample(
-        path,
+        lines.path,
         numbers=[number for number, _ in numbered],
         firsts=[tokens[0][:200] for tokens in split],
         later={token[:200] for tokens in split for token in tokens[1:]},
@@ -87,79 +98,94 @@ def _sample(path: Path, lines: Sequence[str]) -> _Sample:
     )
 
 
-def _verdict(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bool | None:
-    """True for ids, False for transcripts, None where either is likely."""
+def _are_ids(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bool:
     firsts = sample.firsts
-    sure = [first for first in firsts if first in known_ids or _SURE_ID.search(first)]
-    if _most(sure, firsts):
+    if _most([first for first in firsts if _is_sure(first, known_ids)], firsts):
         return True
-    if not later:
-        return None if sure else False
+    unlike_phones = [first for first in firsts if not _is_phonetic(first)]
+    if sample.tabbed and _most(unlike_phones, firsts):
+        return True
+    if not later or unlike_phones != firsts or not all(map(_NUMBERED.search, firsts)):
+        return False
+    if all(len(first) == 1 for first in firsts):
+        return _counts_up("".join(sorted(set(firsts))))
+    if firsts == [f"u{number + 1}" for number in range(len(firsts))]:
+        return True
+    if len(firsts) == 1:
+        # Alone, `fat6`, `n_0` and `ma55` could be X-SAMPA or bear a tone.
+        return not re.fullmatch(r"[^\W\d]{2,}\d\d?", firsts[0]) and not _has_tones(later)
+    return not (all(map(_TONED.search, firsts)) and _has_tones(later))
+
+
+def _resemble_ids(sample: _Sample, later: set[str]) -> bool:
+    """Whether the lines open with a series, or with something unlike all that follows."""
+    firsts = sample.firsts
     unlike_phones = [first for first in firsts if not _is_phonetic(first)]
     numbered = [first for first in unlike_phones if _NUMBERED.search(first)]
-    if len(numbered) == len(firsts):
-        return sample.tabbed or _numbered_verdict(firsts, later)
-    if sample.tabbed:
-        return True if _most(unlike_phones, firsts) else None
-    if sure or (_most(numbered, firsts) and not _has_tones(later)):
-        return None
-    return None if _could_be_names(firsts, unlike_phones, later) else False
-
-
-def _could_be_names(firsts: Sequence[str], unlike_phones: Sequence[str], later: set[str]) -> bool:
-    """Whether lines open with a, b, c and so on, or with words where the rest are phones."""
-    openings = "".join(first.rstrip(":").lower() for first in firsts[:9])
-    several = len(firsts) > 1
-    if several and (ascii_lowercase.startswith(openings) or digits[1:].startswith(openings)):
+    if sample.tabbed or _is_series(firsts):
+        return True
+    if _most(numbered, firsts) and not (_has_tones(later) and all(map(_TONED.search, numbered))):
         return True
     later_words = [token for token in later if _WORD.search(token) and not _is_phonetic(token)]
     if len(later_words) * 4 >= len(later):
         return False
-    if several and len(unlike_phones) == len(firsts) and later.isdisjoint(firsts):
+    if len(firsts) > 1 and unlike_phones == firsts and later.isdisjoint(firsts):
         return True
     return _most([first for first in unlike_phones if _WORD.search(first)], firsts)
 
 
-def _numbered_verdict(firsts: Sequence[str], later: set[str]) -> bool | None:
-    if all(len(first) == 1 for first in firsts):
-        counting = "".join(sorted(set(firsts)))
-        return True if digits.startswith(counting) or digits[1:].startswith(counting) else None
-    stems = {first.rstrip(digits) for first in firsts}
-    one_line = len(firsts) == 1
-    if not all(map(_TONED.search, firsts)):
-        # On one line, `fat6` or `n_0` could be X-SAMPA.
-        return None if one_line and re.fullmatch(r"[A-Za-z][A-Za-z_]+\d", firsts[0]) else True
-    letter_series = len(stems) == 1 and len(min(stems)) == 1
-    if not _has_tones(later):
-        return True if letter_series or not one_line else None
-    if letter_series:
-        return None if one_line else True
-    return None if len(stems) == 1 and not one_line else False
+def _is_series(firsts: Sequence[str]) -> bool:
+    """a, b, c; or 1:, 2:, 3:; or distinct tokens with one stem."""
+    if len(firsts) == 1 or len(set(firsts)) < len(firsts):
+        return False
+    openings = "".join(first.rstrip(":").lower() for first in firsts[:9])
+    if ascii_lowercase.startswith(openings) or _counts_up(openings):
+        return True
+    one_stem = len({first.rstrip(digits) for first in firsts}) == 1
+    return len({first[:4] for first in firsts}) == 1 or (
+        one_stem and not _LABEL.fullmatch(firsts[0])
+    )
+
+
+def _would_pair_as_ids(samples: Sequence[_Sample]) -> bool:
+    """Whether the files open with distinct words, which they share."""
+    firsts = samples[0].firsts
+    words = {first for first in firsts if not (_LABEL.fullmatch(first) or _is_ipa(first))}
+    if len(words) < 0.8 * len(firsts):
+        return False
+    # The samples of long files in different orders need not meet.
+    return len(firsts) == _SAMPLE_LINES or all(words & {*each.firsts} for each in samples)
+
+
+def _reordered(samples: Sequence[_Sample]) -> bool:
+    firsts = samples[0].firsts
+    return any(each.firsts != firsts and sorted(each.firsts) == sorted(firsts) for each in samples)
+
+
+def _counts_up(numbers: str) -> bool:
+    return digits.startswith(numbers) or digits[1:].startswith(numbers)
+
+
+def _is_sure(token: str, known_ids: Collection[str]) -> bool:
+    return token in known_ids or bool(_SURE_ID.search(token))
+
+
+def _is_ipa(token: str) -> bool:
+    return bool(_IPA.search(token)) and not _JOINED_NAME.search(token)
 
 
 def _is_phonetic(token: str) -> bool:
-    if _NUMBER_SUFFIX.search(token):
-        return False
-    return bool(_LABEL.fullmatch(token) or _IPA_OR_XSAMPA.search(token))
+    is_xsampa = _XSAMPA.search(token) and not _NUMBER_SUFFIX.search(token)
+    return bool(_LABEL.fullmatch(token) or _is_ipa(token) or is_xsampa)
 
 
 def _has_tones(tokens: Collection[str]) -> bool:
     return any(_TONED.search(token) and not _LABEL.fullmatch(token) for token in tokens)
 
 
-def _openings_pair_up(samples: Sequence[_Sample]) -> bool:
-    """Whether all files open with the same distinct words, in a way that sentences rarely do."""
-    first, *others = (sample.firsts for sample in samples)
-    distinct = {token for token in first if not _is_phonetic(token)}
-    if not others or len(distinct) < len(first) or any(set(each) != distinct for each in others):
-        return False
-    reordered = any(each != first for each in others)
-    return reordered or len(first) >= _TOO_MANY_FOR_CHANCE or samples[0].two_columns
-
-
 def _refuse_lines_without_id(sample: _Sample, later: set[str], known_ids: Collection[str]) -> None:
     for number, first in zip(sample.numbers, sample.firsts, strict=True):
-        if sample.tabbed or first in known_ids or _SURE_ID.search(first):
+        if sample.tabbed or _is_sure(first, known_ids):
             continue
         if _is_phonetic(first) or (first in later and not _NUMBERED.search(first)):
             raise InputError(

@@ -8,11 +8,13 @@ from pathlib import Path
 from phoneval.errors import InputError
 from phoneval.formats.delimited import NumberedRow, filled_width, split_rows
 from phoneval.formats.tables import read_table
-from phoneval.formats.text import filled_lines, read_text
+from phoneval.formats.text import Lines, filled_lines
 
 _SYMBOL_HEADERS = {"symbol", "from", "source", "old", "phone", "label", "input", "grapheme"}
 _REPLACEMENT_HEADERS = {"replacement", "to", "target", "new", "output", "ipa"}
 _TWO_COLUMNS = re.compile(r"[^\s,;]+[,;]")
+# `#` alone is a symbol in many phone sets, so a comment has at least two words after it.
+_COMMENT = re.compile(r"##|# +\S+ +\S")
 _GAPS = ("", "-")
 
 
@@ -51,18 +53,13 @@ def _below_header(rows: list[NumberedRow]) -> list[NumberedRow]:
 
 
 def _mapping_rows(path: Path) -> Iterator[NumberedRow]:
-    text = read_text(path)
-    # `#` alone is a symbol in many phone sets, so a comment has at least two words after it.
-    lines = [
-        (number, line)
-        for number, line in filled_lines(text.split("\n"))
-        if not re.match(r"##|# +\S+ +\S", line)
-    ]
-    in_columns = all(_TWO_COLUMNS.match(line) for _, line in lines)
+    file = Lines(path)
+    lines = {number: line for number, line in filled_lines(file) if not _COMMENT.match(line)}
+    in_columns = all(_TWO_COLUMNS.match(line) for line in lines.values())
     if path.suffix.lower() in (".csv", ".tsv") or in_columns:
-        yield from split_rows(path, text, titled=False)
+        yield from (row for row in split_rows(file, titled=False) if row[0] in lines)
     else:
-        for number, line in lines:
+        for number, line in lines.items():
             yield number, re.split(r"\s*\t\s*", line) if "\t" in line else line.split(maxsplit=1)
 
 
@@ -71,8 +68,8 @@ def read_costs(path: Path) -> dict[tuple[str | None, str | None], float]:
     table = read_table(path)
     columns = [table.cells(name) for name in ("reference", "hypothesis", "cost")]
     costs: dict[tuple[str | None, str | None], float] = {}
-    for row, reference, hypothesis, written in zip(table.rows, *columns, strict=True):
-        where = f"{path}:{row.line}"
+    for line, reference, hypothesis, written in zip(table.lines, *columns, strict=True):
+        where = f"{path}:{line}"
         pair = (
             None if reference in _GAPS else reference,
             None if hypothesis in _GAPS else hypothesis,

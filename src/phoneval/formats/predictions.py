@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.text import filled_lines, parse_json, read_text
+from phoneval.formats.text import Lines, filled_lines, parse_json
 from phoneval.formats.transcript_set import Transcripts
 
 _LOST_CHUNK = "__error__"
@@ -111,10 +111,10 @@ def _merge(files: list[Path]) -> dict[str, _Record]:
 
 def _entries(file: Path) -> Iterator[tuple[str, str, Any]]:
     """The place, row index and content of each record."""
-    text = read_text(file)
-    if not text.lstrip().startswith("{") and text.strip():
+    lines = Lines(file)
+    if lines.first()[:1] not in ("{", ""):
         raise InputError(f"{file} is {_NOT_PREDICTIONS}")
-    documents = [(1, text)] if file.suffix.lower() == ".json" else filled_lines(text.split("\n"))
+    documents = [(1, lines.text())] if file.suffix.lower() == ".json" else filled_lines(lines)
     for line, source in documents:
         document = parse_json(source, file, line)
         where = f"{file}:{line}"

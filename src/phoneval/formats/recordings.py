@@ -1,9 +1,10 @@
 """Transcripts from files that hold one recording each, and from folders of them."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, some, warn
 from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_phn
 from phoneval.formats.elan import read_elan
 from phoneval.formats.kinds import RECORDING_FORMATS
@@ -20,7 +21,8 @@ def find_recordings(folder: Path, format: str | None) -> tuple[str, dict[str, Pa
         found = RECORDING_FORMATS.get(path.suffix.lower())
         hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
         if found and format in (None, found) and not hidden and not path.is_dir():
-            key = relative.with_suffix("").as_posix()
+            # macOS decomposes the accents in file names.
+            key = unicodedata.normalize("NFC", relative.with_suffix("").as_posix())
             if (twin := by_format.setdefault(found, {}).setdefault(key, path)) != path:
                 raise InputError(f"{twin} and {path} would both have the id {key!r}.")
     if not by_format:
@@ -47,6 +49,8 @@ def read_recordings(
         timed = timed and phone_tier.timed
         if word_tier:
             words[key] = word_tier.intervals
+    if empty := [files[key] for key, intervals in phones.items() if not intervals]:
+        warn(f"read as empty transcripts, since they have no labels to score: {some(empty)}")
     return Transcripts(
         path,
         format,

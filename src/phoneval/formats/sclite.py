@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.kaldi_text import KeyedLine, by_id
+from phoneval.formats.kaldi_text import by_id
 from phoneval.formats.text import filled_lines
 from phoneval.records import Interval
 
@@ -20,11 +20,11 @@ _ALTERNATIVES = re.compile(r"(?<!\S)\{[^{}]*(?<!_)/[^{}]*\}(?!\S)")
 _ONE_ALTERNATIVE = "phoneval scores one transcript an utterance, so keep one of them."
 
 
-def uncommented_lines(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+def uncommented_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in filled_lines(lines) if not line.startswith(";;"))
 
 
-def parse_trn(path: Path, lines: Sequence[str]) -> dict[str, KeyedLine]:
+def parse_trn(path: Path, lines: Iterable[str]) -> dict[str, str]:
     """Parse `transcript (id)` lines."""
     return by_id(path, (_trn_entry(path, *numbered) for numbered in uncommented_lines(lines)))
 
@@ -41,7 +41,7 @@ def _trn_entry(path: Path, number: int, line: str) -> tuple[int, str, str]:
     return number, ending[1].strip(), text
 
 
-def parse_ctm(path: Path, lines: Sequence[str]) -> Channels:
+def parse_ctm(path: Path, lines: Iterable[str]) -> Channels:
     """Parse `recording channel start duration label [confidence ...]` lines, into time order."""
     channels = defaultdict(list)
     backward_lines = []

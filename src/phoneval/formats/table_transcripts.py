@@ -1,5 +1,6 @@
 """Transcripts from the columns of a table."""
 
+import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -20,32 +21,24 @@ def read_table_columns(
     path: Path, columns: Sequence[str], *, id_column: str | None = None
 ) -> list[Transcripts]:
     """One Transcripts for each column. With no id column, rows are numbered from 1."""
-    table = _read_filled_table(path)
+    table = read_table(path)
     chosen = [table.column(name) for name in columns]
     key = table.column(id_column) if id_column else _evident_id_column(table, chosen)
     return _transcripts(table, chosen, key)
 
 
-def read_table_side(
-    path: Path, column: str | None, id_column: str | None, *, is_reference: bool
+def table_side(
+    table: Table, column: str | None, id_column: str | None, *, is_reference: bool
 ) -> Transcripts:
     """A table that is matched with other files, and so must have ids."""
-    table = _read_filled_table(path)
     key = table.column(id_column) if id_column else _evident_id_column(table, ())
     if key is None:
         raise InputError(
-            f"{path} has no evident column of ids. Name it with --id-column, or add a header row "
-            f"such as id,text. Its columns are: {some(table.columns, 30)}."
+            f"{table.path} has no evident column of ids. Name it with --id-column, or add a header "
+            f"row such as id,text. Its columns are: {some(table.columns, 30)}."
         )
     chosen = table.column(column) if column else _evident_text_column(table, key, is_reference)
     return _transcripts(table, [chosen], key)[0]
-
-
-def _read_filled_table(path: Path) -> Table:
-    table = read_table(path)
-    if not table.rows:
-        raise InputError(f"{path} has a header and no rows.")
-    return table
 
 
 def _named(table: Table, names: Collection[str]) -> list[str]:
@@ -62,7 +55,7 @@ def _evident_id_column(table: Table, taken: Collection[str]) -> str | None:
 
 
 def _is_unique(table: Table, column: str) -> bool:
-    return len({row[column] for row in table.rows} - {""}) == len(table.rows)
+    return len(set(table.columns[column]) - {"", None}) == len(table.lines)
 
 
 def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
@@ -81,17 +74,16 @@ def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
 
 
 def _transcripts(table: Table, chosen: Sequence[str], key: str | None) -> list[Transcripts]:
-    ids = table.cells(key) if key else [str(number + 1) for number in range(len(table.rows))]
-    if len(set(ids) - {""}) < len(ids):
-        by_id(table.path, ((row.line, each, "") for row, each in zip(table.rows, ids, strict=True)))
+    if not table.lines:
+        raise InputError(f"{table.path} has a header and no rows.")
+    ids = table.cells(key) if key else [str(number + 1) for number in range(len(table.lines))]
+    sides = [
+        by_id(table.path, zip(table.lines, ids, table.cells(name), strict=True)) for name in chosen
+    ]
+    # Interning stores a speaker or a language once, however many rows name it.
     others = {
-        name: {each: row[name] for each, row in zip(ids, table.rows, strict=True)}
-        for name in table.columns
+        name: {each: sys.intern(cell or "") for each, cell in zip(ids, cells, strict=True)}
+        for name, cells in table.columns.items()
         if name != key and name not in chosen
     }
-    return [
-        Transcripts(
-            table.path, "table", dict(zip(ids, table.cells(name), strict=True)), columns=others
-        )
-        for name in chosen
-    ]
+    return [Transcripts(table.path, "table", texts, columns=others) for texts in sides]

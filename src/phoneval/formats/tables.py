@@ -3,54 +3,36 @@
 import csv
 import json
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from phoneval.errors import InputError, some
 from phoneval.formats.atomic import replacing
 from phoneval.formats.delimited import filled_width, guard_formula, split_rows
-from phoneval.formats.text import filled_lines, parse_json, read_text
+from phoneval.formats.text import Lines, filled_lines, parse_json
 
 JSON_OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _MOST_JSON_KEYS = 1000
 
 
-class Row(Mapping[str, str]):
-    """The text of each cell, by column. A key that a JSON line lacks reads as empty."""
-
-    __slots__ = ("_cells", "_positions", "line")
-
-    def __init__(self, line: int, cells: Sequence[str | None], positions: Mapping[str, int]):
-        self.line = line
-        self._cells = cells
-        self._positions = positions
-
-    def written(self, column: str) -> str | None:
-        """The cell, or None where a JSON line lacks the key."""
-        position = self._positions[column]
-        return self._cells[position] if position < len(self._cells) else None
-
-    def __getitem__(self, column: str) -> str:
-        return self.written(column) or ""
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._positions)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-
 @dataclass(frozen=True)
 class Table:
     path: Path
-    columns: Sequence[str]
-    """In lower case, with no padding."""
-    rows: Sequence[Row]
+    lines: Sequence[int]
+    """The line on which each row starts."""
+    columns: Mapping[str, list[str | None]]
+    """The cells, by name in lower case. None stands where a JSON line lacks the key."""
+
+    @property
+    def rows(self) -> list["Row"]:
+        return [Row(self, index) for index in range(len(self.lines))]
 
     def column(self, name: str) -> str:
-        """The entry of `columns` that a user means by `name`."""
+        """The key of `columns` that a user means by `name`."""
         if _column_name(name) not in self.columns:
             raise InputError(
                 f"{self.path} has no column {name!r}. Its columns are: {some(self.columns, 30)}."
@@ -60,22 +42,47 @@ class Table:
     def cells(self, name: str) -> list[str]:
         """A column that every row must have, though its cells may be empty."""
         column = self.column(name)
-        cells = []
-        for row in self.rows:
-            if (cell := row.written(column)) is None:
-                raise InputError(f"{self.path}:{row.line}: this line has no {column!r}.")
-            cells.append(cell)
-        return cells
+        cells = self.columns[column]
+        if None in cells:
+            line = self.lines[cells.index(None)]
+            raise InputError(f"{self.path}:{line}: this line has no {column!r}.")
+        return cast(list[str], cells)
+
+
+class Row(Mapping[str, str]):
+    """The text of each cell, by column. A key that a JSON line lacks reads as empty."""
+
+    __slots__ = ("_columns", "_index", "line")
+
+    def __init__(self, table: Table, index: int):
+        self.line = table.lines[index]
+        self._columns = table.columns
+        self._index = index
+
+    def written(self, column: str) -> str | None:
+        """The cell, or None where a JSON line lacks the key."""
+        return self._columns[column][self._index]
+
+    def __getitem__(self, column: str) -> str:
+        return self.written(column) or ""
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
 
 
 def read_table(path: Path) -> Table:
     """Read CSV, TSV or JSON Lines. Every cell is text: `NA` and `007` stay as they are."""
-    text = read_text(path)
-    if not text or text.isspace():
-        raise InputError(f"{path} is empty.")
-    if path.suffix.lower() in JSON_SUFFIXES or JSON_OBJECT_START.match(text):
-        return _json_table(path, text)
-    return _delimited_table(path, text)
+    return parse_table(Lines(path))
+
+
+def parse_table(lines: Lines) -> Table:
+    first = lines.first()
+    if first and (lines.path.suffix.lower() in JSON_SUFFIXES or JSON_OBJECT_START.match(first)):
+        return _json_table(lines)
+    return _delimited_table(lines)
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -92,8 +99,9 @@ def _column_name(written: str) -> str:
     return " ".join(written.lower().split())
 
 
-def _delimited_table(path: Path, text: str) -> Table:
-    numbered_rows = split_rows(path, text)
+def _delimited_table(lines: Lines) -> Table:
+    path = lines.path
+    numbered_rows = split_rows(lines)
     header_line, header = next(numbered_rows, (0, []))
     if not header:
         raise InputError(f"{path} is empty.")
@@ -107,7 +115,8 @@ def _delimited_table(path: Path, text: str) -> Table:
         if name:
             positions[name] = position
     width = filled_width(header)
-    rows = []
+    numbers = array("q")
+    columns: dict[str, list[str | None]] = {name: [] for name in positions}
     for line, cells in numbered_rows:
         if len(cells) < width or any(cells[len(header) :]):
             raise InputError(
@@ -116,34 +125,37 @@ def _delimited_table(path: Path, text: str) -> Table:
             )
         # Tables that were joined end to end repeat their header.
         if cells != header:
-            rows.append(Row(line, tuple(cells), positions))
-    return Table(path, list(positions), rows)
+            numbers.append(line)
+            for name, position in positions.items():
+                columns[name].append(cells[position])
+    return Table(path, numbers, columns)
 
 
-def _json_table(path: Path, text: str) -> Table:
-    if text.lstrip().startswith(("[", "{\n")):
+def _json_table(lines: Lines) -> Table:
+    path, first = lines.path, lines.first()
+    if first == "{" or first.startswith("["):
         raise InputError(f"{path} is one JSON document. JSON Lines has one object on each line.")
-    positions: dict[str, int] = {}
-    position_of_key: dict[str, int] = {}
-    rows = []
-    for line, content in filled_lines(text.split("\n")):
+    numbers = array("q")
+    columns: dict[str, list[str | None]] = {}
+    by_key: dict[str, list[str | None]] = {}
+    for line, content in filled_lines(lines):
         record = parse_json(content, path, line)
         if not isinstance(record, dict):
             raise InputError(f'{path}:{line}: expected an object, such as {{"id": "u1", ...}}.')
-        for key in record:
-            if key not in position_of_key:
-                position_of_key[key] = positions.setdefault(_column_name(key), len(positions))
-        if len(positions) > _MOST_JSON_KEYS:
-            raise InputError(
-                f"{path}:{line}: over {_MOST_JSON_KEYS:,} different keys, so this is not a table."
-            )
-        cells: list[str | None] = [None] * len(positions)
+        numbers.append(line)
+        for cells in columns.values():
+            cells.append(None)
         for key, value in record.items():
-            if cells[position_of_key[key]] is not None:
+            if key not in by_key:
+                by_key[key] = columns.setdefault(_column_name(key), [None] * len(numbers))
+            if len(columns) > _MOST_JSON_KEYS:
+                raise InputError(
+                    f"{path}:{line}: over {_MOST_JSON_KEYS:,} different keys, so it is no table."
+                )
+            if by_key[key][-1] is not None:
                 raise InputError(f"{path}:{line}: two keys are named {_column_name(key)!r}.")
-            cells[position_of_key[key]] = _json_cell(value)
-        rows.append(Row(line, tuple(cells), positions))
-    return Table(path, list(positions), rows)
+            by_key[key][-1] = _json_cell(value)
+    return Table(path, numbers, columns)
 
 
 def _json_cell(value: object) -> str:

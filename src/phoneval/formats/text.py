@@ -1,5 +1,6 @@
 """Turning a user's file into text, lines and JSON values."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -12,30 +13,47 @@ _SAVE_AS_UTF8 = 'Save it as UTF-8 text (in Excel, "CSV UTF-8").'
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
+class Lines:
+    """A text file's lines, blank ones too, without their ends or byte-order marks.
+
+    The file is read once, since it may be a pipe, and kept as bytes: a list of a million lines
+    takes three times the memory.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.data = path.read_bytes()
+            self.data.decode()
+        except OSError as error:
+            raise unreadable(path, error) from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(
+                f"{path}:{line}: this is not UTF-8 text. The file may be in UTF-16 or a Windows "
+                f"encoding, or be compressed or a workbook. {_SAVE_AS_UTF8}"
+            ) from None
+        if b"\0" in self.data:
+            raise InputError(f"{path} holds null bytes, so it is UTF-16 or binary. {_SAVE_AS_UTF8}")
+
+    def __iter__(self) -> Iterator[str]:
+        # Joining files with `cat` leaves their byte-order marks at the starts of lines.
+        return (line.rstrip("\n").lstrip("\ufeff") for line in self._open())
+
+    def text(self) -> str:
+        return self._open().read().replace("\n\ufeff", "\n")
+
+    def first(self) -> str:
+        """The first line that is not blank, stripped; or nothing."""
+        return next(filled_lines(self), (0, ""))[1]
+
+    def _open(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig")
+
+
 def read_text(path: Path) -> str:
     """The file's text, with no byte-order mark and with every line ending as `\\n`."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise unreadable(path, error) from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}:{line}: this is not UTF-8 text. The file may be in UTF-16 or a Windows "
-            f"encoding, or be compressed or a workbook. {_SAVE_AS_UTF8}"
-        ) from None
-    if "\0" in text:
-        raise InputError(f"{path} holds null bytes, so it is UTF-16 or binary. {_SAVE_AS_UTF8}")
-    # Joining files with `cat` leaves their byte-order marks at the starts of lines.
-    return text.replace("\n\ufeff", "\n")
-
-
-def read_lines(path: Path) -> list[str]:
-    """Every line, blank ones too. Unlike `str.splitlines`, only a line end ends a line."""
-    lines = read_text(path).split("\n")
-    if not lines[-1]:
-        lines.pop()
-    return lines
+    return Lines(path).text()
 
 
 def filled_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from phoneval.errors import InputError, some, unknown_name
@@ -13,8 +14,9 @@ from phoneval.formats.line_ids import lines_have_ids
 from phoneval.formats.predictions import read_predictions
 from phoneval.formats.recordings import find_recordings, read_recordings
 from phoneval.formats.sclite import parse_ctm, parse_trn, recordings_with_channels
-from phoneval.formats.table_transcripts import read_table_columns, read_table_side
-from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.table_transcripts import read_table_columns, table_side
+from phoneval.formats.tables import parse_table
+from phoneval.formats.text import Lines, filled_lines
 from phoneval.formats.transcript_set import Transcripts, joined_labels
 from phoneval.records import Interval
 
@@ -27,9 +29,11 @@ class _Side:
     tier: str | int | None
     column: str | None
     format: str | None = None
-    lines: Sequence[str] = field(default_factory=list)
-    """Kept from the first reading, because a pipe cannot be read twice."""
     files: dict[str, Path] = field(default_factory=dict)
+
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self.path)
 
 
 def read_side_by_side(
@@ -55,20 +59,15 @@ def read_side_by_side(
     read = _read_ctms([side for side in sides if side.format == "ctm"])
     for side in sides:
         if side.format in TABLE_FORMATS:
-            is_reference = side is sides[0]
-            read[side] = read_table_side(
-                side.path, side.column, id_column, is_reference=is_reference
-            )
+            table = parse_table(side.lines)
+            read[side] = table_side(table, side.column, id_column, is_reference=side is sides[0])
         elif side.files and side.format:
             read[side] = read_recordings(side.path, side.format, side.files, side.tier)
         elif side.format == "trn":
-            entries = parse_trn(side.path, side.lines)
-            texts = {key: entry.value for key, entry in entries.items()}
-            read[side] = Transcripts(side.path, "trn", texts)
-    known_ids = {
-        key for each in read.values() if not _is_lone_recording(each) for key in each.texts
-    }
-    read |= _read_line_files([side for side in sides if side not in read], known_ids)
+            read[side] = Transcripts(side.path, "trn", parse_trn(side.path, side.lines))
+    if line_files := [side for side in sides if side not in read]:
+        known = (each.texts for each in read.values() if not _is_lone_recording(each))
+        read |= _read_line_files(line_files, set().union(*known))
     matched = _pair_single_recordings([read[side] for side in sides])
     _refuse_unmatched(sides, matched)
     return matched
@@ -80,10 +79,9 @@ def _identify(side: _Side, requested: str | None) -> None:
         wanted = requested if requested in RECORDING_FORMATS.values() else None
         side.format, side.files = find_recordings(path, wanted)
         return
-    side.format = kinds.format_by_suffix(path) or requested
-    if side.format not in (*RECORDING_FORMATS.values(), *TABLE_FORMATS):
-        side.lines = read_lines(path)
-        side.format = side.format or kinds.format_by_content(path, side.lines)
+    side.format = (
+        kinds.format_by_suffix(path) or requested or kinds.format_by_content(path, side.lines)
+    )
     if side.format in RECORDING_FORMATS.values():
         side.files = {path.stem: path}
 
@@ -118,29 +116,27 @@ def _read_ctms(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
 def _read_line_files(
     sides: Sequence[_Side], known_ids: Collection[str]
 ) -> dict[_Side, Transcripts]:
-    undecided = {side.path: side.lines for side in sides if side.format is None}
-    keyed = lines_have_ids(undecided, known_ids) or any(side.format == "kaldi" for side in sides)
-    if not keyed:
-        return _read_parallel_lines(sides)
-    read = {}
-    for side in sides:
-        entries = by_id(side.path, split_keyed_lines(side.lines))
-        texts = {key: entry.value for key, entry in entries.items()}
-        read[side] = Transcripts(side.path, "kaldi", texts)
-    return read
+    # --format settles every such file at once.
+    named = sides[0].format
+    if named == "kaldi" or (
+        not named and lines_have_ids([side.lines for side in sides], known_ids)
+    ):
+        return {
+            side: Transcripts(side.path, "kaldi", by_id(side.path, split_keyed_lines(side.lines)))
+            for side in sides
+        }
+    return _read_parallel_lines(sides)
 
 
 def _read_parallel_lines(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
-    if not sides:
-        return {}
     texts = {side: [line.strip() for line in side.lines] for side in sides}
     # Blank lines that end every file are not utterances.
     longest = max(sides, key=lambda side: filled_width(texts[side]))
     count = filled_width(texts[longest])
     for side in sides:
-        if len(side.lines) < count:
+        if len(texts[side]) < count:
             raise InputError(
-                f"{longest.path} has {count:,} lines and {side.path} has {len(side.lines):,}. "
+                f"{longest.path} has {count:,} lines and {side.path} has {len(texts[side]):,}. "
                 "Files without ids must have the same number; leave a blank line for an empty "
                 "transcript."
             )
@@ -180,8 +176,7 @@ def _refuse_unmatched(sides: Sequence[_Side], read: Sequence[Transcripts]) -> No
     reference = read[0]
     for side, other in zip(sides[1:], read[1:], strict=True):
         if reference.texts.keys().isdisjoint(other.texts):
-            line = next(filled_lines(side.lines), (1, ""))[0]
-            where = other.path if side.files else f"{other.path}:{line}"
+            where = side.path if side.files else f"{side.path}:{next(filled_lines(side.lines))[0]}"
             raise InputError(
                 f"{where}: no id is shared with {reference.path}. Read as {other.format}, its ids "
                 f"are {some(other.texts, 3)}; read as {reference.format}, the reference's are "
