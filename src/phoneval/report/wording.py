@@ -1,0 +1,122 @@
+"""Technical names in plain words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from phoneval.report.boards import convention_of
+from phoneval.report.privacy import without_folders
+
+METRIC_NAMES = {
+    "per": "PER",
+    "pfer": "PFER",
+    "macro_f1": "macro F1",
+    "kendall_tau": "Kendall’s τ",
+    "inventory_f1": "inventory F1",
+    "score": "weighted mean",
+}
+PROBE_NAMES = {
+    "transcript": "Transcript probe",
+    "representation": "Representation probe",
+    "prompt": "Zero-shot prompt",
+    "few-shot": "Few-shot prompt",
+}
+FEATURE_WORDS = {
+    "syl": "syllabic",
+    "son": "sonorant",
+    "cons": "consonantal",
+    "cont": "continuant",
+    "delrel": "delayed release",
+    "lat": "lateral",
+    "nas": "nasal",
+    "strid": "strident",
+    "voi": "voiced",
+    "sg": "spread glottis",
+    "cg": "constricted glottis",
+    "ant": "anterior",
+    "cor": "coronal",
+    "distr": "distributed",
+    "lab": "labial",
+    "hi": "high",
+    "lo": "low",
+    "round": "rounded",
+    "hitone": "high tone",
+    "hireg": "high register",
+}
+OUTCOME_WORDS = {
+    "failed": "failed",
+    "blocked": "refused by the provider",
+    "empty": "empty",
+    "cut": "cut short",
+    "unparseable": "not in the form asked for",
+}
+_CONVENTIONS = {
+    "ipa": "A letter with its marks is one phone, and different spellings of one sound are equal.",
+    "prism": "This is the PRiSM benchmark’s own scoring: stress, spaces, punctuation and any "
+    "symbol outside PanPhon’s table are dropped.",
+    "arpabet": "Phones are the 39 of the CMU Pronouncing Dictionary.",
+    "timit61": "Phones are TIMIT’s 61 labels.",
+    "timit48": "TIMIT’s labels are folded to 48.",
+    "timit39": "TIMIT’s labels are folded to 39.",
+    "tokens": "Whatever stands between spaces is one phone, compared as written.",
+}
+_OPTIONS = {
+    ("stress", "ignore"): "stress is ignored",
+    ("stress", "score"): "stress counts",
+    ("tone", "ignore"): "tone is ignored",
+    ("tone", "score"): "tone counts",
+    ("silence", "drop"): "silence is left out",
+    ("silence", "merge"): "a run of silences counts as one phone",
+    ("silence", "count"): "each silence counts as a phone",
+    ("units", "segments"): "spaces and tie bars carry no weight",
+    ("units", "written"): "phones are divided as they were written",
+}
+_ADDITIONS = {
+    "mapping": "Some symbols were first replaced, by the authors’ own table.",
+    "lexicon": "Each word is scored against its nearest pronunciation in a lexicon.",
+}
+_PROVENANCE = {
+    "human": "The references were transcribed by people who listened{}.",
+    "forced-alignment": "The references come from forced alignment{}, so they may not be what "
+    "was said.",
+    "dictionary": "The references come from a dictionary{}, so they give the expected "
+    "pronunciation, which may not be what was said.",
+    "undeclared": "Who or what wrote the references was not declared{}.",
+}
+
+
+def convention_words(summary: Mapping[str, Any]) -> str:
+    parts = convention_of(summary)
+    options = "; ".join(_OPTIONS[part] for part in parts.items() if part in _OPTIONS)
+    sentences = [
+        _CONVENTIONS.get(parts["convention"], ""),
+        options and f"{options.capitalize()}.",
+        *(text for part, text in _ADDITIONS.items() if part in parts),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def provenance_words(summary: Mapping[str, Any]) -> str:
+    kind, source = summary["provenance"]["kind"], summary["provenance"]["source"]
+    return _PROVENANCE[kind].format(f" ({source})" if source else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def compact(number: int) -> str:
+    """A count in at most four characters."""
+    for unit, size in (("M", 1e6), ("k", 1e3)):
+        if number >= 0.9995 * size:
+            return f"{number / size:.{int(number < 9.95 * size)}f}{unit}"
+    return str(number)
+
+
+def short(name: str, length: int) -> str:
+    """A name for a chart, with its middle left out, since models differ at either end."""
+    name, half = without_folders(name), length // 2
+    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"
