@@ -160,6 +160,7 @@ def expand(
 cdef struct Column:
     uint64_t level  # Rows whose distance equals that of the cell up and to the left.
     uint64_t rising  # Rows whose distance is one more than that of the cell above.
+    uint64_t gains  # Rows whose distance is one more than that of the cell to the left.
 
 
 cdef void sweep(
@@ -180,6 +181,7 @@ cdef void sweep(
         level = (((equal & rising) + rising) ^ rising) | equal | falling
         gains = falling | ~(level | rising)
         drops = rising & level
+        columns[j].gains = gains
         below[j] = <int8_t>(gains >> 63) - <int8_t>(drops >> 63)
         gains = gains << 1 | <uint64_t>(above[j] > 0)
         drops = drops << 1 | drop_in
@@ -194,6 +196,7 @@ cdef void sweep(
 cdef Py_ssize_t trace(
     const int32_t* ref, Py_ssize_t n, const int32_t* hyp, Py_ssize_t m,
     uint64_t* rows_of, int8_t* borders, Column* columns, uint8_t* path, int64_t* edits,
+    bint gaps_first,
 ) noexcept nogil:
     """Write one pair's steps to `path`, which has room for n + m, and return their number.
 
@@ -212,7 +215,9 @@ cdef Py_ssize_t trace(
               borders + block * m, borders + (block + 1) * m, columns)
         while i > top:
             row = (<uint64_t>1) << (i - 1 - top)
-            if j and ref[i - 1] == hyp[j - 1]:
+            if gaps_first and j and (columns[j - 1].gains | columns[j - 1].rising) & row:
+                step = INSERTION if columns[j - 1].gains & row else DELETION
+            elif j and ref[i - 1] == hyp[j - 1]:
                 step = MATCH
             elif j and not columns[j - 1].level & row:
                 step = SUBSTITUTION
@@ -236,11 +241,12 @@ cdef Py_ssize_t trace(
 def align(
     const int32_t[::1] refs, const int64_t[::1] ref_offsets,
     const int32_t[::1] hyps, const int64_t[::1] hyp_offsets, Py_ssize_t symbols,
+    bint gaps_first=False,
 ):
     cdef Py_ssize_t count = ref_offsets.shape[0] - 1, pair, size = 0
     heights, widths = np.diff(ref_offsets) // BLOCK + 2, np.diff(hyp_offsets) + 1
     cdef int8_t[::1] borders = np.empty((heights * widths).max(initial=1), np.int8)
-    cdef uint64_t[:, ::1] columns = np.empty((widths.max(initial=1), 2), np.uint64)
+    cdef uint64_t[:, ::1] columns = np.empty((widths.max(initial=1), 3), np.uint64)
     cdef uint64_t[::1] rows_of = np.zeros(symbols + 1, np.uint64)
     steps_array = np.empty(refs.shape[0] + hyps.shape[0] + 1, np.uint8)
     ends_array, edits_array = np.zeros(count + 1, np.int64), np.zeros((count, 3), np.int64)
@@ -253,6 +259,7 @@ def align(
                 &refs[ref_offsets[pair]], ref_offsets[pair + 1] - ref_offsets[pair],
                 &hyps[hyp_offsets[pair]], hyp_offsets[pair + 1] - hyp_offsets[pair],
                 &rows_of[0], &borders[0], <Column*>&columns[0, 0], &steps[size], &edits[pair, 0],
+                gaps_first,
             )
             ends[pair + 1] = size
     return steps_array[:size], ends_array, edits_array

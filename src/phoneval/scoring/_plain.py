@@ -58,43 +58,52 @@ def expand(ids: Ids, offsets: Offsets, parts: Ids, part_offsets: Offsets) -> tup
 
 
 def align(
-    refs: Ids, ref_offsets: Offsets, hyps: Ids, hyp_offsets: Offsets, symbols: int
+    refs: Ids,
+    ref_offsets: Offsets,
+    hyps: Ids,
+    hyp_offsets: Offsets,
+    symbols: int,
+    gaps_first: bool = False,
 ) -> tuple[NDArray[np.uint8], Offsets, NDArray[np.int64]]:
     """Each pair's steps, and its substitutions, deletions and insertions.
 
-    Traced from the end; ties go to a match, a substitution, a deletion, then an insertion.
+    Traced from the end; ties go to a match, a substitution, a deletion, then an insertion. With
+    `gaps_first` they go the other way round, as in Kaldi.
     """
-    paths = list(map(_trace, unpack(refs, ref_offsets), unpack(hyps, hyp_offsets)))
+    pairs = zip(unpack(refs, ref_offsets), unpack(hyps, hyp_offsets), strict=True)
+    paths = [_trace(ref, hyp, gaps_first) for ref, hyp in pairs]
     edits = [[path.count(step) for step in (SUBSTITUTION, DELETION, INSERTION)] for path in paths]
     steps, offsets = pack(paths)
     return steps.astype(np.uint8), offsets, np.array(edits, np.int64).reshape(-1, 3)
 
 
-def _trace(ref: list[int], hyp: list[int]) -> list[int]:
+def _trace(ref: list[int], hyp: list[int], gaps_first: bool) -> list[int]:
     """Myers' bit-parallel edit distance, with one bit for each reference phone."""
     rows_of: dict[int, int] = {}
     for row, phone in enumerate(ref):
         rows_of[phone] = rows_of.get(phone, 0) | 1 << row
     every_row = (1 << len(ref)) - 1
-    rising, falling, columns = every_row, 0, [(0, every_row)]
+    rising, falling, columns = every_row, 0, [(0, every_row, 0)]
     for phone in hyp:
         equal = rows_of.get(phone, 0)
         level = ((((equal & rising) + rising) ^ rising) | equal | falling) & every_row
         gains = (falling | ~(level | rising)) << 1 | 1
         rising = ((rising & level) << 1 | ~(level | gains)) & every_row
         falling = gains & level
-        columns.append((level, rising))
+        columns.append((level, rising, gains >> 1 & every_row))
 
     path = []
     i, j = len(ref), len(hyp)
     while i:
-        level, rising = columns[j]
-        if j and ref[i - 1] == hyp[j - 1]:
+        level, rising, gains = (rows >> (i - 1) & 1 for rows in columns[j])
+        if gaps_first and (gains or rising):
+            path.append(INSERTION if gains else DELETION)
+        elif j and ref[i - 1] == hyp[j - 1]:
             path.append(MATCH)
-        elif j and not level >> (i - 1) & 1:
+        elif j and not level:
             path.append(SUBSTITUTION)
         else:
-            path.append(DELETION if rising >> (i - 1) & 1 else INSERTION)
+            path.append(DELETION if rising else INSERTION)
         i, j = i - (path[-1] != INSERTION), j - (path[-1] != DELETION)
     return [INSERTION] * j + path[::-1]
 

@@ -35,7 +35,9 @@ class CorpusAlignment:
             "hypothesis": self.hypothesis,
         }
         self.steps, self.offsets, self.edits = kernel.active.align(
-            *self._sequences(), len(self.index.labels)
+            *self._sequences(),
+            len(self.index.labels),
+            gaps_first=reader.convention.name == "tokens",
         )
 
     def _encode(self, ids: Sequence[str], texts: list[str], side: Side) -> EncodedSide:

@@ -100,6 +100,7 @@ def three_way(
     """Each heard utterance's positions, from aligning both other sides with the canonical one."""
     convention = Convention.of(convention)
     both_references = replace(convention, hyp_alphabet=convention.ref_alphabet)
+    heard = list(heard) if isinstance(heard, Iterator) else heard
     ids, heard_texts, predictions, _ = pair_up(heard, predicted)
     dictionary = _canonical_texts(pair_up(heard, canonical, "canonical file"), canonical)
     check_alphabet(dictionary, convention, "reference")

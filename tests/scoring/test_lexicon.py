@@ -1,0 +1,61 @@
+"""References from words."""
+
+from pathlib import Path
+
+import pocketsphinx
+import pytest
+
+from phoneval import InputError, score, score_files
+
+LEXICON = {
+    "the": ["DH AH0", "DH AH1", "DH IY0"],
+    "quick": "K W IH1 K",
+    "brown": "B R AW1 N",
+    "fox": "F AA1 K S",
+    "jumps": "JH AH1 M P S",
+    "over": "OW1 V ER0",
+    "lazy": "L EY1 Z IY0",
+    "dog": "D AO1 G",
+}
+SENTENCE = "The quick brown fox jumps over the lazy dog."
+SAID = "DH AH0 K W IH1 K B R AW1 N F AA1 K S JH AH1 M P S OW1 V ER0 DH AH0 L EY1 Z IY0 D AO1 G"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stress", "per"),
+    [
+        ("F AA1", "P AA1", "ignore", 3.2),
+        ("M P S", "M S", "ignore", 3.2),
+        ("AO1 G", "AO1 G Z", "ignore", 3.2),
+        ("OW1", "OW2", "score", 3.2),
+        ("OW1", "OW2", "ignore", 0),
+        ("DH AH0", "DH IY0", "score", 0),
+    ],
+)
+def test_the_quick_brown_fox(old, new, stress, per):
+    result = score(SENTENCE, SAID.replace(old, new), "arpabet", lexicon=LEXICON, stress=stress)
+    assert (result.reference_phones, round(result.per, 1)) == (31, per)
+    assert result.provenance.kind == "dictionary"
+
+
+def test_with_a_whole_cmudict(tmp_path):
+    dictionary = Path(pocketsphinx.get_model_path(), "en-us", "cmudict-en-us.dict")
+    (tmp_path / "words").write_text(SENTENCE)
+    (tmp_path / "phones").write_text(SAID)
+    result = score_files(tmp_path / "words", tmp_path / "phones", "arpabet", lexicon=dictionary)
+    assert (result.reference_phones, result.per) == (31, 0)
+    assert str(result.provenance) == "a dictionary (cmudict-en-us.dict)"
+
+
+def test_variants_are_chosen_for_the_whole_utterance():
+    lexicon = {"one": ["T AH", "T AH N"], "two": ["N UW", "UW"]}
+    assert score("one two", "T AH N UW", "arpabet", lexicon=lexicon).errors == 0
+
+
+def test_an_ipa_hypothesis_against_an_arpabet_lexicon():
+    assert score("lazy dog", "leɪzi dɔɡ", lexicon=LEXICON).per == 0
+
+
+def test_unknown_words_are_listed():
+    with pytest.raises(InputError, match=r"lacks 3 .*cat \(in 1\), 42 \(in 2\), & \(in 2\)"):
+        score(["the cat", "42 & cat"], ["", ""], "arpabet", lexicon=LEXICON)

@@ -1,0 +1,63 @@
+"""Where the errors are."""
+
+from phoneval import score
+
+
+def test_confusions_and_accuracy_by_phone_and_feature():
+    result = score(["papa", "pit"], ["baba", "pi"])
+    pattern = result.pattern()
+    assert result.to_dict()["confusions"] == [
+        {"reference": "p", "hypothesis": "b", "count": 2},
+        {"reference": "t", "hypothesis": None, "count": 1},
+    ]
+    assert sum(each["count"] for each in pattern["matrix"]) == 7
+    assert pattern["phones"]["p"]["correct"] == 1
+    assert pattern["phones"]["t"]["deleted"] == 1
+    assert pattern["features"]["voi"] == {"count": 5, "lost": 0, "added": 2, "accuracy": 60}
+    assert [each["id"] for each in pattern["worst"]] == ["1", "2"]
+
+
+def test_word_positions_and_wer_need_word_boundaries():
+    for convention, sides in {
+        "ipa": ("pata kilu", "bata kilu"),
+        "arpabet": ("P_B AA_I T_I AA_E K_B IY_I L_I UW_E", "B AA T AA | K IY L UW"),
+    }.items():
+        result = score(*sides, convention)
+        places = result.pattern()["word_positions"]
+        assert {name: each["accuracy"] for name, each in places.items()} == {
+            "initial": 50,
+            "medial": 100,
+            "final": 100,
+        }
+        assert result.wer == 50
+    spaced = score("p a t a", "b a t a")
+    assert (spaced.wer, spaced.pattern()["word_positions"]) == (None, None)
+    assert score("pata kilu", "batakilu").wer is None
+
+
+def test_stress_and_tone_errors_stand_apart():
+    stress = score("AH0 B AW1 T", "AH1 B AY1 T", "arpabet").pattern()
+    assert stress["stress_only"] == 1
+    assert {name: each["errors"] for name, each in stress["vowels_by_stress"].items()} == {
+        "primary": 1,
+        "unstressed": 0,
+    }
+    tone = score("mákú", "màkì").pattern()
+    assert (tone["tone_only"], tone["stress_only"]) == (1, None)
+
+
+def test_insertions_in_pauses():
+    assert score("pa sil ti", "pa ə tik").pattern()["insertions_in_pauses"] == 1
+    assert score("pa ti", "pa ə ti").pattern()["insertions_in_pauses"] is None
+
+
+def test_a_runaway_is_flagged_with_its_share():
+    found = score({"loop": "ka", "fine": "pata"}, {"loop": "ka" * 19, "fine": ""}).to_dict()
+    assert found["runaways"] == {"utterances": 1, "share_of_errors": 90, "ids": ["loop"]}
+
+
+def test_substitutions_that_pfer_charges_nothing_for():
+    result = score("ɾə", "rɜ")
+    assert (result.per, result.pfer) == (100, 0)
+    assert len(result.pattern()["free_substitutions"]) == 2
+    assert score("pa", "ba").pattern()["free_substitutions"] == []
