@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import io
 import math
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, Self
@@ -24,8 +25,28 @@ AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".aiff", ".aif", ".ogg", ".opus", ".m
 """In order of preference, for readers that look for the audio beside another file."""
 
 _BLOCK_FRAMES = 1 << 17
-_ROUNDING_SECONDS = 0.02
-"""How far a span may overshoot its recording: times are written to two decimals."""
+_LOWEST_RATE, _HIGHEST_RATE = 1_000, 1_000_000
+_OVERSHOOT_SECONDS = 0.5
+"""How far a span may end after its recording, as in Kaldi."""
+# A seek gives wrong samples in Vorbis's last page, and in MP3 until its bit reservoir has filled.
+_RUN_UP_FRAMES = {"VORBIS": 1 << 19, "MPEG_LAYER_III": 1 << 16}
+# libsndfile reads what is left of a cut WAV, AIFF or AU file, and says so only in its log.
+_SHORTFALL = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
+_PLACEHOLDER_SIZE = 0x7F000000
+"""A program that writes to a pipe declares at least this many bytes."""
+_HEADER_SLIP_BYTES = 256
+"""Some programs count their header in the size of the audio."""
+
+
+class _Sound(soundfile.SoundFile):
+    def seekable(self) -> bool:
+        """Otherwise soundfile seeks after every read, which damages the next block of an MP3."""
+        return False
+
+    def seek_before(self, frame: int) -> int:
+        """Go to a frame from which decoding is right by the time it reaches `frame`."""
+        target = frame - _RUN_UP_FRAMES.get(self.subtype, 0)
+        return int(self.seek(target)) if target > 0 and super().seekable() else 0
 
 
 class EncodedAudio:
@@ -51,10 +72,11 @@ class EncodedAudio:
     def load(self) -> Waveform:
         with self._sound() as sound:
             first, last = self._frames(sound)
-            if first:
-                sound.seek(first)
-            blocks = _read_blocks(sound, last - first, self)
-            return _standardise(blocks, sound.samplerate, self)
+            if first == last:
+                raise InputError(f"{self} holds no samples")
+            for _ in _read_blocks(sound, first - sound.seek_before(first), self):
+                pass
+            return _standardise(_read_blocks(sound, last - first, self), sound.samplerate, self)
 
     def seconds(self) -> float:
         with self._sound() as sound:
@@ -90,8 +112,12 @@ class EncodedAudio:
             raise InputError(f"cannot decode {self}: {error}") from None
 
     @contextmanager
-    def _sound(self) -> Iterator[soundfile.SoundFile]:
-        with self._reading(), self._open() as source, soundfile.SoundFile(source) as sound:
+    def _sound(self) -> Iterator[_Sound]:
+        with self._reading(), self._open() as source, _Sound(source) as sound:
+            if sizes := _SHORTFALL.search(sound.extra_info):
+                declared, held = map(int, sizes.groups())
+                if held + _HEADER_SLIP_BYTES < declared < _PLACEHOLDER_SIZE:
+                    raise _cut_short(self)
             yield sound
 
     def _frames(self, sound: soundfile.SoundFile) -> tuple[int, int]:
@@ -99,7 +125,7 @@ class EncodedAudio:
             return 0, sound.frames
         length = sound.frames / sound.samplerate
         start, end = self.start or 0.0, length if self.end is None else self.end
-        if not (0 <= start < min(end, length) and end <= length + _ROUNDING_SECONDS):
+        if not (0 <= start < min(end, length) and end <= length + _OVERSHOOT_SECONDS):
             raise InputError(f"{self} lasts {length:.3f} s, and has no span {start:g} to {end:g} s")
         return round(start * sound.samplerate), min(round(end * sound.samplerate), sound.frames)
 
@@ -109,13 +135,15 @@ class AudioFile(EncodedAudio):
     path: Path
     start: float | None = None
     end: float | None = None
+    listed_at: str = field(default="", compare=False)
+    """The line that names the file, for messages."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.path, Path):
             object.__setattr__(self, "path", Path(self.path))
 
     def __str__(self) -> str:
-        return str(self.path)
+        return f"{self.path} (from {self.listed_at})" if self.listed_at else str(self.path)
 
     def _open(self) -> AbstractContextManager[Path]:
         self.path.open("rb").close()  # libsndfile calls every such failure "System error".
@@ -133,6 +161,8 @@ class AudioSamples:
         samples = np.asarray(self.samples)
         if samples.dtype.kind != "f" or samples.ndim not in (1, 2):
             raise InputError("samples must be floats, shaped (frames,) or (frames, channels)")
+        if samples.ndim == 2 and not 0 < samples.shape[1] <= max(len(samples), 2):
+            raise InputError(f"samples of shape {samples.shape} are not (frames, channels)")
         frames = samples.astype(np.float32)
         block = frames[:, np.newaxis] if frames.ndim == 1 else frames
         return _standardise(iter([block]), self.rate, "the clip in memory")
@@ -217,11 +247,17 @@ def _read_blocks(sound: soundfile.SoundFile, frames: int, name: object) -> Itera
         yield block
     # An MP3 file's length is only an estimate.
     if frames > 0 and sound.format != "MP3":
-        raise InputError(f"{name} is cut short: it holds less audio than its header says")
+        raise _cut_short(name)
+
+
+def _cut_short(name: object) -> InputError:
+    return InputError(f"{name} is cut short: it holds less audio than its header says")
 
 
 def _standardise(blocks: Iterator[Waveform], rate: int, name: object) -> Waveform:
     """Mix down and resample a block at a time, so that only the result is ever held whole."""
+    if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
+        raise InputError(f"{name} has a rate of {rate:,} Hz, which is no rate for speech")
     resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
     result = bytearray()
     for block in blocks:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import os
-import shlex
+import re
 import subprocess
 import tempfile
 import zipfile
@@ -19,13 +19,26 @@ from typing import IO, Any
 from phoneval.errors import InputError
 from phoneval.formats.audio import AudioFile, EncodedAudio, file_stamp, hash_text, remembered_hash
 
+_ZIP_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
+_COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<"']+)""")
+
 
 @contextmanager
 def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError) as error:
+    except InputError:
+        raise
+    except _ZIP_ERRORS as error:
         raise InputError(f"cannot read the zip file {path}: {error}") from None
 
 
@@ -146,19 +159,24 @@ class CommandOutput(EncodedAudio):
 
     def _stamp(self) -> object:
         stamps = []
-        for word in shlex.split(self.command):
+        for word in command_words(self.command):
             with suppress(OSError):
                 if (self.path / word).is_file():
                     stamps.append(file_stamp(self.path / word))
         return tuple(stamps) or object()
 
     def _open(self) -> IO[bytes]:
-        if self.start is None and self.end is None:
-            return io.BytesIO(_run(self))
-        return io.BytesIO(_run_once_for_segments(self.span(None, None), self._stamp()))
+        is_segment = self.start is not None or self.end is not None
+        return io.BytesIO(_run(self.span(None, None), self._stamp() if is_segment else object()))
 
 
-def _run(output: CommandOutput) -> bytes:
+def command_words(command: str) -> list[str]:
+    """Whatever in a shell command could be the path of a file that it reads."""
+    return ["".join(word) for word in _COMMAND_WORD.findall(command)]
+
+
+@lru_cache(maxsize=1)  # A recording's segments follow one another.
+def _run(output: CommandOutput, stamp: object) -> bytes:
     # A file, not a pipe, so that the program can go back and complete its header.
     with tempfile.TemporaryFile() as written:
         finished = subprocess.run(
@@ -176,11 +194,6 @@ def _run(output: CommandOutput) -> bytes:
             )
         written.seek(0)
         return written.read()
-
-
-@lru_cache(maxsize=1)
-def _run_once_for_segments(output: CommandOutput, stamp: object) -> bytes:
-    return _run(output)
 
 
 class _Window(io.RawIOBase):

@@ -1,0 +1,166 @@
+import hashlib
+import io
+import pickle
+
+import numpy as np
+import pytest
+import soundfile
+from support.files import put
+from support.layouts import encoded
+
+from phoneval.errors import InputError
+from phoneval.formats.audio import AudioFile, AudioSamples, FirstSeconds, wav_bytes
+
+EDGE = 100
+"""Samples at each end, where a resampler has nothing to look at."""
+
+
+def sweep(seconds, rate):
+    """No two stretches are alike, so a shift in time shows."""
+    time = np.arange(round(seconds * rate)) / rate
+    return 0.3 * np.sin(2 * np.pi * (200 + 30 * time) * time)
+
+
+def saved(folder, samples, rate=16_000, format="WAV", subtype=None):
+    soundfile.write(folder / "clip", samples, rate, format=format, subtype=subtype)
+    return folder / "clip"
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype", "rate", "tolerance"),
+    [
+        ("WAV", "PCM_16", 8000, 1e-3),
+        ("WAV", "PCM_24", 44_100, 1e-3),
+        ("WAV", "DOUBLE", 96_000, 1e-3),
+        ("WAV", "ULAW", 8000, 0.02),
+        ("FLAC", None, 22_050, 1e-3),
+        ("NIST", None, 16_000, 1e-3),
+        ("AIFF", None, 11_025, 1e-3),
+        ("OGG", "VORBIS", 48_000, 0.05),
+        ("OGG", "OPUS", 48_000, 0.05),
+        ("MP3", None, 44_100, 0.05),
+    ],
+)
+def test_any_format_and_rate_becomes_16_khz(tmp_path, format, subtype, rate, tolerance):
+    audio = AudioFile(saved(tmp_path, sweep(4, rate), rate, format, subtype))
+    waveform = audio.load()
+    assert (waveform.dtype, waveform.shape, audio.seconds()) == (np.float32, (64_000,), 4)
+    assert abs(waveform - sweep(4, 16_000))[1000:-1000].max() < tolerance
+
+
+def test_channels_are_averaged(tmp_path):
+    left = sweep(0.1, 16_000)
+    path = saved(tmp_path, np.stack([left, 0 * left, 2 * left], axis=1), subtype="FLOAT")
+    np.testing.assert_allclose(AudioFile(path).load(), left, atol=1e-6)
+
+
+def test_sound_above_8_khz_is_removed_and_not_folded_down(tmp_path):
+    whistle = 0.5 * np.sin(2 * np.pi * 12_000 * np.arange(48_000) / 48_000)
+    assert abs(AudioFile(saved(tmp_path, whistle, 48_000)).load()[EDGE:-EDGE]).max() < 1e-3
+
+
+def test_loud_floats_are_scaled_and_not_clipped(tmp_path):
+    path = saved(tmp_path, [0, 1, -4, 2.0], subtype="FLOAT")
+    assert AudioFile(path).load().tolist() == [0, 0.25, -1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [("WAV", None), ("FLAC", None), ("OGG", "VORBIS"), ("MP3", None), ("WAV", "GSM610")],
+)
+def test_a_span_holds_the_same_samples_as_the_whole(tmp_path, format, subtype):
+    path = saved(tmp_path, sweep(14, 48_000), 48_000, format, subtype)
+    whole = AudioFile(path).load()
+    for start in (0, 0.25, 1.7, 12.5, 13.4):
+        span, first = AudioFile(path, start, start + 0.5).load(), round(start * 16_000)
+        assert abs(span - whole[first : first + 8000])[EDGE:-EDGE].max() < 1e-4
+
+
+def test_a_span_may_overshoot_by_half_a_second(tmp_path):
+    path = saved(tmp_path, sweep(1, 16_000))
+    assert AudioFile(path, 0.5, 1.4).seconds() == AudioFile(path, 0.5).seconds() == 0.5
+    for span in [(0.5, 1.6), (1.0, 1.2), (-1, 0.5)]:
+        with pytest.raises(InputError, match=r"lasts 1\.000 s, and has no span"):
+            AudioFile(path, *span).load()
+
+
+@pytest.mark.parametrize("format", ["WAV", "WAVEX", "AIFF", "AU", "FLAC"])
+def test_a_file_that_was_cut_short_is_not_heard_as_a_shorter_clip(tmp_path, format):
+    content = encoded(sweep(1, 16_000), format=format)
+    with pytest.raises(InputError, match=r"cut short|lost sync"):
+        AudioFile(put(tmp_path, "clip", content[: len(content) * 3 // 4])).load()
+
+
+@pytest.mark.parametrize("declared", [0x7FFFF000, 0xFFFFFFFF, 3200 + 44])
+def test_a_header_that_a_pipe_or_a_slip_left_wrong_is_no_fault(tmp_path, declared):
+    content = encoded(sweep(0.1, 16_000))
+    content = content[:40] + declared.to_bytes(4, "little") + content[44:]
+    assert len(AudioFile(put(tmp_path, "clip.wav", content)).load()) == 1600
+
+
+def test_sphere_with_no_sample_coding_as_in_timit(tmp_path):
+    fields = "channel_count -i 1\nsample_count -i 2\nsample_rate -i 16000\nsample_n_bytes -i 2\n"
+    header = f"NIST_1A\n   1024\n{fields}sample_byte_format -s2 01\nend_head\n".ljust(1024)
+    path = put(tmp_path, "SA1.WAV", header.encode() + b"\x00\x40\x00\xe0")
+    assert AudioFile(path).load().tolist() == [0.5, -0.25]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("absent.wav", None, "No such file"),
+        ("empty.wav", b"", "cannot decode"),
+        ("page.wav", b"<html>Not found</html>", "cannot decode"),
+        ("headerless.raw", bytes(100), "cannot decode"),
+        ("header.wav", encoded(np.zeros(0)), "holds no samples"),
+        ("slow.wav", encoded(np.zeros(9), rate=1), "rate of 1 Hz"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_unreadable_audio_is_named(tmp_path, name, content, problem):
+    if content is not None:
+        put(tmp_path, name, content)
+    with pytest.raises(InputError, match=problem) as caught:
+        AudioFile(tmp_path / name).load()
+    assert name in str(caught.value)
+
+
+def test_samples_that_are_not_numbers_are_refused(tmp_path):
+    with pytest.raises(InputError, match="not finite"):
+        AudioFile(saved(tmp_path, [0, np.nan], subtype="FLOAT")).load()
+
+
+def test_the_digest_follows_the_content_and_not_the_place(tmp_path):
+    content = encoded(sweep(1, 16_000))
+    first, second = (AudioFile(put(tmp_path, name, content)) for name in "ab")
+    assert first.digest() == second.digest() == hashlib.sha256(content).hexdigest()
+    assert first.span(0, 1).digest() == second.span(0.0, 1.0).digest()
+    assert pickle.loads(pickle.dumps(first)).digest() == first.digest()
+    spans = [(None, None), (0, 0.5), (0, 0.6), (0.1, 0.5), (0.1, None)]
+    before = {first.span(*span).digest() for span in spans}
+    put(tmp_path, "a", content[:-1] + b"\x55")
+    assert len(before | {first.span(*span).digest() for span in spans}) == 2 * len(spans)
+
+
+def test_first_seconds_changes_only_longer_clips(tmp_path):
+    audio = AudioFile(saved(tmp_path, sweep(2, 16_000)), 0.5)
+    short = FirstSeconds(audio, 1)
+    assert FirstSeconds(audio, 1.5).digest() == audio.digest() != short.digest()
+    assert short.seconds() == 1
+    np.testing.assert_array_equal(short.load(), audio.load()[:16_000])
+
+
+def test_samples_in_memory():
+    stereo = np.stack([sweep(1, 8000)] * 2, axis=1)
+    assert (
+        abs(AudioSamples(stereo, 8000).load() - sweep(1, 16_000))[EDGE * 3 : -EDGE * 3].max() < 1e-3
+    )
+    assert AudioSamples(stereo, 8000).digest() != AudioSamples(stereo).digest()
+    for wrong in (stereo.T, np.zeros(5, np.int16)):
+        with pytest.raises(InputError, match=r"\(frames, channels\)"):
+            AudioSamples(wrong).load()
+
+
+def test_wav_bytes_clips_and_does_not_wrap():
+    samples, rate = soundfile.read(io.BytesIO(wav_bytes(np.float32([0.5, 1.5]))), dtype="int16")
+    assert (samples.tolist(), rate) == ([16384, 32767], 16_000)
