@@ -57,7 +57,10 @@ def read_easycall(request: Request) -> Iterator[Utterance]:
 def read_uaspeech(request: Request) -> Iterator[Utterance]:
     """Microphone 5 of the noise-reduced release, in files named `speaker_block_word_M5`."""
     paths = [path for path in audio_files(request.path) if _UASPEECH_CLIP.fullmatch(path.stem)]
-    paths = [path for path in paths if "noisereduce" in path.parts] or paths
+    if reduced := [path for path in paths if "noisereduce" in path.parts]:
+        paths = reduced
+    elif any({"original", "normalized"} & {*path.parts[-4:]} for path in paths):
+        warn(f"{request.path} has no folder noisereduce, which is the audio that the paper used")
     speakers = {path: path.stem.partition("_")[0] for path in paths}
     return _rated(request, speakers, _UASPEECH_SPEAKERS, "F02_B1_C1_M5.wav")
 

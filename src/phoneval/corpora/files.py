@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from phoneval.formats.audio import AUDIO_SUFFIXES, AudioFile, MissingAudio
+from phoneval.formats.text import unreadable
 
 
 def is_clutter(name: str) -> bool:
@@ -27,7 +28,7 @@ def folders(root: Path) -> Iterator[tuple[Path, list[str]]]:
 
 def _raise(error: OSError) -> None:
     if not isinstance(error, NotADirectoryError):
-        raise error
+        raise unreadable(Path(error.filename), error) from None
 
 
 def by_stem(names: list[str], *suffixes: str) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -10,12 +10,13 @@ from phoneval.corpora.phones_or_words import looks_like
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.audio import EncodedAudio, MissingAudio
-from phoneval.formats.audio_containers import CommandOutput
+from phoneval.formats.audio_containers import CommandOutput, command_words
 from phoneval.formats.kaldi_text import KeyedLine, read_keyed_lines
-from phoneval.formats.manifest import SPLIT_SPELLINGS, audio_at, parse_span
+from phoneval.formats.manifest import SPLIT_SPELLINGS, audio_at, parse_span, split_location
 from phoneval.records import Audio, Utterance
 
 _DEFAULT_FILES = {"reference": "text.good", "speaker": "utt2spk", "language": "utt2lang"}
+_NOT_LABELS = {"utt2spk", "utt2lang", "utt2dur", "utt2num_frames", "utt2uniq", "spk2utt"}
 _LANGUAGE_TAG = re.compile(r"<([^<>\s]+)><")
 
 
@@ -53,7 +54,7 @@ def read_folder(request: Request, folder: Path, split: str | None = None) -> Ite
     )
     if "reference" in values:
         _match_references(clips, references, folder / files.get("reference", "text"))
-    genders = read_values(folder / "spk2gender")
+    by_speaker, by_id = (_read_labels(folder, key, files.values()) for key in ("spk", "utt"))
     split = split or SPLIT_SPELLINGS.get(folder.resolve().name.lower())
     for name, (audio, origin) in clips.items():
         speaker = speakers.get(name)
@@ -65,7 +66,7 @@ def read_folder(request: Request, folder: Path, split: str | None = None) -> Ite
             language=languages.get(name, request.entry.language),
             speaker=speaker,
             split=split,
-            labels={"gender": genders[speaker]} if speaker in genders else {},
+            labels=by_speaker.get(speaker or "", {}) | by_id.get(name, {}),
             origin=origin,
         )
 
@@ -74,6 +75,16 @@ def read_values(path: Path) -> dict[str, str]:
     """The rest of each line by its id; nothing if there is no such file."""
     lines = read_keyed_lines(path) if path.exists() else {}
     return {name: line.value for name, line in lines.items()}
+
+
+def _read_labels(folder: Path, key: str, used: Collection[str]) -> dict[str, dict[str, str]]:
+    """Each id's labels from files such as `utt2score`, or each speaker's from `spk2gender`."""
+    labels: dict[str, dict[str, str]] = {}
+    for path in sorted(folder.glob(f"{key}2?*")):
+        if path.is_file() and not path.suffix and path.name not in (*_NOT_LABELS, *used):
+            for name, value in read_values(path).items():
+                labels.setdefault(name, {})[path.name.removeprefix(f"{key}2")] = value
+    return labels
 
 
 def _read_text(folder: Path, *, has_reference: bool) -> dict[str, dict[str, str]]:
@@ -128,7 +139,7 @@ def _read_clips(folder: Path, allow_commands: bool) -> dict[str, tuple[Audio, st
         if not location:
             raise InputError(f"{scp}:{line}: {name} has no audio")
         if not location.endswith("|"):
-            recordings[name] = audio_at(base, location)
+            recordings[name] = audio_at(base, location, f"{scp}:{line}")
         elif allow_commands:
             recordings[name] = CommandOutput(base, location.removesuffix("|").strip())
         else:
@@ -150,7 +161,7 @@ def _segment(
     if len(fields) != 3:
         raise InputError(f"{origin}: expected an id, a recording, a start and an end")
     recording, start, end = fields
-    span = parse_span(start, None if re.fullmatch(r"-1(\.0*)?", end) else end, origin)
+    span = parse_span(start, None if re.fullmatch(r"-1(\.0*)?", end) else end, origin=origin)
     if recording not in recordings:
         return MissingAudio(f"{origin}: the recording {recording} is not in wav.scp"), origin
     return recordings[recording].span(*span), origin
@@ -161,7 +172,7 @@ def _base_folder(folder: Path, lines: Mapping[str, KeyedLine]) -> Path:
     folder = folder.resolve()
     candidates = [folder, *folder.parents[:3], Path.cwd()]
     sample = [line.value for line in islice(lines.values(), 20)]
-    words = [word for value in sample for word in (value.split() if "|" in value else [value])]
-    paths = [audio_at(Path(), word).path for word in words]
+    words = [word for each in sample for word in (command_words(each) if "|" in each else [each])]
+    paths = [Path(split_location(word)[0]) for word in words]
     relative = [path for path in paths if not path.is_absolute()]
     return max(candidates, key=lambda base: sum(os.path.isfile(base / path) for path in relative))  # noqa: PTH113

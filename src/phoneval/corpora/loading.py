@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from phoneval.corpora.catalog import CATALOG, Entry
+from phoneval.corpora.files import by_stem, folders
 from phoneval.corpora.home import corpus_folder, how_to_get
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, some, unknown_name, warn
@@ -66,7 +67,9 @@ def locate(data: str | os.PathLike[str]) -> tuple[Entry, Path]:
     text = os.fspath(data)
     name, colon, rest = text.partition(":")
     known = CATALOG | _LAYOUTS
-    if isinstance(data, str) and name in known and rest:
+    if isinstance(data, str) and name in known and colon:
+        if not rest:
+            raise InputError(f"{text} has no path after its colon")
         path = Path(os.path.expanduser(rest))  # noqa: PTH111 (pathlib raises on an unknown user)
         if not path.exists():
             raise InputError(f"{path} does not exist")
@@ -95,9 +98,10 @@ def _layout_of(path: Path) -> str:
         warn(f"to read {path} with the reader made for {path.name}, write {path.name}:{path}")
     if (path / "wav.scp").exists() or any(path.glob("*/wav.scp")):
         return "kaldi"
-    for file in path.rglob("*"):
-        if layout := {".parquet": "parquet", ".textgrid": "textgrids"}.get(file.suffix.lower()):
-            return layout
+    for _, names in folders(path):
+        for suffix, layout in {".parquet": "parquet", ".textgrid": "textgrids"}.items():
+            if by_stem(names, suffix):
+                return layout
     raise InputError(
         f"{path} holds no wav.scp, Parquet files or TextGrids. Give a manifest, or NAME:PATH with "
         "a name from `phoneval data list`."

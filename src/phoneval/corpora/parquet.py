@@ -57,7 +57,8 @@ def find_parquet(root: Path) -> list[Path]:
 def _split_in_name(path: Path, root: Path) -> str | None:
     """As in `test-00000-of-00002.parquet` or `test/0000.parquet`."""
     words = re.split(r"[^a-z]+", path.stem.lower())
-    names = [*words, *reversed(path.relative_to(root.absolute().parent).parent.parts)]
+    parents = path.relative_to(root.absolute().parent).parent.parts
+    names = [*words, *map(str.lower, reversed(parents))]
     return next((SPLIT_SPELLINGS[name] for name in names if name in SPLIT_SPELLINGS), None)
 
 
@@ -71,7 +72,14 @@ def _rows(
         audio = roles.pop("audio")
         if not _holds_bytes(schema.field(audio)):
             raise InputError(f"{path}: the column {audio!r} holds no embedded audio")
-        columns = [field.name for field in schema if not _holds_bytes(field)]
+        # Lists and structures can be as large as the audio, and make no label.
+        columns = [
+            field.name
+            for field in schema
+            if not _holds_bytes(field)
+            and (not field.type.num_fields or field.name in roles.values())
+        ]
+        field_columns = {roles[role] for role in FIELD_ROLES if role in roles}
         class_names = _class_names(schema.metadata, request.entry.classes)
         for group in range(file.num_row_groups):
             rows = file.read_row_group(group, columns=columns, use_threads=False).to_pylist()
@@ -84,7 +92,7 @@ def _rows(
                 values = {role: labels.get(name, row.get(name)) for role, name in roles.items()}
                 values = {role: value for role, value in values.items() if value is not None}
                 cells = {role: _text(values.pop(role)) for role in FIELD_ROLES if role in values}
-                labels = {name: value for name, value in labels.items() if name not in cells}
+                labels = {name: each for name, each in labels.items() if name not in field_columns}
                 yield ParquetCell(path, audio, group, index), cells, labels | values
 
 

@@ -30,7 +30,6 @@ class _Grid(NamedTuple):
     def tiers(self) -> list[Tier]:
         if self.member is None:
             return read_tiers(self.path)
-        # praatio reads only files.
         with tempfile.TemporaryDirectory() as folder, open_zip(self.path) as archive:
             copy = Path(folder, "member.TextGrid")
             copy.write_bytes(archive.read(self.member))
