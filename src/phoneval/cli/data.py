@@ -110,23 +110,34 @@ def _print_counts(check: CorpusCheck) -> None:
 
 
 def _print_findings(check: CorpusCheck) -> None:
-    findings = {
-        "Missing audio": [f"{name}: {reason}" for name, reason in check.missing_audio.items()],
-        "Odd symbols": [
+    _print_finding("Missing audio", [f"{id}: {why}" for id, why in check.missing_audio.items()])
+    _print_finding(
+        "Odd symbols",
+        [
             f"{odd['symbol']!r} × {odd['count']:,}, as in {odd['example']}: {odd['problem']}"
             for odd in check.odd_symbols
         ],
-        "Speakers shared between splits": [
-            f"{speaker}: {', '.join(splits)}" for speaker, splits in check.shared_speakers.items()
-        ],
-        "Differences from the published size": [
+        checked=check.references > 0,
+    )
+    _print_finding(
+        "Speakers shared between splits",
+        [f"{speaker}: {', '.join(splits)}" for speaker, splits in check.shared_speakers.items()],
+        checked=check.speakers > 0 and len(check.splits) > 1,
+    )
+    _print_finding(
+        "Differences from the published size",
+        [
             f"{split}: {sizes['found']:,} here, {sizes['published']:,} published"
-            for split, sizes in check.size_differences.items()
+            for split, sizes in (check.size_differences or {}).items()
         ],
-    }
-    for title, lines in findings.items():
-        print_line(f"{title}: {len(lines):,}" if lines else f"{title}: none found")
-        for line in lines[:_SHOWN]:
-            print_line(f"  {line}")
-        if len(lines) > _SHOWN:
-            print_line(f"  and {len(lines) - _SHOWN:,} more, which --json lists")
+        checked=check.size_differences is not None,
+    )
+
+
+def _print_finding(title: str, lines: list[str], *, checked: bool = True) -> None:
+    nothing = "none found" if checked else "nothing to check"
+    print_line(f"{title}: {len(lines):,}" if lines else f"{title}: {nothing}")
+    for line in lines[:_SHOWN]:
+        print_line(f"  {line}")
+    if len(lines) > _SHOWN:
+        print_line(f"  and {len(lines) - _SHOWN:,} more, which --json lists")

@@ -42,8 +42,8 @@ class CorpusCheck:
     """`symbol`, `problem`, `count` and the id of an `example`, commonest first."""
     shared_speakers: dict[str, list[str]]
     """Each speaker who is in several splits, with those splits."""
-    size_differences: dict[str, dict[str, int]]
-    """`published` and `found`, for each split, or `all`, where the two differ."""
+    size_differences: dict[str, dict[str, int]] | None
+    """`published` and `found` for each split, or `all`, that differs; None if none is compared."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -147,12 +147,13 @@ def _shared_speakers(by_split: Mapping[str, Sequence[Utterance]]) -> dict[str, l
 
 def _size_differences(
     published: Mapping[str, int], utterances: Sequence[Utterance], source: Mapping[str, Any]
-) -> dict[str, dict[str, int]]:
-    if source["limit"]:
-        return {}
+) -> dict[str, dict[str, int]] | None:
+    sizes = {split: size for split, size in published.items() if source["split"] in (None, split)}
+    if source["limit"] or not sizes:
+        return None
     found = Counter(each.split for each in utterances) + Counter(all=len(utterances))
     return {
         split: {"published": size, "found": found[split]}
-        for split, size in published.items()
-        if source["split"] in (None, split) and found[split] != size
+        for split, size in sizes.items()
+        if found[split] != size
     }

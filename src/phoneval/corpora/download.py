@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from phoneval.errors import NotReadyError, PhonevalError, require
@@ -65,9 +65,10 @@ def unpack(archive: Path, folder: Path) -> str | None:
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
             for member in tar:
-                target = _inside(folder, member.name)
+                below_top = member.name.partition("/")[2]
                 # Links are never made, so none can lead a later file outside.
-                if member.isfile() and (content := tar.extractfile(member)):
+                if below_top and member.isfile() and (content := tar.extractfile(member)):
+                    target = _inside(folder, below_top)
                     target.parent.mkdir(parents=True, exist_ok=True)
                     with target.open("wb") as file:
                         shutil.copyfileobj(content, file)
@@ -75,17 +76,16 @@ def unpack(archive: Path, folder: Path) -> str | None:
                 pass  # gzip checks its checksum only at the very end.
             return tar.pax_headers.get("comment")
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        archive.unlink()
         raise PhonevalError(
-            f"the download is damaged ({error}) and was deleted. Run the same command again."
+            f"the download is damaged ({error}). Run the same command to start it again."
         ) from None
 
 
 def _inside(folder: Path, name: str) -> Path:
-    as_windows = PureWindowsPath(name)
-    if as_windows.anchor or ".." in as_windows.parts or ":" in name:
+    path = (folder / name).resolve()
+    if folder.resolve() not in path.parents:
         raise PhonevalError(f"the download is refused: {name!r} would lie outside its folder")
-    return folder.joinpath(*PurePosixPath(name).parts[1:])
+    return path
 
 
 def download_from_hub(repository: str, staging: Path) -> tuple[Path, str]:
@@ -98,10 +98,10 @@ def download_from_hub(repository: str, staging: Path) -> tuple[Path, str]:
         listing = api.dataset_info(repository, files_metadata=True, timeout=_TIMEOUT_SECONDS)
     revision, files = str(listing.sha), listing.siblings or []
     # A folder for each revision, so that a resumed download never mixes two.
-    folder = _inside(staging, f"top/{revision}")
+    folder = _inside(staging, revision)
     with progress(f"Downloading the files of {repository}", len(files)) as advance:
         for file in files:
-            path = _inside(folder, f"top/{file.rfilename}")
+            path = _inside(folder, file.rfilename)
             if not _is_intact(path, file):
                 path.unlink(missing_ok=True)
                 with _hub_errors(repository):

@@ -73,13 +73,20 @@ def _download_from_github(entry: Entry, staging: Path) -> tuple[Path, str]:
     archive, files = staging / f"{entry.revision}.tar.gz", staging / "files"
     download(f"{entry.source}/archive/{archive.name}", archive)
     shutil.rmtree(files, ignore_errors=True)
-    revision = unpack(archive, files) or str(entry.revision)
+    try:
+        revision = unpack(archive, files) or str(entry.revision)
+        _confirm(entry, files)
+    except PhonevalError:
+        shutil.rmtree(staging)  # Resuming would only find the same fault.
+        raise
+    return files, revision
+
+
+def _confirm(entry: Entry, files: Path) -> None:
     try:
         load_corpus(f"{entry.name}:{files}")
     except InputError as error:
-        archive.unlink()
         raise PhonevalError(f"the download is not {entry.title}: {error}") from None
-    return files, revision
 
 
 def _describe(entry: Entry) -> CorpusInfo:
