@@ -33,6 +33,10 @@ def some(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(names[:limit]) + rest
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """An error that suggests near names, or else lists the choices."""
     choices = list(known)

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from support.files import put
 
 from phoneval import compare_files
-from support.files import put
 
 SIZE = 40
 

@@ -7,7 +7,6 @@ import sys
 
 import pytest
 from rich.cells import cell_len
-
 from support.files import put, textgrid
 
 

@@ -45,7 +45,10 @@ def test_l2arctic_as_kaldi_printed_it(shared, phoneval_cli):
     folder = shared / "data/l2arctic-outputs"
     sides = folder / "human_seq", folder / "hyp"
     found = json.loads(phoneval_cli("score", *sides, "--convention", "tokens", "--json").stdout)
-    line = "%WER {per:.2f} [ {errors} / {reference_phones}, {insertions} ins, {deletions} del, {substitutions} sub ]"
+    line = (
+        "%WER {per:.2f} [ {errors} / {reference_phones}, "
+        "{insertions} ins, {deletions} del, {substitutions} sub ]"
+    )
     assert line.format(**found) == (folder / "per").read_text().splitlines()[0]
 
 

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from phoneval.cli.output import cell_text, print_line, print_table, visible
+from phoneval.cli.output import cell_text, print_line, print_table
 from phoneval.cli.score_view import Summary, confusion_text, phone_text
-from phoneval.errors import some
+from phoneval.errors import counted, some
 from phoneval.scoring.notebook import edit_letter
 
 _SIDES = ("ref  ", "hyp  ", "     ")
@@ -17,11 +17,12 @@ def print_alignment(row: Mapping[str, Any], limit: int | None = None) -> None:
     """Each pair gets a column as wide as it looks, whatever marks it stacks."""
     from rich.cells import cell_len
 
-    print_line(f"{row['id']}: {row['errors']:,} errors in {row['reference_phones']:,} phones")
+    errors, phones = counted(row["errors"], "error"), counted(row["reference_phones"], "phone")
+    print_line(f"{row['id']}: {errors} in {phones}")
     room = shutil.get_terminal_size().columns
     lines, used = list(_SIDES), len(_SIDES[0])
     for pair in row["alignment"][:limit]:
-        cells = [*(visible(phone_text(phone)) for phone in pair), edit_letter(pair)]
+        cells = [*(phone_text(phone) for phone in pair), edit_letter(pair)]
         width = max(map(cell_len, cells)) + 1
         if used + width > room:
             print_line("\n".join(line.rstrip() for line in lines))

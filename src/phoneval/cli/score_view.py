@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from phoneval.cli.output import cell_text, print_line, print_table
-from phoneval.errors import some
+from phoneval.errors import counted, some
+from phoneval.scoring.audit import code_points
 from phoneval.scoring.notebook import GAP
 
 if TYPE_CHECKING:
@@ -24,13 +25,16 @@ def print_score(score: Score) -> None:
 
 def print_summary(summary: Summary) -> None:
     _print_rates(summary)
+    edits = (
+        counted(summary[f"{edit}s"], edit) for edit in ("substitution", "deletion", "insertion")
+    )
     print_line(
-        f"{summary['substitutions']:,} substitutions, {summary['deletions']:,} deletions and "
-        f"{summary['insertions']:,} insertions in {summary['reference_phones']:,} phones and "
-        f"{summary['utterances']:,} utterances"
+        f"{', '.join(edits)} in {counted(summary['reference_phones'], 'phone')} and "
+        f"{counted(summary['utterances'], 'utterance')}"
     )
     for other in summary["alternatives"]:
-        print_line(f"With {other['change']}: {_rates(other)}, {other['reference_phones']:,} phones")
+        phones = counted(other["reference_phones"], "phone")
+        print_line(f"With {other['change']}: {_rates(other)}, {phones}")
     if (runaways := summary["runaways"])["utterances"]:
         print_line(
             f"Runaway outputs: {runaways['utterances']:,}, with {runaways['share_of_errors']:.1f}% "
@@ -50,7 +54,10 @@ def print_summary(summary: Summary) -> None:
 
 
 def phone_text(phone: str | None) -> str:
-    return GAP if phone is None else "◌" * unicodedata.category(phone[0]).startswith("M") + phone
+    if phone is None:
+        return GAP
+    readable = "".join(each if each.isprintable() else code_points(each) for each in phone)
+    return "◌" * unicodedata.category(phone[0]).startswith("M") + readable
 
 
 def confusion_text(entry: Summary) -> str:
@@ -82,7 +89,8 @@ def _print_audit(audit: list[Summary]) -> None:
     """What was lost or needs a look comes as warnings; this is the rest."""
     rules: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in audit:
-        rules[entry["action"]][entry["rule"]] += entry["count"]
+        if entry["rule"] != "space":
+            rules[entry["action"]][entry["rule"]] += entry["count"]
     for action in ("repaired", "set aside"):
         if counts := rules[action].most_common():
             listed = "; ".join(f"{rule} ×{count:,}" for rule, count in counts)

@@ -22,9 +22,9 @@ _CONVERSION_MARKUP = re.compile(rf"{tags.TAG.pattern}|(?<!\S)(?:\||sil|spn)(?!\S
 def reader_for(convention: Convention) -> Reader:
     if convention.name == "ipa":
         return (WrittenUnitsReader if convention.units == "written" else IpaReader)(convention)
-    return {"prism": PrismReader, "tokens": TokenReader}.get(convention.name, LabelReader)(
-        convention
-    )
+    if convention.name == "prism":
+        return PrismReader(convention)
+    return (TokenReader if convention.name == "tokens" else LabelReader)(convention)
 
 
 @lru_cache(maxsize=64)

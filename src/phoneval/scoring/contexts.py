@@ -48,7 +48,7 @@ def errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
 
 
 def _places(words: list[list[int]]) -> dict[int, str]:
-    places = {}
+    places: dict[int, str] = {}
     for word in words:
         places |= dict.fromkeys(word, "medial") | {word[0]: "initial"}
         places[word[-1]] = "final" if len(word) > 1 else "whole word"

@@ -45,7 +45,7 @@ def feature_costs(sounds: Sequence[str]) -> Costs:
 def user_costs(table: CostTable, labels: Sequence[str], convention: Convention) -> Costs:
     """Edits that the table leaves out cost 1. Its phones are spelt as the reference is."""
     numbers: dict[str | None, int] = {None: 0}
-    edits = {}
+    edits: dict[tuple[int, int], float] = {}
     for pair, cost in table.items():
         if not (math.isfinite(cost) and 0 <= cost <= _HIGHEST_USER_COST):
             raise InputError(f"the cost of {pair} must be from 0 to {_HIGHEST_USER_COST}")

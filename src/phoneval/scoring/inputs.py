@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, counted, some
 
 Texts = str | Iterable[str] | Mapping[str, str]
 
@@ -70,7 +70,9 @@ def _pair_by_id(references: Mapping[Any, str], hypotheses: Mapping[Any, str], ot
             f"deletions: {some(missing)}"
         )
     if extra:
-        warnings.append(f"no reference for {len(extra):,} utterances, left out: {some(extra)}")
+        warnings.append(
+            f"no reference for {counted(len(extra), 'utterance')}, left out: {some(extra)}"
+        )
     texts = [hypotheses.get(id_, "") for id_ in ids]
     return Paired(ids, list(references.values()), texts, warnings)
 

@@ -71,7 +71,7 @@ class Tally:
     def column_named(self, written: str) -> str:
         """The column that a user means, whatever its case or usual short form."""
         lowered = " ".join(written.lower().split())
-        for name in (written, lowered, COLUMN_ALIASES.get(lowered)):
+        for name in (written, lowered, COLUMN_ALIASES.get(lowered, lowered)):
             if name in self.columns:
                 return name
         if not self.columns:

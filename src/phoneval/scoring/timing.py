@@ -60,7 +60,7 @@ def timing_scores(
 
 def _times_phones(times: Times, read: Callable[[str], list[str]]) -> bool:
     sizes = [len(read(each.label)) for intervals in times.values() for each in intervals]
-    return sum(sizes) <= _MOST_PHONES_AN_INTERVAL * np.count_nonzero(sizes)
+    return sum(sizes) <= _MOST_PHONES_AN_INTERVAL * sum(map(bool, sizes))
 
 
 def _timed_phones(
@@ -68,7 +68,7 @@ def _timed_phones(
 ) -> list[Interval]:
     """Share each interval among its phones, and cut it where the next one overlaps it."""
     ordered = sorted(intervals)
-    phones = []
+    phones: list[Interval] = []
     for current, following in pairwise([*ordered, Interval(math.inf, math.inf, "")]):
         labels = read(current.label)
         edges = np.linspace(current.start, min(current.end, following.start), len(labels) + 1)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from phoneval.cli.options.common import bundle
+from phoneval.cli.options.common import Decorator, bundle
 from phoneval.cli.options.scoring import FILE, provenance_option
 from phoneval.formats.kinds import FORMATS
 
@@ -13,11 +13,11 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value not in (None, ())}
 
 
-def _tier(name: str, help: str, **more: Any) -> Any:
+def _tier(name: str, help: str, **more: Any) -> Decorator:
     return click.option(name, metavar="NAME|N", help=help, **more)
 
 
-def _column(name: str, help: str, **more: Any) -> Any:
+def _column(name: str, help: str, **more: Any) -> Decorator:
     return click.option(name, metavar="COLUMN", help=help, **more)
 
 
@@ -52,9 +52,12 @@ bootstrap_options = bundle(
         "--resample-by", "What intervals resample.  [default: speaker, language or utterance]"
     ),
     resamples=click.option(
-        "--resamples", type=click.IntRange(1, 1_000_000), metavar="N", help="[default: 1000]"
+        "--resamples",
+        type=click.IntRange(1, 1_000_000),
+        metavar="N",
+        help="Bootstrap samples.  [default: 1000]",
     ),
     seed=click.option(
-        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="[default: 0]"
+        "--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="Their seed.  [default: 0]"
     ),
 )

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from phoneval.cli.options.common import bundle
+from phoneval.cli.options.common import Decorator, bundle
 from phoneval.cli.options.scoring import FILE
 from phoneval.errors import InputError
 
@@ -69,7 +69,7 @@ class Keeping:
                 click.echo(f"Report: {page}", err=True)
 
 
-def keeping_options(rows: str) -> Any:
+def keeping_options(rows: str) -> Decorator:
     return bundle(
         "keeping",
         Keeping,

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from phoneval.cli.options.common import bundle
+from phoneval.cli.options.common import Decorator, bundle
 from phoneval.phones.convention import ALPHABETS, CONVENTIONS, OPTIONS, Convention
 
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -18,7 +18,7 @@ def _convention(convention: str, mapping: Path | None, **options: Any) -> Conven
     return Convention(convention, mapping=read_mapping(mapping) if mapping else None, **options)
 
 
-def _choice(name: str, choices: Any, help: str, **more: Any) -> Any:
+def _choice(name: str, choices: Any, help: str, **more: Any) -> Decorator:
     return click.option(name, type=click.Choice(choices, case_sensitive=False), help=help, **more)
 
 
@@ -52,7 +52,7 @@ def _refuse_nan(context: click.Context, option: click.Parameter, limit: float | 
     return limit
 
 
-def fail_above_option(help: str = "Exit with 1 if PER, in percent, is higher.") -> Any:
+def fail_above_option(help: str = "Exit with 1 if PER, in percent, is higher.") -> Decorator:
     return click.option("--fail-above", type=float, metavar="PER", callback=_refuse_nan, help=help)
 
 
