@@ -129,6 +129,13 @@ def test_words_that_could_be_ids_are_scored_with_a_warning(read, content):
         assert list(read(content)[0].texts.values()) == content.split("\n")
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("words", ["cat", "cat read", "cat\ndog", "the cat\nsome dogs"])
+def test_lines_of_words_pair_with_lines_of_phones(read, words):
+    phones = "K AE1 T S IY1 Z M IY1\n" * len(words.split("\n"))
+    assert list(read(words, phones)[0].texts.values()) == words.split("\n")
+
+
 def test_words_that_come_in_another_order_may_be_ids(read):
     files = "one the cat\ntwo the dog", "two the dog\none the cat"
     with pytest.raises(InputError, match="--format kaldi"):

@@ -4,7 +4,7 @@ import pytest
 from support.files import put
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.transcripts import read_predictions
+from phoneval.formats.transcripts import read_predictions, read_side_by_side
 
 
 def record(said="a", target="b", **passthrough):
@@ -102,6 +102,18 @@ def test_flat_records_and_plain_answers(tmp_path, row):
 def test_bad_files_are_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read_predictions(put(tmp_path, "t.jsonl", content))
+
+
+def test_predictions_can_be_matched_with_other_files(tmp_path):
+    predictions = put(tmp_path, "t.json", json.dumps({"0": record(utt_id="u1")}, indent=1))
+    other = put(tmp_path, "mine.txt", "u1 c\n")
+    assert read_side_by_side([other, predictions])[1].texts == {"u1": "a"}
+    assert read_side_by_side([predictions, other])[0].texts == {"u1": "b"}
+
+
+def test_a_lone_annotation_file_asks_for_another(tmp_path):
+    with pytest.raises(InputError, match="give a second file"):
+        read_predictions(put(tmp_path, "a.TextGrid", "File".encode("utf-16")))
 
 
 def test_a_folder_of_something_else_is_named(tmp_path):

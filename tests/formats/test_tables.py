@@ -149,6 +149,11 @@ def test_written_text_is_no_formula_and_numbers_stay_numbers(tmp_path):
         ]
 
 
+def test_written_text_is_quoted_so_that_no_separator_splits_it(tmp_path):
+    write_csv(tmp_path / "t.csv", ["text", "n"], [("a;=b", 2)])
+    assert (tmp_path / "t.csv").read_text("utf-8-sig") == '"text","n"\n"a;=b",2\n'
+
+
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)
 @given(st.lists(st.tuples(*[st.text("=+-@'\",;\t\n aæ_{", max_size=6)] * 2), min_size=1))
 def test_a_written_table_reads_back(tmp_path_factory, rows):

@@ -67,7 +67,7 @@ def lines_have_ids(files: Sequence[Lines], known_ids: Collection[str]) -> bool:
         index = next(sure, None)
         if index is not None or (later and _resemble_ids(sample, later)):
             raise _unclear(sample, index or 0)
-    if later and _would_pair_as_ids(samples):
+    if samples and samples[0].later and _would_pair_as_ids(samples):
         if _reordered(samples) or samples[0].two_columns:
             raise _unclear(samples[0], 0)
         warn(
@@ -105,7 +105,7 @@ def _are_ids(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bo
     unlike_phones = [first for first in firsts if not _is_phonetic(first)]
     if sample.tabbed and _most(unlike_phones, firsts):
         return True
-    if not later or unlike_phones != firsts or not all(map(_NUMBERED.search, firsts)):
+    if not sample.later or unlike_phones != firsts or not all(map(_NUMBERED.search, firsts)):
         return False
     if all(len(first) == 1 for first in firsts):
         return _counts_up("".join(sorted(set(firsts))))
@@ -126,8 +126,8 @@ def _resemble_ids(sample: _Sample, later: set[str]) -> bool:
         return True
     if _most(numbered, firsts) and not (_has_tones(later) and all(map(_TONED.search, numbered))):
         return True
-    later_words = [token for token in later if _WORD.search(token) and not _is_phonetic(token)]
-    if len(later_words) * 4 >= len(later):
+    later_words = [each for each in sample.later if _WORD.search(each) and not _is_phonetic(each)]
+    if len(later_words) * 4 >= len(sample.later):
         return False
     if len(firsts) > 1 and unlike_phones == firsts and later.isdisjoint(firsts):
         return True
@@ -190,7 +190,8 @@ def _refuse_lines_without_id(sample: _Sample, later: set[str], known_ids: Collec
         if _is_phonetic(first) or (first in later and not _NUMBERED.search(first)):
             raise InputError(
                 f"{sample.path}:{number}: other transcripts start with an id, and this one with "
-                f"{first[:40]!r}. Give it an id, or add --format kaldi if that is one."
+                f"{first[:40]!r}. Give it an id, or add --format kaldi if that is one, or "
+                "--format lines if no line has one."
             )
 
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoneval.errors import InputError, some, warn
+from phoneval.formats.kinds import RECORDING_FORMATS
 from phoneval.formats.text import Lines, filled_lines, parse_json
 from phoneval.formats.transcript_set import Transcripts
 
 _LOST_CHUNK = "__error__"
 _FILE_NAME = re.compile(r"(transcription|prediction)(\..+)?\.jsonl?")
+_PASSTHROUGH = re.compile(rb'"passthrough"\s*:\s*\{')
 _SIDE_FILE = re.compile(r"\.(cache|errors)")
 _NOT_PREDICTIONS = (
     "not a PRiSM prediction file, whose records have `pred` and `passthrough`. Give a second file "
@@ -58,7 +60,16 @@ def read_predictions(path: Path) -> tuple[Transcripts, Transcripts]:
     )
 
 
+def holds_predictions(lines: Lines) -> bool:
+    return lines.first().startswith("{") and bool(_PASSTHROUGH.search(lines.data))
+
+
 def _files(path: Path) -> list[Path]:
+    if path.suffix.lower() in RECORDING_FORMATS:
+        raise InputError(
+            f"give a second file to score against {path}, or two of its tiers with --ref-tier and "
+            "--hyp-tier."
+        )
     if not path.is_dir():
         family = path.name.partition(".")[0]
         if path.suffix == ".jsonl" and len(shards := _shards(path.parent, family)) > 1:

@@ -89,7 +89,8 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
     """Write a CSV in which a spreadsheet runs no text as a formula. None is an empty cell."""
     # Without the byte-order mark, Excel reads IPA in the machine's legacy encoding.
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
+        # Spreadsheets guess the separator, and would split unquoted text at a semicolon.
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(guard_formula, header))
         for row in rows:
             writer.writerow(guard_formula(cell) if isinstance(cell, str) else cell for cell in row)

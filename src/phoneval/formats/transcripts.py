@@ -11,7 +11,7 @@ from phoneval.formats.delimited import filled_width
 from phoneval.formats.kaldi_text import by_id, split_keyed_lines
 from phoneval.formats.kinds import FORMATS, RECORDING_FORMATS, TABLE_FORMATS
 from phoneval.formats.line_ids import lines_have_ids
-from phoneval.formats.predictions import read_predictions
+from phoneval.formats.predictions import holds_predictions, read_predictions
 from phoneval.formats.recordings import find_recordings, read_recordings
 from phoneval.formats.sclite import parse_ctm, parse_trn, recordings_with_channels
 from phoneval.formats.table_transcripts import read_table_columns, table_side
@@ -58,7 +58,10 @@ def read_side_by_side(
     _refuse_unused_options(sides, id_column)
     read = _read_ctms([side for side in sides if side.format == "ctm"])
     for side in sides:
-        if side.format in TABLE_FORMATS:
+        if side.format == "jsonl" and holds_predictions(side.lines):
+            references, hypotheses = read_predictions(side.path)
+            read[side] = references if side is sides[0] else hypotheses
+        elif side.format in TABLE_FORMATS:
             table = parse_table(side.lines)
             read[side] = table_side(table, side.column, id_column, is_reference=side is sides[0])
         elif side.files and side.format:
