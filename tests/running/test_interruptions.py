@@ -6,6 +6,8 @@ import random
 import resource
 import signal
 import time
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pytest
@@ -20,6 +22,21 @@ from phoneval.running.inference import hidden_states
 from support.toy_systems import Toy
 manifest, log, out = sys.argv[1:]
 hidden_states(Toy(log, width=2000), load_corpus(manifest).utterances, "last", out)
+"""
+STEPS = 250
+# Past the given step, training slows to a crawl, so that it cannot finish before its kill.
+LOG_TRAINING = """
+import sys, time
+from torch.optim.optimizer import register_optimizer_step_post_hook
+from phoneval.cli import main
+from support.toy_systems import Log
+log, moment = Log(sys.argv.pop(1)), int(sys.argv.pop(1))
+def note(optimiser, *_):
+    step = int(next(iter(optimiser.state.values()))["step"])
+    log.add("step", step)
+    time.sleep(0.01 * max(0, step - moment) ** 2)
+register_optimizer_step_post_hook(note)
+main()
 """
 
 
@@ -91,11 +108,11 @@ def steps_saved(out):
 def test_kills_during_probe_training(manifest, log, out, tmp_path):
     pytest.importorskip("torch")
 
-    def command(folder):
+    def command(folder, moment=STEPS):
         system = ["support.toy_systems:Toy", "--set", f"log={log.folder}"]
-        task = ["--kind", "representation", "--label", "language", "--seeds", 1]
-        epochs = ["--train", "min_epochs=200", "--train", "max_epochs=200"]
-        return ["-m", "phoneval", "probe", *system, manifest, *task, *epochs, "--out", folder]
+        task = ["--kind", "representation", "--label", "language", "--seeds", 1, "--out", folder]
+        epochs = ["--train", f"min_epochs={STEPS}", "--train", f"max_epochs={STEPS}"]
+        return ["-c", LOG_TRAINING, log.folder, moment, "probe", *system, manifest, *task, *epochs]
 
     def trained(folder):
         printed, _ = finish(*command(folder), "--json")
@@ -104,14 +121,17 @@ def test_kills_during_probe_training(manifest, log, out, tmp_path):
             return json.loads(printed), {name: arrays[name].tobytes() for name in arrays}
 
     chance = random.Random(3)
+    saved = [0]
     for _ in range(5):
-        before = steps_saved(out)
-        with python(*command(out)) as job:
-            wait_until(lambda: steps_saved(out) != before or job.poll() is not None)  # noqa: B023
-            assert steps_saved(out) > before  # It went on, and did not start over.
+        moment = saved[-1] + chance.randint(2, 20)
+        with python(*command(out, moment)) as job:
+            wait_until(lambda: steps_saved(out) >= moment or job.poll() is not None)  # noqa: B023
             time.sleep(chance.uniform(0, 0.1))
         assert job.returncode == -signal.SIGKILL
+        saved.append(steps_saved(out))
     resumed = trained(out)
+    runs = groupby(log.events("step"), key=itemgetter(0))
+    assert [int(next(steps)[1]) - 1 for _, steps in runs] == saved
     assert len(log.heard()) == CLIPS
     assert resumed == trained(tmp_path / "whole")
 
