@@ -9,12 +9,14 @@ from phoneval.probes.tasks import TASKS
 MARKS = {
     "subset": ("*", "not the paper's full test set"),
     "settings": ("†", "not the paper's settings, splits or references"),
-    "length": ("‡", "not clearly better than length alone"),
+    "length": ("‡", "not clearly better than length alone, or than chance"),
     "failed": ("!", "the system failed on some clips"),
 }
-_MARK_OF_FLAG = {mark: mark for mark in MARKS} | dict.fromkeys(
-    ("system", "convention", "corpus", "made_splits", "clip_split"), "settings"
-)
+_MARK_OF_FLAG = {
+    **{mark: mark for mark in MARKS},
+    **dict.fromkeys(("system", "convention", "corpus", "made_splits", "clip_split"), "settings"),
+    "chance": "length",
+}
 
 
 @dataclass(frozen=True, kw_only=True)

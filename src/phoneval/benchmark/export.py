@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from phoneval.benchmark.layout import Grid, grids, remarks
+from phoneval.benchmark.layout import CONTROLS, Grid, grids, remarks
 from phoneval.formats.atomic import write_text
 from phoneval.formats.results import SavedResult
 from phoneval.formats.tables import write_csv
@@ -23,6 +23,7 @@ _CSV_HEADER = (
     "high",
     "invalid_rate",
     "marks",
+    *CONTROLS,
 )
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|~&$#@]|^[-+]|(?<=\d)[.)](?= )")
 _LATEX = str.maketrans(
@@ -113,4 +114,5 @@ def _csv_rows(result: Mapping[str, Any]) -> Iterator[list[Any]]:
                     *(table["name"], row["system"], row["published"], task, metrics[task]),
                     *(cell["value"], cell["rank"], cell["sd"], *(cell["interval"] or (None, None))),
                     *(cell["invalid_rate"], " ".join(cell["marks"])),
+                    *map(cell["details"].get("baselines", {}).get, CONTROLS),
                 ]

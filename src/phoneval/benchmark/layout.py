@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from phoneval.benchmark.cells import MARKS
-from phoneval.errors import some
+
+CONTROLS = ("chance", "majority", "length")
 
 
 class Grid(NamedTuple):
@@ -20,6 +21,10 @@ class Grid(NamedTuple):
 def grids(result: Mapping[str, Any]) -> Iterator[Grid]:
     for table in result["tables"]:
         yield _score_grid(table, result["published_source"])
+    if controls := list(_controls(result["tables"])):
+        header = ["Table", "Task", "System", "Score", *(each.capitalize() for each in CONTROLS)]
+        note = "What can be scored without listening, beside the system with the smallest lead."
+        yield Grid("Controls", header, controls, 3, [note])
     if result["agreement"]:
         rows = [
             [
@@ -52,29 +57,49 @@ def remarks(result: Mapping[str, Any]) -> dict[str, list[str]]:
         if code not in ("length", "chance")
     ]
     skipped = [(each["system"], each["task"], each["reason"]) for each in result["skipped"]]
-    credits = [
-        task["credit"] + (f" References: {task['provenance']}." if task["provenance"] else "")
-        for task in result["tasks"]
-    ]
-    used = [
-        (None, task["name"], text.strip())
-        for task, text in zip(result["tasks"], credits, strict=True)
-        if text
-    ]
+    used = [(None, task["name"], text) for task in result["tasks"] if (text := _source(task))]
     sections = {"Notes": flagged, "Skipped": skipped, "Data": used}
     return {heading: _grouped(items) for heading, items in sections.items() if items}
 
 
+def _source(task: Mapping[str, Any]) -> str:
+    unverified = ", ".join(task["unverified"]).replace("_", " ")
+    facts = {"References": task["provenance"], "Not verified against the paper": unverified}
+    return " ".join(
+        [task["credit"], *(f"{k}: {fact}." for k, fact in facts.items() if fact)]
+    ).strip()
+
+
 def _grouped(items: Sequence[tuple[str | None, str | None, str]]) -> list[str]:
-    """One sentence for each distinct text, naming the systems and tasks that it concerns."""
-    concerned: dict[str, list[tuple[str | None, str | None]]] = defaultdict(list)
+    """A sentence for each text, naming together the systems that it concerns on the same tasks."""
+    tasks: dict[tuple[str, str | None], dict[str | None, None]] = defaultdict(dict)
     for system, task, text in items:
-        concerned[text].append((system, task))
+        tasks[text, system][task] = None
+    systems = defaultdict(list)
+    for (text, system), names in tasks.items():
+        systems[text, tuple(names)].append(system)
     lines = []
-    for text, pairs in concerned.items():
-        sides = (some(filter(None, dict.fromkeys(side)), 15) for side in zip(*pairs, strict=True))
+    for (text, shared), who in systems.items():
+        sides = (", ".join(filter(None, side)) for side in (who, shared))
         lines.append(f"{' on '.join(filter(None, sides))}: {text}")
     return lines
+
+
+def _controls(tables: Sequence[Mapping[str, Any]]) -> Iterator[list[str]]:
+    """For each task, the controls of the system that stands nearest to its own."""
+    for table in tables:
+        for task in (column["name"] for column in table["columns"]):
+            margins = [
+                (cell["value"] - max(baselines.values()), row["system"], cell["value"], baselines)
+                for row in table["rows"]
+                if (cell := row["cells"].get(task))
+                and (baselines := cell["details"].get("baselines"))
+            ]
+            if margins:
+                _, system, value, baselines = min(margins, key=lambda each: each[0])
+                figures = [value, *map(baselines.get, CONTROLS)]
+                texts = ("-" if each is None else f"{each:.1f}" for each in figures)
+                yield [table["name"], task, system, *texts]
 
 
 def _score_grid(table: Mapping[str, Any], source: str) -> Grid:
@@ -88,7 +113,7 @@ def _score_grid(table: Mapping[str, Any], source: str) -> Grid:
         for row in table["rows"]
     ]
     cells = [cell for row in table["rows"] for cell in row["cells"].values()]
-    notes = [f"Ranked by {order}.", *table["notes"]]
+    notes = list(table["notes"])
     if any(cell["sd"] is not None for cell in cells):
         notes.append("± is the standard deviation over seeds.")
     if any(cell["sd"] is None and cell["interval"] for cell in cells):
@@ -100,7 +125,9 @@ def _score_grid(table: Mapping[str, Any], source: str) -> Grid:
     ]
     if any(row["published"] for row in table["rows"]):
         notes.append(f"Published figures are from {source}.")
-    return Grid(table["title"], ["#", "System", *columns], rows, 2, notes)
+    if table["name"] == "groups":  # It compares probes, so no column ranks the systems.
+        return Grid(table["title"], ["System", *columns], [row[1:] for row in rows], 1, notes)
+    return Grid(table["title"], ["#", "System", *columns], rows, 2, [f"Ranked by {order}.", *notes])
 
 
 def _cell_text(cell: Mapping[str, Any] | None) -> str:

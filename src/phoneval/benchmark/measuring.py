@@ -14,8 +14,9 @@ from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, some
 from phoneval.phones.alphabets import to_ipa
 from phoneval.probes.answers import failures
+from phoneval.probes.labels import where
 from phoneval.probes.opening import catalog_entry, pose
-from phoneval.probes.probe import probe_problem
+from phoneval.probes.probe import probe_problem, settings_flag
 from phoneval.probes.problem import Problem, prepare
 from phoneval.records import Corpus, Prediction
 from phoneval.running import inference
@@ -55,12 +56,21 @@ class OpenTask:
             if task
             else load_corpus(str(planned.data), **options)
         )
+        corpus = replace(
+            corpus,
+            alphabet=planned.alphabet or corpus.alphabet,
+            provenance=planned.provenance or corpus.provenance,
+        )
         if planned.probed:
             question = pose(corpus, task, planned.label, planned.target)
             return cls(planned, corpus, prepare(question, planned.limit))
         if all(each.reference is None for each in corpus.utterances):
             raise InputError(f"{corpus.name} has no references, and the task gives no `label`")
-        return cls(planned, corpus, None)
+        opened = cls(planned, corpus, None)
+        unplaced = [where(each) for each in corpus.utterances if each.language is None]
+        if opened.is_inventory and unplaced:
+            raise InputError(f"{some(unplaced, 3)}: an inventory needs the clip's language")
+        return opened
 
     @property
     def is_inventory(self) -> bool:
@@ -97,20 +107,22 @@ class Bench:
 
     def measure(self, entrant: Entrant, task: OpenTask, table: str) -> Cell:
         if task.problem:
-            cell = self._probe(entrant, task.problem, table)
+            cell = self._probe(entrant, task.problem, table, task.planned.instruction)
         else:
             cell = (self._inventory if task.is_inventory else self._pfer)(entrant, task)
-        flags = dict(cell.flags)
-        if settings := entrant.planned.settings:
-            flags["system"] = f"The system's defaults were changed: {some(settings)}."
+        flags = {**settings_flag(entrant.planned.settings), **cell.flags}
         marks = marks_of(flags)
         if task.planned.task is None:  # No paper fixes the splits of a user's own task.
             marks = marks_of({code: text for code, text in flags.items() if code != "made_splits"})
         return replace(cell, flags=flags, marks=marks)
 
-    def _probe(self, entrant: Entrant, problem: Problem, kind: str) -> Cell:
+    def _probe(
+        self, entrant: Entrant, problem: Problem, kind: str, instruction: str | None
+    ) -> Cell:
         system, planned = entrant.system, entrant.planned
         method = planned.methods[kind]
+        if method.kind == "prompt":
+            method = replace(method, instruction=instruction)
         method.check(system)
         saved = probe_problem(
             system, planned.settings, problem, method, self.out, self.execution
@@ -152,8 +164,6 @@ class Bench:
 
     def _inventory(self, entrant: Entrant, task: OpenTask) -> Cell:
         corpus, system = task.corpus, entrant.system
-        if any(each.language is None for each in corpus.utterances):
-            raise InputError(f"{corpus.name} does not give every utterance's language")
         predictions = inference.transcribe(system, corpus.utterances, self.out, self.execution)
         pairs = _inventories(corpus, system, predictions)
         exact = [inventory.exact_match(*pair) for pair in pairs]
@@ -164,7 +174,7 @@ class Bench:
             value=mean.f1,
             interval=np.percentile(sums / len(exact), (2.5, 97.5)).tolist() if exact[1:] else None,
             flags=task.phone_flags(failures(predictions)),
-            details={**details, "languages": len(pairs)},
+            details={**details, "languages": len(pairs), "baselines": inventory.baselines(pairs)},
         )
 
 

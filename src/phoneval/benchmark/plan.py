@@ -9,11 +9,12 @@ from typing import Any
 
 from phoneval.errors import InputError, unknown_name
 from phoneval.formats.text import read_text
-from phoneval.phones.convention import Convention
+from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.probes.method import NEEDS, PUBLISHED_SEEDS, Method
 from phoneval.probes.schedule import PUBLISHED_SCHEDULES
 from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, find_task, names_a_corpus
+from phoneval.records import Provenance
 
 KINDS = (*NEEDS, "few-shot")
 _SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("plans").glob("*.toml"))}
@@ -42,6 +43,9 @@ _TASK: _Types = {
     "split": (str,),
     "limit": (int,),
     "columns": (dict,),
+    "alphabet": (str,),
+    "provenance": (str,),
+    "instruction": (str,),
 }
 _TYPE_NAMES = {list: "a list", dict: "a table", str: "text in quotes", int: "a whole number"}
 
@@ -66,6 +70,9 @@ class PlannedTask:
     split: str | None = None
     limit: int | None = None
     columns: Mapping[str, str] | None = None
+    alphabet: str | None = None
+    provenance: Provenance | None = None
+    instruction: str | None = None
 
     @property
     def probed(self) -> bool:
@@ -179,6 +186,10 @@ def _task(table: dict[str, Any]) -> PlannedTask:
         for each in [*table.get("label", ()), *table.get("columns", {}).values()]
     ):
         raise InputError(f"the labels and columns of {name} must be text in quotes")
+    if "alphabet" in table and table["alphabet"] not in ALPHABETS:
+        raise unknown_name("alphabet", table["alphabet"], ALPHABETS)
+    if "provenance" in table:
+        table["provenance"] = Provenance.parse(table["provenance"])
     return PlannedTask(**{**table, "name": task.name if task else name, "task": task})
 
 

@@ -24,7 +24,6 @@ TITLES = {
 }
 _GROUPS = ("pathological", "second language", "multilingual")
 _PROBES = ("transcript", "representation")
-_FEWEST_TO_COMPARE = 2
 
 
 def leaderboard(measured: Mapping[str, Figures], metrics: Mapping[str, str]) -> dict[str, Any]:
@@ -166,14 +165,14 @@ def _agreement(rankings: Mapping[str, Mapping[str, int]], from_paper: bool) -> l
     pairs = []
     for (first, one), (second, other) in combinations(rankings.items(), 2):
         common = [system for system in one if system in other]
-        if len(common) >= _FEWEST_TO_COMPARE:
-            tau = kendall_tau([one[each] for each in common], [other[each] for each in common])
+        ranks = [[ranking[each] for each in common] for ranking in (one, other)]
+        if all(len(set(each)) > 1 for each in ranks):  # A tie of all is no order to agree with.
             pairs.append(
                 {
                     "first": first,
                     "second": second,
                     "systems": len(common),
-                    "kendall_tau": tau,
+                    "kendall_tau": kendall_tau(*ranks),
                     "published": from_paper,
                 }
             )

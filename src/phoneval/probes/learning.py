@@ -84,17 +84,21 @@ class Learner:
     def _learn(
         self, inputs: Inputs, heard: Sequence[int], parts: Parts
     ) -> tuple[list[Any], dict[str, Any]]:
-        problem, device = self.problem, choose_device(self.execution.device)
+        problem = self.problem
         job = Job(inputs, problem.labels[heard], parts, problem.target, self.schedule)
         answered = np.isin(problem.parts.test, heard)
         predicted, runs = [], []
-        for seed in range(1, self.seeds + 1):
-            run, outputs = train(job, seed, self.out, device)
+        for run, outputs in train(job, self.seeds, self.out, self._device()):
             labels = np.array([problem.target.invalid] * len(answered))
             labels[answered] = problem.target.decode(outputs)
             predicted.append(labels)
             runs.append(run)
         return predicted, {"training": asdict(self.schedule), "runs": runs}
+
+    def _device(self) -> str:
+        """Training stays on this machine, which need not have a cluster's GPUs."""
+        asked = self.execution.device
+        return choose_device("auto" if self.execution.scheduler and asked != "cpu" else asked)
 
     def _outcomes(self, failed: Mapping[str, str]) -> list[str]:
         return ["failed" if each.id in failed else "ok" for each in self.problem.test]

@@ -80,7 +80,7 @@ def probe_problem(
         **method.to_dict(),
     }
     scored = summarise(problem, answers)
-    scored["flags"] = method.flags(question.task) | scored["flags"]
+    scored["flags"] = settings_flag(settings) | method.flags(question.task) | scored["flags"]
     subject = about["task"] or f"{corpus.name} ({', '.join(question.columns)})"
     # A rerun with new labels or a new model of the same name replaces the older result.
     variant = [scored.get(key) for key in ("target", "clips", "training", "instruction")]
@@ -95,6 +95,11 @@ def probe_problem(
         rows(problem, answers),
     )
     return ProbeResult(saved)
+
+
+def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:
+    changes = ", ".join(f"{name}={value}" for name, value in settings.items())
+    return {"system": f"The system ran with {changes}."} if changes else {}
 
 
 def _answers(

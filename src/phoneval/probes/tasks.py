@@ -29,6 +29,8 @@ class Task:
     """The corpus that the paper used, then the original from which that was made."""
     splits: str
     test_size: int | None = None
+    other_test_size: int | None = None
+    """Where the authors' scripts disagree."""
     languages: int | None = None
     scale: Sequence[int] | None = None
     shortest: float = 0.0
@@ -75,7 +77,7 @@ class Task:
     def size_flags(self, test: Sequence[Utterance]) -> dict[str, str]:
         """A flag if the test clips are not as many as the paper's."""
         languages = len({each.language for each in test})
-        if self.test_size not in (None, len(test)):
+        if self.test_size and len(test) not in (self.test_size, self.other_test_size):
             difference = f"{len(test):,} test clips, where the paper has {self.test_size:,}"
         elif self.languages not in (None, languages):
             difference = f"{languages} languages, where the paper has {self.languages}"

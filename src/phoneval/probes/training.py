@@ -4,13 +4,14 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from torch import Tensor
 
 from phoneval.errors import PhonevalError
@@ -27,6 +28,7 @@ _BYTES_A_PASS = 2**29
 _LARGEST_GRADIENT = 1.0
 # Train this many times longer than a checkpoint takes to write: it then costs 5% at any size.
 _WORK_BETWEEN_CHECKPOINTS = 20
+_FEWEST_SECONDS_BETWEEN_CHECKPOINTS = 10.0
 
 
 @dataclass(frozen=True)
@@ -58,19 +60,33 @@ class _Standing:
     finished: bool = False
 
 
-def train(job: Job, seed: int, out: Path, device: str) -> tuple[dict[str, Any], Array]:
-    """How training went, and the outputs for the test clips. A saved probe is not trained again."""
-    folder = out / "probes" / job.fingerprint() / f"seed-{seed}"
-    folder.mkdir(parents=True, exist_ok=True)
-    finished = folder / "probe.npz"
-    with FileLock(folder / "lock"):
-        if not finished.exists():
-            with torch.random.fork_rng(), torch.enable_grad():
-                _Trainer(job, seed, device).run(folder / "checkpoint.npz", finished)
-        for leftover in (folder / "checkpoint.npz", *folder.glob(".*.part")):
-            leftover.unlink(missing_ok=True)
-    record, saved = load_arrays(finished, "outputs")
-    return {**record["run"], "file": finished.relative_to(out).as_posix()}, saved["outputs"]["test"]
+def train(job: Job, seeds: int, out: Path, device: str) -> list[tuple[dict[str, Any], Array]]:
+    """For each seed from 1, how training went and the outputs for the test clips.
+
+    A saved probe is not trained again, and runs that share `out` share out the seeds.
+    """
+    home = out / "probes" / job.fingerprint()
+    files = {seed: home / f"seed-{seed}" / "probe.npz" for seed in range(1, seeds + 1)}
+    for waiting in (False, True):
+        for seed, file in files.items():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(Timeout), FileLock(file.with_name("lock"), blocking=waiting):
+                _finish(job, seed, file, device)
+    trained = []
+    for file in files.values():
+        record, saved = load_arrays(file, "outputs")
+        run = {**record["run"], "file": file.relative_to(out).as_posix()}
+        trained.append((run, saved["outputs"]["test"]))
+    return trained
+
+
+def _finish(job: Job, seed: int, file: Path, device: str) -> None:
+    checkpoint = file.with_name("checkpoint.npz")
+    if not file.exists():
+        with torch.random.fork_rng(), torch.enable_grad():
+            _Trainer(job, seed, device).run(checkpoint, file)
+    for leftover in (checkpoint, *file.parent.glob(".*.part")):
+        leftover.unlink(missing_ok=True)
 
 
 class _Trainer:
@@ -106,7 +122,7 @@ class _Trainer:
         )
 
     def _train(self, checkpoint: Path, advance: Callable[[int], None]) -> None:
-        next_checkpoint = 0.0
+        next_checkpoint = time.monotonic() + _FEWEST_SECONDS_BETWEEN_CHECKPOINTS
         while not self.standing.finished:
             self._step()
             if self.job.schedule.checks_after(self.standing.steps, len(self.job.parts.train)):
@@ -114,7 +130,8 @@ class _Trainer:
             if (started := time.monotonic()) >= next_checkpoint:
                 self._save(checkpoint)
                 now = time.monotonic()
-                next_checkpoint = now + _WORK_BETWEEN_CHECKPOINTS * (now - started)
+                pause = _WORK_BETWEEN_CHECKPOINTS * (now - started)
+                next_checkpoint = now + max(pause, _FEWEST_SECONDS_BETWEEN_CHECKPOINTS)
             advance(1)
 
     def _step(self) -> None:

@@ -1,10 +1,13 @@
 """How well one set of phones recovers another. Figures are in percent."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
+from itertools import permutations
 from statistics import fmean
 from typing import NamedTuple
 
 from phoneval.phones.features import feature_vector, panphon_segments
+from phoneval.phones.tags import TAG
 
 _TONE_LETTERS = str.maketrans("", "", "˥˦˧˨˩")
 _PREGLOTTALISED = "ˀ"
@@ -35,10 +38,29 @@ def mean_score(scores: Sequence[InventoryScore]) -> InventoryScore:
     return InventoryScore(*(fmean(column) for column in zip(*scores, strict=True)))
 
 
+def baselines(pairs: Sequence[tuple[Set[str], Set[str]]]) -> dict[str, float]:
+    """Mean F1 without hearing the language, for each language's (reference, found) inventories.
+
+    `chance` answers with what was found in another language, and `majority` with the phones that
+    at least half of the other languages have. One language alone has neither.
+    """
+    others = len(pairs) - 1
+    if not others:
+        return {}
+    languages = Counter(phone for reference, _ in pairs for phone in reference)
+    chance = (exact_match(one[0], other[1]).f1 for one, other in permutations(pairs, 2))
+    majority = []
+    for reference, _ in pairs:
+        common = (phone for phone, n in languages.items() if n - (phone in reference) >= others / 2)
+        majority.append(exact_match(reference, common).f1)
+    return {"chance": fmean(chance), "majority": fmean(majority)}
+
+
 def published_inventory(transcripts: Iterable[str]) -> set[str]:
     """The inventory of PI-drc: uncleaned panphon segments, less tones, with a leading ˀ apart."""
-    # The published scorer loses ASCII g, which costs the systems that write it a phone.
-    segments = {each for text in transcripts for each in panphon_segments(text.replace("g", "ɡ"))}
+    # The published scorer would lose ASCII g, and find three phones in <sil>.
+    texts = (TAG.sub(" ", text).replace("g", "ɡ") for text in transcripts)
+    segments = {each for text in texts for each in panphon_segments(text)}
     phones = set()
     for segment in segments:
         if segment.startswith(_PREGLOTTALISED):
