@@ -1,1 +1,1 @@
-"""Does a system listen or guess?"""
+"""Does a recogniser listen or guess? Each analysis reads the store and saves one result."""

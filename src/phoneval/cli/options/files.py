@@ -21,24 +21,28 @@ def _column(name: str, help: str, **more: Any) -> Decorator:
     return click.option(name, metavar="COLUMN", help=help, **more)
 
 
-file_options = bundle(
-    "file_options",
-    _given,
-    format=click.option(
+_LAYOUT = {
+    "format": click.option(
         "--format", type=click.Choice(FORMATS), help="For files whose name does not show it."
     ),
-    tier=_tier("--tier", "The tier of TextGrid and ELAN files. Numbers count from 1."),
-    ref_tier=_tier("--ref-tier", "The reference's tier."),
-    hyp_tier=_tier("--hyp-tier", "The hypothesis's tier.", multiple=True),
-    ref_column=_column("--ref-column", "A table's references."),
-    hyp_column=_column("--hyp-column", "A table's hypotheses.", multiple=True),
-    id_column=_column("--id-column", "A table's utterance ids."),
-    metadata=click.option(
+    "tier": _tier("--tier", "The tier of TextGrid and ELAN files. Numbers count from 1."),
+    "ref_tier": _tier("--ref-tier", "The reference's tier."),
+    "hyp_tier": _tier("--hyp-tier", "The hypothesis's tier.", multiple=True),
+    "ref_column": _column("--ref-column", "A table's references."),
+    "hyp_column": _column("--hyp-column", "A table's hypotheses.", multiple=True),
+    "id_column": _column("--id-column", "A table's utterance ids."),
+    "metadata": click.option(
         "--metadata",
         type=FILE,
         multiple=True,
         help="A table of ids with speaker, language or other columns; or utt2spk, utt2lang.",
     ),
+}
+layout_options = bundle("file_options", _given, **_LAYOUT)
+file_options = bundle(
+    "file_options",
+    _given,
+    **_LAYOUT,
     provenance=provenance_option,
     lexicon=click.option(
         "--lexicon", type=FILE, help="The references are words: pronounce them from this file."

@@ -1,0 +1,170 @@
+"""Which phones of an utterance are removed at each rate, and the clip without them."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.audio import hash_text
+from phoneval.phones.convention import Convention
+from phoneval.phones.labels import RELEASED_CLOSURE
+from phoneval.phones.reading import split_phones
+from phoneval.progress import progress
+from phoneval.records import SAMPLE_RATE, Audio, Corpus, Interval, Utterance, Waveform
+
+FILLS = ("silence", "noise")
+_OVERSHOOT_SECONDS = 0.02
+"""How far the last phone may pass the end of its clip, since times are often rounded."""
+_OVERLAP_SECONDS = 1e-6
+
+Span = tuple[int, int]
+"""The first sample, and the one after the last."""
+
+
+class Noise(NamedTuple):
+    seed: int
+    speech: Span
+    """The noise is as loud as this span, so that its level says nothing of any one phone."""
+
+
+@dataclass(frozen=True)
+class MaskedAudio:
+    audio: Audio
+    spans: tuple[Span, ...]
+    noise: Noise | None = None
+
+    def load(self) -> Waveform:
+        waveform = self.audio.load().copy()
+        filling = np.zeros_like(waveform)
+        if self.noise and len(speech := waveform[slice(*self.noise.speech)]):
+            level = math.sqrt(np.square(speech, dtype=np.float64).mean())
+            # NumPy keeps this generator's stream fixed, so the store stays true.
+            white = np.random.RandomState(self.noise.seed).normal(0, level, len(waveform))
+            filling[:] = white.clip(-1, 1)
+        for first, last in self.spans:
+            waveform[first:last] = filling[first:last]
+        return waveform
+
+    def digest(self) -> str:
+        return hash_text(self.audio.digest(), "masked", self.spans, self.noise and (*self.noise,))
+
+    def seconds(self) -> float:
+        return self.audio.seconds()
+
+
+class Stretch(NamedTuple):
+    """What is masked as one: an interval, or a TIMIT closure with its release."""
+
+    span: Span
+    label: str
+    draw: float
+    """It is masked at every rate above this, which nests the masks. Infinite for a pause."""
+
+
+@dataclass(frozen=True)
+class Maskable:
+    utterance: Utterance
+    stretches: Sequence[Stretch]
+    noise: Noise | None
+
+    def at(self, rate: float) -> Utterance:
+        """With nothing masked it is the corpus's own utterance, which the store may know."""
+        spans = tuple(each.span for each in self.stretches if each.draw < rate)
+        if not spans:
+            return self.utterance
+        audio = self.utterance.audio
+        return replace(
+            self.utterance,
+            audio=audio and MaskedAudio(audio, spans, self.noise),
+            reference=" ".join(each.label for each in self.stretches if each.draw >= rate),
+        )
+
+
+def plan_masks(corpus: Corpus, convention: Convention, fill: str, seed: int) -> list[Maskable]:
+    """Draw for every phone of the utterances that have times, once all times are checked."""
+    # By alphabet alone, so that another convention scores the very same audio.
+    alphabet = convention.alphabet_of("reference") or convention.ref_alphabet
+    plain = Convention(ref_alphabet=alphabet)
+    is_phone = cache(lambda label: bool(split_phones(label, plain)))
+    plans = []
+    for utterance in _timed_utterances(corpus):
+        chance = random.Random(f"{seed} {utterance.id}")
+        noise_seed = int(chance.random() * 2**32)
+        stretches = [
+            Stretch(_samples(each), each.label, chance.random() if is_phone(each.label) else math.inf)
+            for each in _with_releases(utterance.phone_times or ())
+        ]
+        phones = [each for each in stretches if each.draw < math.inf] or stretches
+        noise = Noise(noise_seed, (phones[0].span[0], phones[-1].span[1]))
+        if utterance.reference is None:
+            utterance = replace(utterance, reference=" ".join(each.label for each in stretches))
+        plans.append(Maskable(utterance, stretches, noise if fill == "noise" else None))
+    return plans
+
+
+def _samples(interval: Interval) -> Span:
+    # Rounded first, or a time that was a whole sample may fall to the one before.
+    first, last = (math.floor(round(time * SAMPLE_RATE, 4)) for time in interval[:2])
+    return first, last
+
+
+def _with_releases(intervals: Sequence[Interval]) -> list[Interval]:
+    """A closure alone would be read as the stop that was removed, and is silent anyway."""
+    joined: list[Interval] = []
+    for interval in intervals:
+        before = joined[-1].label if joined else ""
+        if " " not in before and RELEASED_CLOSURE.match(label := f"{before} {interval.label}"):
+            joined[-1] = Interval(joined[-1].start, interval.end, label)
+        else:
+            joined.append(interval)
+    return joined
+
+
+def _timed_utterances(corpus: Corpus) -> list[Utterance]:
+    timed, untimed, faults = [], [], []
+    with progress("Checking phone times", len(corpus.utterances)) as advance:
+        for utterance in corpus.utterances:
+            if utterance.phone_times:
+                timed.append(replace(utterance, phone_times=sorted(utterance.phone_times)))
+                if fault := next(_faults(timed[-1]), None):
+                    faults.append(f"{utterance.origin or utterance.id}: {fault}")
+            else:
+                untimed.append(utterance.id)
+            advance(1)
+    if not timed:
+        raise InputError(
+            f"{corpus.name} has no phone times, and masking needs the start and end of each phone. "
+            "Give TIMIT, VoxAngeles, DoReCo, L2-ARCTIC, or a folder of recordings with TextGrids "
+            "that have a phone tier, such as a forced aligner writes."
+        )
+    if faults:
+        listed = some((f"\n  {fault}" for fault in faults), 10).replace(", \n", "\n")
+        raise InputError(f"these phone times cannot be masked:{listed}")
+    if untimed:
+        warn(f"{len(untimed):,} utterances have no phone times and are left out: {some(untimed)}")
+    return timed
+
+
+def _faults(utterance: Utterance) -> Iterator[str]:
+    intervals, length = utterance.phone_times or (), math.inf
+    with suppress(InputError):  # An unreadable clip fails later, as it does in a run.
+        length = utterance.audio.seconds() if utterance.audio else length
+    for each in intervals:
+        if not 0 <= each.start <= each.end < math.inf:
+            yield f"{_described(each)} is no span of a clip"
+        elif each.end > length + _OVERSHOOT_SECONDS:
+            yield f"{_described(each)} passes the end of the audio, at {length:g} s"
+    for earlier, later in pairwise(intervals):
+        if later.start < earlier.end - _OVERLAP_SECONDS:
+            yield f"{_described(earlier)} overlaps {_described(later)}"
+
+
+def _described(interval: Interval) -> str:
+    return f"{interval.label!r} ({interval.start:g} to {interval.end:g} s)"

@@ -1,0 +1,34 @@
+"""Intervals for shares of counted phones."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from phoneval.scoring.intervals import middle_95
+
+_Z = 1.959964
+
+
+def shares(parts: NDArray[np.float64], wholes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """In percent, and NaN where the whole is 0."""
+    return 100 * parts / np.where(wholes > 0, wholes, np.nan)
+
+
+def share_interval(resampled: NDArray[np.float64], part: float, whole: float) -> list[float] | None:
+    """The bootstrap's 95% interval, widened to Wilson's: 3 of 3 always resamples to 100%."""
+    if not whole:
+        return None
+    centre = (part + _Z**2 / 2) / (whole + _Z**2)
+    reach = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
+    ends = [100 * (centre - reach), 100 * (centre + reach), 100 * part / whole]
+    ends += middle_95(resampled) or []
+    return [max(min(ends), 0.0), min(max(ends), 100.0)]
+
+
+def resampling_units(speakers: Sequence[str | None]) -> tuple[str, list[Hashable] | None]:
+    """Speakers where there are several, and otherwise utterances."""
+    if len({speaker for speaker in speakers if speaker}) < 2:
+        return "utterance", None
+    return "speaker", [speaker or number for number, speaker in enumerate(speakers)]
