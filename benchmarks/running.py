@@ -67,7 +67,7 @@ def timed_loops(folder: Path, count: int) -> Timing:
 def show(label: str, first: Timing, second: Timing, target: str = "") -> None:
     print(
         f"{label}: {first.wall / second.wall:.3f} ({first.wall:.1f} s / {second.wall:.1f} s; "
-        f"in CPU time {first.cpu / second.cpu:.3f}){target and f'. Target: {target}'}",
+        f"CPU time {first.cpu:.1f} s / {second.cpu:.1f} s){target and f'. Target: {target}'}",
         flush=True,
     )
 

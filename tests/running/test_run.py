@@ -1,5 +1,6 @@
 """`phoneval run` and `phoneval.run`."""
 
+import csv
 import json
 from dataclasses import replace
 
@@ -102,6 +103,30 @@ def test_mistakes_are_refused_before_any_work(run_toy, log, options):
     assert not log.loads()
 
 
+def test_references_in_another_alphabet_are_refused_before_any_work(toy, log, utterances, out):
+    corpus = Corpus("labels", [replace(utterances[0], reference="DH AH0 K AE1 T")])
+    with pytest.raises(phoneval.InputError, match="--ref-alphabet arpabet"):
+        phoneval.run(toy, corpus, out=out)
+    assert not log.loads()
+
+
+def test_a_function_that_writes_arpabet_is_never_read_as_ipa(utterances, out):
+    corpus = Corpus("cat", [replace(utterances[0], reference="ðə kæt")], alphabet="ipa")
+
+    def per(text, convention):
+        return phoneval.run(lambda _: text, corpus, out=out, convention=convention).per
+
+    with pytest.raises(phoneval.InputError, match="--hyp-alphabet arpabet"):
+        per("DH AH0 K AE1 P", "ipa")
+    assert per("DH AH0 K AE1 P", phoneval.Convention("ipa", hyp_alphabet="arpabet")) == 20
+    assert per("DH AH0 K AE1 P", "arpabet") == per("ðə kæp", "arpabet") == 20
+
+
+def test_an_out_folder_below_a_file_is_bad_input(toy, manifest):
+    with pytest.raises(phoneval.InputError, match="cannot write in"):
+        phoneval.run(toy, manifest, out=manifest / "runs")
+
+
 def test_the_transcripts_file_scores_as_the_run_did(phoneval_cli, toy, manifest, out):
     result = phoneval.run(toy, manifest, out=out)
     columns = ["--ref-column", "reference", "--hyp-column", "text", "--json"]
@@ -116,7 +141,8 @@ def test_a_corpus_without_references_is_transcribed(run_toy, tmp_path, out):
     assert (summary["per"], summary["utterances"], summary["clips"]) == (None, 0, 3)
     assert "nothing to score" in printed.stderr
     [transcripts] = out.glob("transcripts/*.csv")
-    assert f"u3,{' '.join(phones_of(3))},eng,ok" in transcripts.read_text(encoding="utf-8")
+    with transcripts.open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file))[3] == ["u3", " ".join(phones_of(3)), "eng", "ok", ""]
     assert "Transcribed 3 clips" in run_toy(data=bare).stdout
     run_toy("--fail-above", 50, data=bare, status=1)
 

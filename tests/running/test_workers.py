@@ -155,6 +155,7 @@ def test_a_system_that_cannot_be_pickled_runs_here(toy, log, utterances, out, ca
         {"shard": (4, 3)},
         {"time_limit": 0},
         {"time_limit": float("nan")},
+        {"scheduler": " "},
         {"workers": 2, "scheduler": "tcp://127.0.0.1:1"},
     ],
 )

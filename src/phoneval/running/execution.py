@@ -31,6 +31,8 @@ class Execution:
             raise InputError(f"there is no shard {index}/{count}: I/N counts from 1 to N")
         if self.time_limit is not None and not 0 < self.time_limit < math.inf:
             raise InputError(f"the time limit must be above 0 seconds, not {self.time_limit}")
+        if self.scheduler is not None and not self.scheduler.strip():
+            raise InputError("the scheduler's address is empty")
         if self.scheduler is not None and self.workers > 1:
             raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, some, warn
 from phoneval.evaluation.saving import save_score
 from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance
 from phoneval.running.execution import Execution
 from phoneval.running.exports import write_textgrids, write_transcripts
@@ -22,6 +23,7 @@ from phoneval.running.store import fingerprint, slug
 from phoneval.running.streams import printing_to_stderr
 from phoneval.scoring.score import Score, score
 from phoneval.systems import System, find_system
+from phoneval.systems.builtin import BuiltIn
 
 
 def run(
@@ -44,6 +46,9 @@ def run(
     with printing_to_stderr():  # A user's module may print as it is imported.
         recogniser = find_system(system, settings)
     corpus = open_corpus(data, provenance, corpus_options)
+    # Now, and not after hours of inference.
+    references = [each.reference for each in corpus.utterances if each.reference is not None]
+    check_alphabet(references, convention.with_alphabets(corpus.alphabet, None), "reference")
     job = Job(recogniser)
     entries = infer(job, corpus.utterances, Path(out), execution)
 
@@ -65,7 +70,7 @@ def run(
         _entries=entries,
         _about_system=about,
     )
-    if all(utterance.reference is None for utterance in corpus.utterances):
+    if not references:
         warn(f"{corpus.name} has no references, so there is nothing to score")
         return result
     scored = score_predictions(corpus, recogniser, result.predictions, convention)
@@ -92,13 +97,25 @@ def score_predictions(
         name: "" if predictions[name].outcome == "failed" else predictions[name].text
         for name in references
     }
+    written_in = _alphabet_of(system, list(hypotheses.values()))
     return score(
         references,
         hypotheses,
-        Convention.of(convention).with_alphabets(corpus.alphabet, system.alphabet),
+        Convention.of(convention).with_alphabets(corpus.alphabet, written_in),
         columns=_columns(corpus),
         provenance=corpus.provenance,
     )
+
+
+def _alphabet_of(system: System, hypotheses: Sequence[str]) -> str | None:
+    """None where IPA is only the default and the text belies it, so that the scorer judges."""
+    is_known = isinstance(system, BuiltIn) and system.family != "hf"
+    if system.alphabet == "ipa" and not is_known:
+        try:
+            check_alphabet(hypotheses, Convention("ipa"), "hypothesis")
+        except InputError:
+            return None
+    return system.alphabet
 
 
 def _columns(corpus: Corpus) -> dict[str, dict[str, str]]:

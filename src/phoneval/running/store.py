@@ -165,7 +165,8 @@ class Store:
         try:
             yield
         except OSError as error:
-            raise PhonevalError(
+            kind = InputError if isinstance(error, NotADirectoryError) else PhonevalError
+            raise kind(
                 f"cannot write in {self.folder}: {error.strerror or error}. What was finished is "
                 "kept: put that right, and the same command resumes."
             ) from error
