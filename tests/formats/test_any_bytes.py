@@ -4,8 +4,8 @@ import json
 import warnings
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given
+from support.damage import EDITS, NOISE, SEEDED, damaged
 from support.files import elan, put, textgrid
 
 from phoneval.errors import InputError, PhonevalWarning
@@ -44,26 +44,14 @@ PARSERS = {
     "map": (read_mapping, "from,to\na,b\nq,\n"),
     "costs": (read_costs, "reference,hypothesis,cost\na,-,0.5\n"),
 }
-FRAGMENTS = [*"\n\r\t ,;\"'(){}[]:#-/\\09æ\x85\xa0\ufeff²", "", "null", "1e999", "9" * 5000, "sep="]
-EDITS = st.lists(
-    st.tuples(
-        st.floats(0, 1),
-        st.integers(0, 6),
-        st.sampled_from(FRAGMENTS).map(str.encode) | st.binary(max_size=2),
-    ),
-    max_size=4,
-)
 
 
 @pytest.mark.parametrize("suffix", PARSERS)
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
-@given(noise=st.none() | st.none() | st.binary() | st.text().map(str.encode), edits=EDITS)
+@SEEDED
+@given(noise=NOISE, edits=EDITS)
 def test_any_bytes_give_a_result_or_a_clear_error(tmp_path_factory, suffix, noise, edits):
     reader, sample = PARSERS[suffix]
-    content = sample.encode() if noise is None else noise
-    for place, removed, inserted in edits:
-        start = int(place * len(content))
-        content = content[:start] + inserted + content[start + removed :]
+    content = damaged(sample.encode(), noise, edits)
     path = put(tmp_path_factory.getbasetemp(), f"any.{suffix}", content)
     with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
         try:
