@@ -76,7 +76,7 @@ def test_a_table_with_breakdowns_and_canonical_phones(scored, tmp_path):
 
 
 def test_metadata_from_a_table_and_from_a_kaldi_folder(phoneval_cli, scored, pair, tmp_path):
-    table = put(tmp_path, "meta.csv", "id,spk\nu1,ann\nu2,bo\nu3,bo\n")
+    table = put(tmp_path, "meta.csv", "Utt ID,spk\nu1,ann\nu2,bo\nu3,bo\n")
     assert scored(*pair, "--metadata", table, "--by", "speaker")["by"]["speaker"]["bo"]["per"] == 40
     text = put(tmp_path, "data/text", pair[0].read_text())
     put(tmp_path, "data/utt2spk", "u1 ann\nu2 bo\nu3 bo\n")

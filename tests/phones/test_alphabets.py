@@ -88,6 +88,7 @@ def test_a_mapping_comes_first_and_enters_the_signature():
     assert "mapping:" in mapped.signature
     assert score("AO1 T", "AA1 T DX", "arpabet", mapping={"ao": "aa", "dx": ""}).per == 0
     assert score("ab", "ba", mapping={"a": "b", "b": "a"}).errors == 2  # Applied once.
+    assert score("E ay", "ɛaɪ", mapping={"E": "ɛ", "ay": "aɪ"}).per == 0  # Not taken for X-SAMPA.
 
 
 @pytest.mark.parametrize(

@@ -74,8 +74,6 @@ def _rates(counts: Summary) -> str:
 
 
 def _print_rates(summary: Summary) -> None:
-    if summary["per"] is None:
-        print_line("PER is undefined: the references hold no phones")
     interval = summary["interval"]
     names = {"per": "PER", "pfer": "PFER", "weighted_per": "Weighted PER", "wer": "WER"}
     shown = {key: name for key, name in names.items() if summary[key] is not None}

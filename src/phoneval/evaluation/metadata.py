@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.kaldi_text import by_id, read_keyed_lines
-from phoneval.formats.kinds import ID_COLUMNS
-from phoneval.formats.tables import read_table
+from phoneval.formats.kaldi_text import read_keyed_lines
+from phoneval.formats.table_transcripts import read_metadata
 from phoneval.formats.transcript_set import Transcripts
 from phoneval.scoring.tally import COLUMN_ALIASES
 
@@ -48,12 +47,4 @@ def _read_columns(path: Path, id_column: str | None) -> dict[str, dict[str, str]
     if path.name.startswith(_KALDI_MAP) and not path.suffix:
         lines = read_keyed_lines(path)
         return {path.name.removeprefix(_KALDI_MAP): {id_: lines[id_].value for id_ in lines}}
-    table = read_table(path)
-    keys = [name for name in ((id_column or "").lower(), *ID_COLUMNS) if name in table.columns]
-    key = table.column(keys[0] if keys else id_column or "id")
-    ids = by_id(path, ((row.line, row[key], "") for row in table.rows))
-    return {
-        name: dict(zip(ids, table.cells(name), strict=True))
-        for name in table.columns
-        if name != key
-    }
+    return read_metadata(path, id_column)

@@ -70,9 +70,9 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
 
 def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Sources:
     columns = _listed(layout.hyp_column)
-    if not (columns or layout.ref_column):
-        if layout.tier is not None or layout.ref_tier is not None:
-            raise InputError(f"give a second file or folder to score against {path}, or --hyp-tier")
+    if layout.tier is not None or layout.ref_tier is not None:
+        raise InputError(f"give a second file or folder to score against {path}, or --hyp-tier")
+    if not (columns or layout.ref_column or layout.id_column or layout.canonical_column):
         reference, *hypotheses = read_predictions(path)
         columns = [path.stem]
     elif not (columns and layout.ref_column):

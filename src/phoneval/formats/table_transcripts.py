@@ -31,14 +31,26 @@ def table_side(
     table: Table, column: str | None, id_column: str | None, *, is_reference: bool
 ) -> Transcripts:
     """A table that is matched with other files, and so must have ids."""
+    key = _needed_id_column(table, id_column)
+    chosen = table.column(column) if column else _evident_text_column(table, key, is_reference)
+    return _transcripts(table, [chosen], key)[0]
+
+
+def read_metadata(path: Path, id_column: str | None) -> dict[str, dict[str, str]]:
+    """Every column but the ids, by id. `id_column` may be meant for another table."""
+    table = read_table(path)
+    key = _needed_id_column(table, id_column if str(id_column).lower() in table.columns else None)
+    return _transcripts(table, [key], key)[0].columns
+
+
+def _needed_id_column(table: Table, id_column: str | None) -> str:
     key = table.column(id_column) if id_column else _evident_id_column(table, ())
     if key is None:
         raise InputError(
             f"{table.path} has no evident column of ids. Name it with --id-column, or add a header "
             f"row such as id,text. Its columns are: {some(table.columns, 30)}."
         )
-    chosen = table.column(column) if column else _evident_text_column(table, key, is_reference)
-    return _transcripts(table, [chosen], key)[0]
+    return key
 
 
 def _named(table: Table, names: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ from phoneval.errors import InputError
 from phoneval.phones import labels, tags
 from phoneval.phones.convention import Convention, Side
 from phoneval.phones.labels import Label
+from phoneval.phones.mapping import SymbolMap
 
 _SAMPLED_UTTERANCES = 200
 _SAMPLED_CHARACTERS = 400
@@ -20,6 +21,9 @@ def check_alphabet(texts: Sequence[str], convention: Convention, side: Side) -> 
     if expected is None or declared == "ipa":
         return
     sample = texts[:: len(texts) // _SAMPLED_UTTERANCES + 1]
+    if convention.mapping:
+        symbols = SymbolMap(convention.mapping, expected)
+        sample = [symbols.apply(text[:_SAMPLED_CHARACTERS], []) for text in sample]
     tokenised = [tokens for text in sample if (tokens := _phone_tokens(text))]
     found = _evident_alphabet(tokenised, expected, convention.name) if tokenised else None
     if found is None:

@@ -51,6 +51,8 @@ class Score(Tally):
         self.hypotheses = texts.hypotheses
         self.convention = convention
         self.warnings = [*texts.warnings, *audit.audit_warnings(aligned.sides, self.ids)]
+        if not self.reference_phones:
+            self.warnings.append("the references hold no phones, so no rate is defined")
         self.weighted_per: float | None = None
         if costs is not None:
             total = aligned.total_cost(user_costs(costs, aligned.index.labels, convention))
