@@ -5,10 +5,12 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from phoneval.formats.results import SavedResult
 from phoneval.report.boards import Board
+from phoneval.report.maps import PlaceMap, place_map
 from phoneval.report.names import distinct, system_names
 from phoneval.report.wording import PROBE_NAMES
 
@@ -21,6 +23,12 @@ class ProbeRow:
     name: str
     saved: SavedResult
     is_tied: bool
+
+    @cached_property
+    def places(self) -> PlaceMap | None:
+        """For a probe of places. None where its rows are missing."""
+        rows = list(self.saved.rows())
+        return place_map(rows) if rows else None
 
 
 @dataclass(frozen=True)

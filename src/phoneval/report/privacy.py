@@ -2,10 +2,12 @@
 
 import re
 
-_WORD = r"""[^\s/\\:"]+"""
+_WORD = r"""[^\s/\\:"<>]+"""
 _FOLDERS = re.compile(
-    rf"""(?<![\w/\\.~*-])  (?: file:// | ~\w* | [A-Za-z]: | \\ )?  [/\\]
-         (?: {_WORD} (?:\ {_WORD}){{0,4}} [/\\]{{1,2}} )+  (?=\w|[.~$@#+\[(_-]\S)""",
+    rf"""(?<![^\s'"`‘“(\[{{:=,;])                                 # where a path may start
+         (?: (?:file://|~\w*|[A-Za-z]:)? / | (?:[A-Za-z]:|\\) \\+ )  # its root
+         (?: {_WORD} (?:\ {_WORD}){{0,4}} (?:/|\\+) )+             # folders, which may hold spaces
+         (?= \w | [.~$@#+\[(_-]\S )""",
     re.VERBOSE,
 )
 

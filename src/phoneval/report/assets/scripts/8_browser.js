@@ -125,6 +125,7 @@ function listItem({ utterance, answers }, view) {
     playButton(utterance),
     element("h3", {}, element("bdi", {}, utterance.id)),
     ...labels.map((label) => element("bdi", { className: "tag" }, label)),
+    element("bdi", { className: "ipa words" }, utterance.reference),
     element("ul", { className: "rates" }, ...answers.map((answer) => rates(answer, view))),
   );
   const written = form.elements.written.checked ? asWritten(utterance, answers, view) : null;

@@ -1,0 +1,195 @@
+import pytest
+from support.reports import listed_ids, save, save_contest, texts, values
+
+from phoneval import write_report
+from phoneval.report import heat_map, utterances
+
+
+@pytest.fixture(scope="module")
+def contest(tmp_path_factory):
+    out = tmp_path_factory.mktemp("contest")
+    return save_contest(out), write_report(out)
+
+
+@pytest.fixture
+def page(contest, open_page):
+    return open_page(contest[1])
+
+
+@pytest.fixture
+def dull(contest):
+    return contest[0]["dull"]
+
+
+def errors_of(page, system):
+    page.click(f".scores a:text-is('{system}')")
+    return page.locator("#errors [data-system]:visible")
+
+
+def ids_where(saved, test):
+    return {row["id"] for row in saved.rows() if test(row)}
+
+
+def alignment(item):
+    rows = item.locator(".alignment tr").all()
+    return [texts(row.locator("th, td")) for row in rows]
+
+
+def test_a_systems_errors_equal_the_json(page, dull):
+    panel, summary = errors_of(page, "dull"), dull.summary
+    times = values(panel.locator(".confusions td:nth-of-type(1)"))
+    assert times == [each["count"] for each in summary["confusions"]]
+    for language, counts in summary["by"]["language"].items():
+        row = panel.locator("[data-column=language] tr", has_text=language)
+        assert values(row) == [counts["pfer"], counts["per"], counts["reference_phones"]]
+    own = [row for row in dull.rows() if row["columns"]["speaker"] == "s7"]
+    per = 100 * sum(row["errors"] for row in own) / sum(row["reference_phones"] for row in own)
+    speaker = panel.locator("[data-column=speaker] tr", has_text="s7")
+    assert values(speaker.locator("[data-metric=per]")) == [per]
+    high = summary["pattern"]["features"]["hi"]
+    expected = [100 - high["accuracy"], high["lost"], high["added"], high["count"]]
+    assert values(panel.locator(".features tr", has_text="high")) == expected
+
+
+def test_the_heat_map_holds_the_matrix_in_class_order(page, dull):
+    table = errors_of(page, "dull").locator(".heat")
+    assert texts(table.locator("th[scope=row]")) == [*"ptksmiua", "added"]
+    cells = table.evaluate(
+        """table => [...table.querySelectorAll("button")].map(button => {
+            const row = button.closest("tr"), cells = [...row.querySelectorAll("td")];
+            const heading = table.querySelectorAll("th[scope=col]")[cells.indexOf(button.parentNode)];
+            return [row.querySelector("th[scope=row]"), heading, button].map(x => x.textContent);
+        })"""
+    )
+    assert sorted(cells) == sorted(
+        [each["reference"] or "added", each["hypothesis"] or "missed", str(each["count"])]
+        for each in dull.summary["pattern"]["matrix"]
+    )
+
+
+def test_a_cut_heat_map_says_so(tmp_path, report_of, monkeypatch):
+    monkeypatch.setattr(heat_map, "MOST_PHONES", 2)
+    save(tmp_path, "one", ["aaappk"], ["aapppt"])
+    assert "They account for 1 of the 2 errors" in report_of(tmp_path).inner_text(".whole")
+
+
+def test_repairs_are_listed(tmp_path, report_of):
+    save(tmp_path, "one", ["ˈɡaɡa"], ["gaga"])
+    rows = [texts(row.locator("th, td")) for row in report_of(tmp_path).locator(".audit tr").all()]
+    assert rows[1:] == [
+        ["Repaired"],
+        ["keyboard letter", "g", "0", "2"],
+        ["Set aside"],
+        ["stress", "◌ˈ", "1", "0"],
+    ]
+
+
+@pytest.mark.parametrize("pair", [["k", "t"], ["s", None]])
+def test_a_click_on_a_confusion_lists_the_utterances_behind_it(page, dull, pair):
+    button = f".confusion[data-said='{pair[0]}'][data-heard='{pair[1] or ''}']"
+    errors_of(page, "dull").locator(button).click()
+    page.wait_for_selector(".chip")
+    assert set(listed_ids(page)) == ids_where(dull, lambda row: pair in row["alignment"])
+    times = sum(row["alignment"].count(pair) for row in dull.rows())
+    assert f" {times} times, in " in page.inner_text("#found")
+    assert page.locator(".phone.marked").count() == times
+    page.click(".chip")
+    assert page.inner_text("#found") == "60 utterances"
+
+
+def test_the_heat_map_works_by_keyboard(page, dull):
+    table = errors_of(page, "dull").locator(".heat")
+    table.locator("button[tabindex='0']").focus()
+    for key in ("ArrowDown", "ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_selector("#found:focus")
+    assert texts(page.locator(".chip")) == ["k → t ✕"]
+    assert table.locator("button[tabindex='0']").count() == 1
+
+
+def test_filters_by_language_phone_error_rate_and_id(page, dull):
+    page.select_option("[name=system]", label="dull")
+    page.select_option("[name=language]", "fra")
+    expected = ids_where(dull, lambda row: row["columns"]["language"] == "fra")
+    assert set(listed_ids(page)) == expected
+    page.select_option("[name=phone]", "m")
+    expected &= ids_where(dull, lambda row: "m" in row["reference"])
+    assert set(listed_ids(page)) == expected
+    page.fill("[name=least]", "20")
+    page.fill("[name=most]", "40")
+    narrower = expected & ids_where(dull, lambda row: 20 <= row["per"] <= 40)
+    assert set() < narrower < expected
+    assert set(listed_ids(page)) == narrower
+    page.click("#clear")
+    page.fill("[name=search]", "U6")
+    assert set(listed_ids(page)) == {"u6", "u60"}
+
+
+def test_a_click_on_a_speaker_lists_their_utterances(page, dull):
+    errors_of(page, "dull").locator("[data-speaker=s3]").click()
+    page.wait_for_selector("#found:focus")
+    assert set(listed_ids(page)) == ids_where(dull, lambda row: row["columns"]["speaker"] == "s3")
+
+
+def test_each_utterance_has_the_rates_of_its_row_in_the_order_asked(page, dull):
+    page.select_option("[name=system]", label="dull")
+    page.select_option("[name=order]", "worst")
+    rows = sorted(dull.rows(), key=lambda row: -row["per"])
+    assert listed_ids(page) == [row["id"] for row in rows]
+    assert values(page.locator(".rates")) == [row[key] for row in rows for key in ("per", "pfer")]
+
+
+def test_systems_stand_side_by_side_under_one_reference(tmp_path, report_of):
+    save(tmp_path, "near", ["kʰæmpɪŋ"], ["kʰæmbɪŋs"])
+    save(tmp_path, "far", ["kʰæmpɪŋ"], ["əkʰæmɪŋ"])
+    page = report_of(tmp_path)
+    assert alignment(page.locator("#list > li")) == [
+        ["Reference", "", "kʰ", "æ", "m", "p", "ɪ", "ŋ", ""],
+        ["near", "", "kʰ", "æ", "m", "b", "ɪ", "ŋ", "s"],
+        ["far", "ə", "kʰ", "æ", "m", "–", "ɪ", "ŋ", ""],
+    ]
+    kinds = {kind: texts(page.locator(f"#list .{kind}")) for kind in ("added", "missed", "swapped")}
+    assert kinds == {"added": ["s", "ə"], "missed": ["–"], "swapped": ["b"]}
+
+
+def test_with_a_lexicon_each_system_stands_under_its_own_reference(tmp_path, report_of):
+    lexicon = {"the": ["DH AH", "DH IY"]}
+    for name, heard in (("one", "DH AH"), ("two", "DH IY")):
+        save(tmp_path, name, ["the"], [heard], convention="arpabet", lexicon=lexicon)
+    rows = alignment(report_of(tmp_path).locator("#list > li"))
+    assert [row[0] for row in rows] == ["Reference", "one", "Reference", "two"]
+    assert rows[0][1:] == rows[1][1:] != rows[2][1:] == rows[3][1:]
+
+
+def test_a_long_utterance_wraps_and_loses_no_phone(tmp_path, open_page):
+    save(tmp_path, "one", ["pʰʲaː" * 300], ["pʰʲa" * 300])
+    page = open_page(write_report(tmp_path), viewport={"width": 360, "height": 700})
+    page.click("text=Show the rest")
+    assert page.locator("#list .swapped").count() == 300
+    assert page.locator(".alignments").evaluate("each => each.scrollWidth <= each.clientWidth")
+
+
+def test_choosing_a_test_moves_errors_and_utterances_together(tmp_path, report_of):
+    save(tmp_path, "one", {"x": "pa"}, {"x": "ba"}, corpus="first")
+    save(tmp_path, "one", {"y": "ki"}, {"y": "ti"}, corpus="second")
+    page = report_of(tmp_path)
+    assert listed_ids(page) == ["x"]
+    page.select_option("#utterances [data-switch=board]", label="second")
+    assert listed_ids(page) == ["y"]
+    assert texts(page.locator(".confusion:visible")) == ["k → t"]
+
+
+def test_a_sample_says_so_keeps_the_worst_and_spares_small_tests(tmp_path, report_of, monkeypatch):
+    monkeypatch.setattr(utterances, "BUDGET", 5000)
+    said = {f"u{n}": "pata" for n in range(1000)}
+    save(tmp_path, "one", said, said | {"u777": "sisi"}, corpus="large")
+    save(tmp_path, "one", {"x": "pa", "y": "ki"}, {"x": "ba", "y": "ki"}, corpus="small")
+    page = report_of(tmp_path)
+    shown = listed_ids(page)
+    assert values(page.locator(".sample")) == [len(shown), 1000]
+    assert shown[0] == "u777"
+    assert "in the sample" in page.inner_text("#found")
+    assert values(page.locator("[data-metric=per]").first)[0] == 0.1
+    page.select_option("#utterances [data-switch=board]", label="small")
+    assert listed_ids(page) == ["x", "y"]
+    assert not page.is_visible(".sample")

@@ -1,0 +1,125 @@
+"""Results for reports to show, and ways to read a page."""
+
+import json
+import random
+from dataclasses import dataclass
+
+import phoneval
+from phoneval.evaluation.saving import save_score
+from phoneval.records import Prediction
+from phoneval.systems import System
+from support.toy_systems import SAMPLES_PER_STEP, phones_of, write_clip
+
+PLACES = {"north": (28.6, 77.2), "east": (22.6, 88.4), "south": (13.1, 80.3)}
+
+
+def save(out, system, references, hypotheses, *, corpus="words", extra=None, **options):
+    """Score texts, and save the result as `phoneval score --out` does."""
+    score = phoneval.score(references, hypotheses, **options)
+    return save_score(
+        out,
+        score,
+        kind="score",
+        title=f"{system} on {corpus}",
+        identity=[system, corpus, score.signature, list(score.ids), extra],
+        extra={"system": system, "corpus": corpus, **(extra or {})},
+    )
+
+
+def save_contest(out):
+    """`sharp` and `keen` differ by one phone. `dull` hears every k as t, and misses every s."""
+    chance = random.Random(1)
+    said = {f"u{n}": "".join(chance.choices("ptksmaiu", k=4 + n % 5)) for n in range(1, 61)}
+    columns = {
+        "language": {name: ("fra", "eng", "deu")[n % 3] for n, name in enumerate(said)},
+        "speaker": {name: f"s{n % 12}" for n, name in enumerate(said)},
+    }
+    sharp = {name: text.replace("p", "b") for name, text in said.items()}
+    heard = {
+        "sharp": sharp,
+        "keen": sharp | {"u1": sharp["u1"] + "ə"},
+        "dull": {name: text.replace("k", "t").replace("s", "") for name, text in said.items()},
+    }
+    options = {"columns": columns, "provenance": "human:two listeners"}
+    return {name: save(out, name, said, texts, **options) for name, texts in heard.items()}
+
+
+def region_of(number):
+    return list(PLACES)[number % 3]
+
+
+def write_regions(folder, count=60):
+    """A manifest whose clips have phones, a region and that region's place."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = ["id,audio,reference,language,speaker,split,region,lat,lon"]
+    for number in range(1, count + 1):
+        write_clip(folder / f"{number}.wav", number)
+        split = ("train", "validation", "test", "test")[number % 4]
+        about = ["".join(phones_of(number)), ("eng", "fra")[number % 2], f"s{number}", split]
+        place = [region_of(number), *map(str, PLACES[region_of(number)])]
+        lines.append(",".join([f"u{number}", f"{number}.wav", *about, *place]))
+    manifest = folder / "regions.csv"
+    manifest.write_text("\n".join(lines) + "\n")
+    return manifest
+
+
+@dataclass
+class Guesser(System):
+    """Right about the clips of `write_regions`, but for every `wrong_every`th one."""
+
+    name: str = "guesser"
+    wrong_every: int = 2
+    reasoning: str = "the vowels sound northern"
+
+    gives = frozenset({"phones", "answers"})
+
+    def identity(self):
+        return {"wrong_every": self.wrong_every}
+
+    def _clips(self, clips):
+        numbers = [len(clip.audio) // SAMPLES_PER_STEP for clip in clips]
+        return [(number, number % self.wrong_every == 0) for number in numbers]
+
+    def transcribe(self, clips):
+        return [
+            Prediction("zə" if wrong else "".join(phones_of(number)))
+            for number, wrong in self._clips(clips)
+        ]
+
+    def answer(self, clips, prompt):
+        regions = ["north" if wrong else region_of(n) for n, wrong in self._clips(clips)]
+        replies = [
+            {"class_id": sorted(PLACES).index(each), "lat": PLACES[each][0], "lon": PLACES[each][1]}
+            for each in regions
+        ]
+        return [Prediction(json.dumps(r), details={"reasoning": self.reasoning}) for r in replies]
+
+
+def careful():
+    return Guesser("careful", 11)
+
+
+def careless():
+    return Guesser("careless", 1)
+
+
+def values(locator):
+    """The unrounded figures in part of a page, once each is seen to be printed as it rounds."""
+    pairs = locator.locator("data").evaluate_all("all => all.map(d => [d.value, d.textContent])")
+    for value, text in pairs:
+        decimals = len(text.partition(".")[2])
+        printed = float(text.replace(",", "").replace("−", "-"))
+        assert abs(printed - float(value)) <= 0.5001 * 10**-decimals
+    return [float(value) for value, _ in pairs]
+
+
+def texts(locator):
+    return [" ".join(text.split()) for text in locator.all_text_contents()]
+
+
+def listed_ids(page):
+    """Every utterance that the browser's filters let through."""
+    page.wait_for_selector("#list[aria-busy=false]", state="attached")
+    while page.is_visible("#more"):
+        page.click("#more")
+    return texts(page.locator("#list h3"))
