@@ -10,9 +10,11 @@ import numpy as np
 import psutil
 import pytest
 from support.processes import finish, is_alive, python, wait_until
-from support.toy_systems import Toy
+from support.toy_systems import Toy, write_corpus
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning
+from phoneval.formats.annotations import write_textgrid
+from phoneval.records import Interval
 from phoneval.running.execution import Execution, ShardFinished
 from phoneval.running.inference import hidden_states, transcribe
 from phoneval.running.run import run
@@ -84,6 +86,52 @@ def test_states_come_back_from_the_cluster(cluster, toy, utterances, out, tmp_pa
     there = hidden_states(toy, utterances, "last", tmp_path / "there", cluster.execution)
     for name in here:
         np.testing.assert_array_equal(np.load(here[name]), np.load(there[name]))
+
+
+PLAN = """
+kinds = ["representation"]
+seeds = 1
+[training.representation]
+max_epochs = 1
+[[systems]]
+name = "support.toy_systems:Toy"
+settings = { log = "log" }
+[[tasks]]
+name = "phones"
+data = "corpus/toy.csv"
+[[tasks]]
+name = "languages"
+data = "corpus/toy.csv"
+label = "language"
+"""
+TOY = "support.toy_systems:Toy --set log=log"
+PROBE = "--kind transcript --label language --seeds 1 --train max_epochs=1"
+
+
+@pytest.mark.parametrize(
+    ("command", "clips"),
+    [
+        (f"probe {TOY} corpus/toy.csv {PROBE}", 24),
+        ("benchmark plan.toml", 48),
+        (f"analyze inventory {TOY} corpus/toy.csv", 24),
+        (f"analyze masking {TOY} textgrids:corpus --rates 1", 24),
+    ],
+    ids=["probe", "benchmark", "inventory", "masking"],
+)
+def test_each_command_infers_on_the_cluster(
+    cluster, phoneval_cli, log, tmp_path, monkeypatch, command, clips
+):
+    pytest.importorskip("torch")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "plan.toml").write_text(PLAN)
+    corpus = write_corpus(tmp_path / "corpus", 24).parent
+    for number in range(1, 25):
+        phones = [Interval(0, number / 200, "p")]
+        write_textgrid(corpus / f"{number}.TextGrid", {"phones": phones}, duration=number / 100)
+    phoneval_cli(*command.split(), "--scheduler", cluster.address)
+    assert len(log.heard()) == clips
+    parents = {int(parent) for _, parent in log.events("parent")}
+    assert parents <= {each.pid for each in cluster.workers}
 
 
 def stored(out):

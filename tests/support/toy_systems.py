@@ -126,6 +126,7 @@ class Toy(System):
     def load(self, device):
         log = Log(self.log)
         log.add("load", os.environ.get("CUDA_VISIBLE_DEVICES") or "-")
+        log.add("parent", os.getppid())
         log.suffer("load")
         self.batch_size = self.batch
 
