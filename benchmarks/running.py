@@ -24,6 +24,7 @@ from phoneval.records import SAMPLE_RATE
 
 AUDIO_SECONDS = 600
 REPEATS = 2
+TWO_WORKERS_GAIN = 1.7
 BARE_LOOP = """
 import glob, sys, soundfile
 from hama import ASRModel
@@ -90,17 +91,14 @@ def write_speech(folder: Path) -> None:
 def overhead(folder: Path) -> None:
     write_speech(folder)
     rounds = [
-        (
-            timed_loops(folder, 1),
-            timed_run(folder, "hama", f"one{repeat}"),
-            timed_run(folder, "hama", f"two{repeat}", "--workers", "2"),
-        )
-        for repeat in range(REPEATS)
+        (timed_loops(folder, 1), timed_run(folder, "hama", f"one{n}")) for n in range(REPEATS)
     ]
-    bare, one, two = map(min, zip(*rounds, strict=True))
+    bare, one = map(min, zip(*rounds, strict=True))
     show("run / bare loop", one, bare, "at most 1.05")
-    show("one worker / two workers", one, two, "at least 1.7")
-    show("one bare loop / two, the most that this machine gives", bare, timed_loops(folder, 2))
+    two = timed_run(folder, "hama", "two", "--workers", "2")
+    show("one worker / two workers", one, two, f"at least {TWO_WORKERS_GAIN}")
+    if one.wall / two.wall < TWO_WORKERS_GAIN:
+        show("one bare loop / two, the most that this machine gives", bare, timed_loops(folder, 2))
 
 
 def write_segments(folder: Path, count: int) -> None:
