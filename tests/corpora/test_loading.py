@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from support.files import put, textgrid
 from support.layouts import make_corpus, times, write_grid, write_speech
@@ -36,6 +38,7 @@ def test_an_absent_split_lists_the_others(manifest):
         (["timit:nowhere"], "nowhere does not exist"),
         (["timit:"], "no path after its colon"),
         (["absent.csv"], "absent.csv does not exist"),
+        (["x" * 300], "too long|unknown corpus"),
         (["voxangeles"], "phoneval data fetch voxangeles"),
         (["timit"], "catalog.ldc.upenn.edu"),
         (["."], "holds no wav.scp, Parquet files or TextGrids"),
@@ -47,7 +50,7 @@ def test_an_absent_split_lists_the_others(manifest):
 )
 def test_mistakes_get_advice(manifest, monkeypatch, phoneval_cli, arguments, problem):
     monkeypatch.chdir(manifest.parent)
-    assert problem in phoneval_cli("data", "check", *arguments, status=2).stderr
+    assert re.search(problem, phoneval_cli("data", "check", *arguments, status=2).stderr)
 
 
 def test_a_bare_name_opens_the_copy_in_the_data_folder(data_home):

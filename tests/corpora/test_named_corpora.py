@@ -66,6 +66,16 @@ def test_voxangeles_zips_read_as_its_folders_do(tmp_path):
         load_corpus(data)
 
 
+def test_voxangeles_may_lack_a_language_but_not_a_word(tmp_path):
+    data, folder = make_corpus("voxangeles", tmp_path), tmp_path / "voxangeles/data/audited_aligned"
+    shutil.rmtree(folder / "abk")
+    for name in ("ace-000-000.wav", "ace-000-001.wav", "ace-000-001.TextGrid"):
+        (folder / "ace" / name).unlink()
+    with pytest.warns(PhonevalWarning, match="left out: ace-000-001$"):
+        check = check_corpus(data)
+    assert (check.utterances, list(check.missing_audio)) == (7, ["ace-000-000"])
+
+
 def test_tusom(tmp_path):
     data = make_corpus("tusom2021", tmp_path)
     word = by_id(data, columns={"reference": "tone_letters"})["dev-0"]

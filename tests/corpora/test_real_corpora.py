@@ -15,6 +15,7 @@ def real(shared, name, folder=None):
     return load_corpus(f"{name}:{shared / 'data' / (folder or name)}").utterances
 
 
+@pytest.mark.filterwarnings("error")
 def test_voxangeles(shared):
     words = real(shared, "voxangeles")
     assert (len(words), len({word.language for word in words})) == (1701, 47)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from phoneval.formats.audio import AUDIO_SUFFIXES, AudioFile, MissingAudio
-from phoneval.formats.text import unreadable
 
 
 def is_clutter(name: str) -> bool:
@@ -28,7 +27,7 @@ def folders(root: Path) -> Iterator[tuple[Path, list[str]]]:
 
 def _raise(error: OSError) -> None:
     if not isinstance(error, NotADirectoryError):
-        raise unreadable(Path(error.filename), error) from None
+        raise error
 
 
 def by_stem(names: list[str], *suffixes: str) -> dict[str, str]:

@@ -13,6 +13,7 @@ from phoneval.corpora.home import corpus_folder, how_to_get
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.formats.manifest import normal_split
+from phoneval.formats.text import unreadable
 from phoneval.records import Corpus, Utterance
 
 _LAYOUTS = {
@@ -38,10 +39,13 @@ def load_corpus(
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
     split = None if split is None else normal_split(split, "--split")
-    entry, path = locate(data)
-    request = Request(path, entry, allow_commands, dict(columns or {}))
-    module, function = entry.reader.split(":")
-    utterances = list(getattr(import_module(f"phoneval.corpora.{module}"), function)(request))
+    try:
+        entry, path = locate(data)
+        request = Request(path, entry, allow_commands, dict(columns or {}))
+        module, function = entry.reader.split(":")
+        utterances = list(getattr(import_module(f"phoneval.corpora.{module}"), function)(request))
+    except OSError as error:
+        raise unreadable(Path(error.filename or data), error) from None
     if not utterances:
         raise InputError(f"{path} holds no utterances")
     _refuse_repeats(utterances)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from phoneval.corpora.files import by_stem, folders, is_clutter, recordings
 from phoneval.corpora.request import Request
 from phoneval.corpora.times import LazyIntervals
-from phoneval.errors import InputError, warn
+from phoneval.errors import InputError, some, warn
 from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_tiers
 from phoneval.formats.audio import AudioFile, MissingAudio
 from phoneval.formats.audio_containers import ZipMember, open_zip
@@ -51,10 +51,14 @@ def read(request: Request) -> Iterator[Utterance]:
     else:
         warn(f"{root} has no {_TABLE}, so the references are the TextGrids' phone tiers")
         references = _from_grids(grids)
+    languages = {word.partition("-")[0] for word in (*audio, *grids)}
+    absent = []
     for word, reference, origin in references:
-        if word not in audio and word not in grids:
-            continue  # A copy may hold only some languages.
         language, grid = word.partition("-")[0], grids.get(word)
+        if word not in audio and not grid:
+            if language in languages:  # A copy may hold only some languages.
+                absent.append(word)
+            continue
         yield Utterance(
             id=word,
             audio=audio.get(word) or MissingAudio(f"{grid} has no audio file"),
@@ -65,6 +69,8 @@ def read(request: Request) -> Iterator[Utterance]:
             word_times=LazyIntervals(_words, grid) if grid else None,
             origin=str(grid) if grid else origin,
         )
+    if absent:
+        warn(f"{root} has no files for these words, which are left out: {some(absent)}")
 
 
 def _find_words(root: Path) -> tuple[dict[str, Audio], dict[str, _Grid]]:
