@@ -39,7 +39,8 @@ def slots_by_ear(
 ) -> list[list[Slot]]:
     """`scored` is against the heard phones. An annotator's own pairing goes before an alignment."""
     heard, predicted = (
-        dict(zip(scored.ids, texts, strict=True)) for texts in (scored.references, scored.hypotheses)
+        dict(zip(scored.ids, texts, strict=True))
+        for texts in (scored.references, scored.hypotheses)
     )
     slots = []
     for id_, positions in three_way(canonical, heard, predicted, scored.convention).items():

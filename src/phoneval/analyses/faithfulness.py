@@ -31,7 +31,9 @@ def find_groups(ids: Sequence[str], columns: Columns, by: Sequence[str]) -> Grou
         if (column := known.get(wanted.casefold())) is None:
             raise unknown_name("column", wanted, columns or ["(the utterances have none)"])
         written = [columns[column].get(id_) for id_ in ids]
-        members = _members([NO_VALUE if each in (None, "") else str(each) for each in written], column)
+        members = _members(
+            [NO_VALUE if each in (None, "") else str(each) for each in written], column
+        )
         if by or len(members) > 1:
             groups[column] = members
     return groups
@@ -71,7 +73,9 @@ def _quartile_bands(numbers: Mapping[str, float], values: Sequence[str]) -> dict
 def measure(
     slots: Sequence[Sequence[Slot]], speakers: Sequence[str | None], groups: Groups, by_ear: bool
 ) -> dict[str, Any]:
-    def rates(counts: NDArray[np.int64], among: Sequence[int] = range(len(slots))) -> dict[str, Any]:
+    def rates(
+        counts: NDArray[np.int64], among: Sequence[int] = range(len(slots))
+    ) -> dict[str, Any]:
         return _rates(counts[list(among)], [speakers[position] for position in among], by_ear)
 
     counts = _counts(slots, lambda _: "all")["all"]
@@ -112,7 +116,9 @@ def _rates(
     departures, overcorrected, as_heard, as_dictionary, accurate = counts.sum(axis=0).tolist()
     unit, units = resampling_units(speakers)
     sums = resampled_sums(counts, units).T
-    over, heard, right = (shares(sums[part], sums[whole]) for part, whole in ((1, 0), (2, 0), (4, 3)))
+    over, heard, right = (
+        shares(sums[part], sums[whole]) for part, whole in ((1, 0), (2, 0), (4, 3))
+    )
     overcorrection, accuracy = percent(overcorrected, departures), percent(accurate, as_dictionary)
     around = share_interval(over, overcorrected, departures)
     has_both = overcorrection is not None and accuracy is not None

@@ -164,7 +164,9 @@ def _lists(inventory: Any) -> Mapping[str, Iterable[str]]:
     if isinstance(inventory, (str, os.PathLike)):
         return read_phone_lists(Path(inventory))
     lists = inventory if isinstance(inventory, Mapping) else {ANY_LANGUAGE: inventory}
-    return {name: entries_of(each) if isinstance(each, str) else each for name, each in lists.items()}
+    return {
+        name: entries_of(each) if isinstance(each, str) else each for name, each in lists.items()
+    }
 
 
 def _summary(languages: Mapping[str, _Language], threshold: float) -> dict[str, Any]:

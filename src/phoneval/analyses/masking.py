@@ -131,7 +131,11 @@ def _warn_of_other_phones(plans: Sequence[Maskable], convention: Convention) -> 
 def _gaps(plans: Sequence[Maskable], rate: float, read: Callable[[str], list[str]]) -> Gaps:
     return Gaps(
         [
-            [Phone(phone, each.draw < rate) for each in plan.stretches for phone in read(each.label)]
+            [
+                Phone(phone, each.draw < rate)
+                for each in plan.stretches
+                for phone in read(each.label)
+            ]
             for plan in plans
         ]
     )

@@ -98,7 +98,9 @@ def plan_masks(corpus: Corpus, convention: Convention, fill: str, seed: int) -> 
         chance = random.Random(f"{seed} {utterance.id}")
         noise_seed = int(chance.random() * 2**32)
         stretches = [
-            Stretch(_samples(each), each.label, chance.random() if is_phone(each.label) else math.inf)
+            Stretch(
+                _samples(each), each.label, chance.random() if is_phone(each.label) else math.inf
+            )
             for each in _with_releases(utterance.phone_times or ())
         ]
         phones = [each for each in stretches if each.draw < math.inf] or stretches

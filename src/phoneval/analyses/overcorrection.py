@@ -82,13 +82,18 @@ def analyze_overcorrection_files(
         raise InputError("give the dictionary's phones, as --canonical or --canonical-column")
     if not predicted and where.hyp_column is None and where.hyp_tier is None:
         raise InputError(f"give a system's transcripts after {heard}, or --hyp-column")
-    said, hypotheses, dictionary = read_sources(paths, where, Path(canonical) if canonical else None)
+    said, hypotheses, dictionary = read_sources(
+        paths, where, Path(canonical) if canonical else None
+    )
     columns = gather_columns(said, list(map(Path, _listed(metadata))), where.id_column)
     groups = find_groups(list(said.texts), columns, _listed(by))
     rules = Convention.of(convention, silence="drop")
     scores = {
         name: score(
-            said.texts, each.texts, rules.with_alphabets(said.alphabet, each.alphabet), columns=columns
+            said.texts,
+            each.texts,
+            rules.with_alphabets(said.alphabet, each.alphabet),
+            columns=columns,
         )
         for name, each in hypotheses.items()
     }
@@ -128,8 +133,9 @@ def _evidence(
     if not usable:
         raise InputError(
             f"{corpus.name} does not say where speakers departed from the dictionary. Use "
-            "L2-ARCTIC or speechocean762, or a manifest with the dictionary's phones in `canonical` "
-            "and either the phones heard in `reference` or a score for each in `phone_scores`."
+            "L2-ARCTIC or speechocean762, or a manifest with the dictionary's phones in "
+            "`canonical` and either the phones heard in `reference` or a score for each in "
+            "`phone_scores`."
         )
     kept = {each.id for each in usable}
     if lacking := [each.id for each in corpus.utterances if each.id not in kept]:
@@ -140,7 +146,9 @@ def _evidence(
         marks = {each.id: marks_of(each, rules) for each in usable}
         return "scores", usable, partial(slots_by_mark, marks=marks, cutoffs=cutoffs)
     annotations = {
-        each.id: pairs for each in usable if isinstance(pairs := each.labels.get("annotation"), list)
+        each.id: pairs
+        for each in usable
+        if isinstance(pairs := each.labels.get("annotation"), list)
     }
     canonical = {each.id: each.canonical or "" for each in usable}
     return "heard", usable, partial(slots_by_ear, canonical, annotations=annotations)

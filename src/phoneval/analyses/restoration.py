@@ -62,7 +62,9 @@ class Gaps:
         return total / _CHANCE_DRAWS
 
     def _pack(self, transcripts: Sequence[Sequence[str]]) -> tuple[kernel.Ids, kernel.Offsets]:
-        return kernel.pack([[self._numbers.get(phone, 0) for phone in each] for each in transcripts])
+        return kernel.pack(
+            [[self._numbers.get(phone, 0) for phone in each] for each in transcripts]
+        )
 
     def _count(
         self, phones: kernel.Ids, transcripts: tuple[kernel.Ids, kernel.Offsets]

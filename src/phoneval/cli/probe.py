@@ -1,7 +1,5 @@
 """`phoneval probe`: one system on one downstream task."""
 
-import re
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +7,7 @@ import click
 from phoneval.cli.options.common import json_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.probe import KINDS, method_options, task_options
 from phoneval.cli.options.system import system_options
 from phoneval.cli.output import print_json, print_line, print_table
 
@@ -21,30 +20,11 @@ _METRIC_NAMES = {"macro_f1": "macro F1", "kendall_tau": "Kendall's tau"}
 @click.option(
     "--kind",
     required=True,
-    type=click.Choice(["transcript", "representation", "prompt"]),
+    type=KINDS,
     help="Train on transcripts, train on hidden states, or ask an audio language model.",
 )
-@click.option(
-    "--label",
-    multiple=True,
-    metavar="COLUMN",
-    help="What to predict, for a task of your own. For a place: LATITUDE,LONGITUDE.",
-)
-@click.option(
-    "--target",
-    type=click.Choice(["classes", "scale", "place"]),
-    help="What the labels are. Whole numbers are taken as classes unless you say scale.",
-)
-@click.option("--seeds", default=5, show_default=True, metavar="N", help="How many to train.")
-@click.option("--layer", default="last", show_default=True, help="last, mix (learned) or a number.")
-@click.option(
-    "--train",
-    multiple=True,
-    metavar="KEY=VALUE",
-    help="Change learning_rate, batch_size, min_epochs, max_epochs or patience.",
-)
-@click.option("--few-shot", is_flag=True, help="Show the model one training clip for each label.")
-@click.option("--instruction", metavar="TEXT", help="Describe the task to a prompted model.")
+@task_options
+@method_options
 @system_options
 @data_options
 @execution_options
@@ -53,11 +33,9 @@ _METRIC_NAMES = {"macro_f1": "macro F1", "kendall_tau": "Kendall's tau"}
 def command(
     system: str,
     data: str,
-    label: tuple[str, ...],
-    layer: str,
-    train: tuple[str, ...],
+    task_options: dict[str, Any],
+    method_options: dict[str, Any],
     data_options: dict[str, Any],
-    out: Path,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -68,16 +46,7 @@ def command(
     """
     from phoneval.probes.probe import probe
 
-    result = probe(
-        system,
-        data,
-        label=label or None,
-        layer=int(layer) if re.fullmatch(r"-?[0-9]{1,4}", layer) else layer,
-        training={key.strip(): value for key, _, value in (each.partition("=") for each in train)},
-        out=out,
-        **options,
-        **data_options,
-    )
+    result = probe(system, data, **options, **task_options, **method_options, **data_options)
     if as_json:
         print_json(result.to_dict())
     else:

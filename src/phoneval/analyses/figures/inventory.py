@@ -61,9 +61,7 @@ def _draw_languages(axes: Axes, languages: list[Record]) -> None:
 
 def _draw_phones(axes: Axes, language: Record) -> None:
     phones = [
-        (each, status)
-        for status in ("found", "spurious", "unjudged")
-        for each in language[status]
+        (each, status) for status in ("found", "spurious", "unjudged") for each in language[status]
     ]
     phones = sorted(phones, key=lambda each: -each[0]["predicted"])[:_MOST_BARS]
     for status in dict.fromkeys(status for _, status in phones):

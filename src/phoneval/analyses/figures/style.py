@@ -43,7 +43,9 @@ _LOOK = {
 }
 
 
-def save_figure(draw: Callable[[Figure, Record], None], summary: Record, beside: Path) -> list[Path]:
+def save_figure(
+    draw: Callable[[Figure, Record], None], summary: Record, beside: Path
+) -> list[Path]:
     paths = [beside.with_suffix(suffix) for suffix in (".svg", ".png")]
     with matplotlib.style.context(["default", _LOOK]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
@@ -74,3 +76,8 @@ def short(label: object, most: int = 40) -> str:
     """Users' text as a label. Control characters would make an SVG unreadable."""
     text = "".join(" " if unicodedata.category(each) == "Cc" else each for each in str(label))
     return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def label_text(label: object) -> str:
+    """A class, a score or a place."""
+    return f"{label[0]:.1f}, {label[1]:.1f}" if isinstance(label, list) else short(label, 20)

@@ -2,7 +2,7 @@
 
 import click
 
-from phoneval.cli.analyze import inventory, masking, overcorrection
+from phoneval.cli.analyze import attribution, bias, inventory, masking, overcorrection
 
 
 @click.group("analyze")
@@ -10,5 +10,5 @@ def command() -> None:
     """Tell whether a system listens or guesses."""
 
 
-for module in (masking, overcorrection, inventory):
+for module in (masking, overcorrection, inventory, attribution, bias):
     command.add_command(module.command)

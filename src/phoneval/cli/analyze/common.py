@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from phoneval.analyses.result import AnalysisResult
 
 Summary = dict[str, Any]
+SYSTEM_OPTIONS = (
+    *("assignments", "trust_remote_code", "split", "limit", "allow_commands", "columns"),
+    *("workers", "device", "shard", "scheduler", "time_limit"),
+)
+"""Those that mean nothing unless a system hears a corpus."""
 
 
 def finish(result: AnalysisResult, as_json: bool, view: Callable[[Summary], None]) -> None:
@@ -24,7 +29,9 @@ def finish(result: AnalysisResult, as_json: bool, view: Callable[[Summary], None
     if as_json:
         print_json(summary)
     else:
-        subset = f" (a subset: --limit {summary['data']['limit']:,})" if summary.get("subset") else ""
+        subset = (
+            f" (a subset: --limit {summary['data']['limit']:,})" if summary.get("subset") else ""
+        )
         print_line(summary["title"] + subset)
         view(summary)
         print_line()
@@ -55,8 +62,8 @@ def refuse_options(names: Iterable[str], because: str) -> None:
         raise InputError(f"{because}, so leave out {some(flags)}")
 
 
-SYSTEM_OPTIONS = (
-    *("assignments", "trust_remote_code", "split", "limit", "allow_commands", "columns"),
-    *("workers", "device", "shard", "scheduler", "time_limit"),
-)
-"""Those that mean nothing unless a system hears a corpus."""
+def label_cell(label: object) -> str:
+    """A class, a score, a place, or no valid answer."""
+    if isinstance(label, list):
+        return f"{label[0]:.2f}, {label[1]:.2f}"
+    return "invalid" if label is None else str(label)

@@ -80,7 +80,8 @@ def _print_phones(language: Summary) -> None:
     for status, name in names.items():
         count = "reference" if status == "missed" else "predicted"
         phones = [
-            each["phone"] + (f" ×{each[count]:,}" if each[count] else "") for each in language[status]
+            each["phone"] + (f" ×{each[count]:,}" if each[count] else "")
+            for each in language[status]
         ]
         if phones:
             print_line(f"  {name}: {some(phones, 60)}")

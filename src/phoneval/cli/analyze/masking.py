@@ -62,7 +62,16 @@ def command(
 
 
 def _view(summary: Summary) -> None:
-    header = ["masked", "PFER", "PER", "insertions", "restored", "95% interval", "chance", "audible"]
+    header = [
+        "masked",
+        "PFER",
+        "PER",
+        "insertions",
+        "restored",
+        "95% interval",
+        "chance",
+        "audible",
+    ]
     for system in summary["systems"]:
         points = [each for each in summary["rates"] if each["system"] == system]
         print_table(header, map(_row, points), title=f"{system}, with {summary['fill']}", labels=0)

@@ -1,0 +1,160 @@
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import phoneval
+from phoneval import Convention, InputError, PhonevalWarning
+from phoneval.analyses.phone_lists import as_inventories, read_phone_lists
+from phoneval.records import Utterance
+from support.beeps import Reciter, corpus_of
+from support.files import put
+
+
+@pytest.fixture(scope="module")
+def analyse(tmp_path_factory):
+    """Clips are (language, reference, output)."""
+    out = tmp_path_factory.mktemp("out")
+
+    def run(*clips, **options):
+        utterances = [
+            Utterance(f"u{number}", language=language, reference=reference, text=output)
+            for number, (language, reference, output) in enumerate(clips)
+        ]
+        return phoneval.analyze_inventory(Reciter(), corpus_of(*utterances), out=out, **options)
+
+    return run
+
+
+def phones(language, status):
+    return [each["phone"] for each in language[status]]
+
+
+def test_the_worked_case_with_counts_and_examples(analyse, table, drawing):
+    found = analyse(("x", "pata", "pʰata"), ("x", "ka", "bi"))
+    assert found.exact == pytest.approx({"precision": 40, "recall": 50, "f1": 400 / 9})
+    assert found.featured["f1"] == pytest.approx(94.8, abs=0.05)
+    (language,) = found.languages
+    assert language["found"][0] == {
+        "phone": "a",
+        "predicted": 2,
+        "reference": 3,
+        "examples": ["u0"],
+    }
+    assert language["missed"][0] == {
+        "phone": "k",
+        "predicted": 0,
+        "reference": 1,
+        "examples": ["u1"],
+    }
+    assert phones(language, "spurious") == ["pʰ", "b", "i"]
+    assert found.tuned is language["tuned"] is None
+    assert [row["status"] for row in table(found, "-phones")].count("missed") == 2
+    assert len(table(found, "-curve")) == len(found.curve) > 5
+
+
+def test_a_threshold_is_tuned_on_the_other_languages_only(analyse, drawing):
+    # A rare z is a slip in the first language, and a real phone in the second.
+    output = "pa" * 49 + "tz"
+    found = analyse(("noisy", "pa", output), ("rich", "patz", output), ("new", None, "kkkki"))
+    new, noisy, rich = found.languages
+    assert (noisy["tuned"]["threshold"], rich["tuned"]["threshold"]) == (0, 1.5)
+    assert found.tuned["exact"]["f1"] == pytest.approx(200 / 3)
+    assert found.exact["f1"] == pytest.approx((100 + 200 / 3) / 2)
+    curve = {point["threshold"]: point["exact"]["recall"] for point in found.curve}
+    assert (curve[1], curve[1.5]) == (100, 75)
+    assert (new["against"], new["exact"], new["tuned"]["inventory"]) == (None, None, ["k", "i"])
+
+
+def test_a_chosen_threshold_moves_rare_phones_to_missed(analyse):
+    (language,) = analyse(("x", "pat", "papapapapt"), threshold=20).languages
+    assert language["inventory"] == ["p", "a"]
+    assert language["missed"] == [
+        {"phone": "t", "predicted": 1, "reference": 1, "examples": ["u0"]}
+    ]
+
+
+def test_a_list_takes_the_place_of_the_references(analyse):
+    with pytest.warns(PhonevalWarning, match="the inventory lacks y"):
+        found = analyse(("x", "mu", "ga"), ("y", "mu", "mu"), inventory={"X": "/ɡ/, a, qʼ"})
+    x, y = found.languages
+    assert (x["against"], y["against"]) == ("list", "references")
+    assert (phones(x, "found"), phones(x, "missed")) == (["ɡ", "a"], ["qʼ"])
+
+
+def test_untranscribed_clips_add_no_spurious_phones(analyse):
+    with pytest.warns(PhonevalWarning, match="1 clips have no reference"):
+        assert analyse(("x", "pa", "pa"), ("x", "", "ki")).exact["precision"] == 100
+
+
+def test_silent_output_scores_0(analyse):
+    assert analyse(("x", "pa", "")).exact == {"precision": 0, "recall": 0, "f1": 0}
+
+
+def test_a_new_language_needs_no_reference(tmp_path, phoneval_cli, drawing):
+    manifest = put(tmp_path, "field.csv", "audio,text\n1.wav,pata\n2.wav,ka\n")
+    command = ["analyze", "inventory", "support.beeps:Reciter", manifest, "--out", tmp_path]
+    assert "Written: a ×3, p ×1, t ×1, k ×1" in phoneval_cli(*command).stdout
+    own = put(tmp_path, "phones.txt", "p t\na i\n")
+    assert "Missed: i\n  Spurious: k ×1" in phoneval_cli(*command, "--inventory", own).stdout
+    assert "from 0 to 100" in phoneval_cli(*command, "--threshold=nan", status=2).stderr
+    printed = json.loads(phoneval_cli(*command, "--json").stdout)
+    assert (printed["exact"], printed["curve"]) == (None, [])
+
+
+def inventories(path, languages=("abk",), **options):
+    return as_inventories(read_phone_lists(path), languages, Convention(**options))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("list.txt", "# Consonants, then vowels\np, tʰ\n\n/a/ [i]\n"),
+        ("list.csv", '\ufeff"p"\r\ntʰ,,\r\na;i\r\n'),
+        ("list.csv", "Phone\np\ntʰ\na\ni\n"),
+        ("list.csv", "language,phones\nabk,p tʰ a i\neng,θ\n"),
+        (
+            "list.tsv",
+            "InventoryID\tISO6393\tPhoneme\n"
+            + "".join(f"1\tabk\t{x}\n" for x in ("p", "tʰ", "a", "i")),
+        ),
+        ("list.jsonl", '{"language": "abk", "phones": ["p", "tʰ", "a", "i"]}\n'),
+    ],
+)
+def test_lists_as_people_keep_them(tmp_path, name, content):
+    assert inventories(put(tmp_path, name, content)) == {"abk": {"p", "tʰ", "a", "i"}}
+
+
+def test_an_affricate_is_split_aloud_or_kept_whole(tmp_path):
+    path = put(tmp_path, "list.txt", "tʃ a")
+    with pytest.warns(PhonevalWarning, match="several phones: tʃ. --units written"):
+        assert inventories(path) == {"abk": {"t", "ʃ", "a"}}
+    assert len(inventories(path, units="written")["abk"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "languages", "fault"),
+    [
+        ("p a", ["abk", "eng"], "must be a table"),
+        ("language,phones\nfra,p a\n", ["abk"], "no phones for abk. Its languages are: fra"),
+        ("language,phones\nabk,p\n,a\n", ["abk"], ":3: the language is empty"),
+        ("language,sounds\nabk,p\n", ["abk"], "no column 'phones'"),
+        ("p t\nVowels: a i\n", ["abk"], ":2: 'Vowels' is no phone"),
+        ("AA AE DH NG", ["abk"], "looks like ARPAbet"),
+        ("", ["abk"], "no phones for abk"),
+    ],
+)
+def test_unclear_lists_are_refused(tmp_path, content, languages, fault):
+    with pytest.raises(InputError, match=fault):
+        inventories(put(tmp_path, "list.csv", content), languages)
+
+
+@pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
+@settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.sampled_from([b"", b"language,phones\nabk,"]), st.binary() | st.text().map(str.encode))
+def test_any_bytes_give_phones_or_a_clear_error(tmp_path, start, content):
+    try:
+        assert inventories(put(tmp_path, "list.csv", start + content))["abk"]
+    except InputError as error:
+        assert str(error)
