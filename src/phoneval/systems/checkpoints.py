@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,7 +12,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import InputError, NotReadyError
+from phoneval.errors import InputError, NotReadyError, PhonevalError
+
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,10 @@ class Checkpoint:
         self._layout = layout
         self._asked = revision
         self._commit: str | None = None
-        path = Path(model).expanduser()
-        self._local = path.resolve() if path.is_dir() else None
-        if self._local is None and (path.exists() or model[0] in "./~" or model.count("/") > 1):
+        # Unlike pathlib's, these calls raise nothing for an unknown user or an overlong name.
+        path = os.path.expanduser(model.replace("\0", "?"))  # noqa: PTH111
+        self._local = Path(path).resolve() if os.path.isdir(path) else None  # noqa: PTH112
+        if self._local is None and not _HUB_ID.fullmatch(model):
             raise InputError(f"the model {model} is neither a folder nor a Hub id (OWNER/NAME)")
         if self._local and revision:
             raise InputError(f"the setting revision is for Hub models, and {model} is a folder")
@@ -62,20 +67,28 @@ class Checkpoint:
         return {"model": "folder", "revision": digest.hexdigest()}
 
     def is_here(self) -> bool:
-        folder = self._local or self._snapshot()
-        return folder is not None and not self._layout.select(_names_in(folder))[1]
+        """A download may have been cut short, or made for a family that reads fewer files."""
+        if (folder := self._local or self._snapshot()) is None:
+            return False
+        present = _names_in(folder)
+        wanted, missing = self._layout.select(self._published() or present)
+        return not missing and set(wanted) <= set(present)
 
     def fetch(self) -> Path:
         """The folder that holds the files, after downloading any that it lacks."""
         if self._local:
             self._local_files(self._local)
             return self._local
-        from huggingface_hub import hf_hub_download, list_repo_files
+        from huggingface_hub import hf_hub_download, snapshot_download
 
         commit = self._pinned_commit()
-        if not self.is_here():
-            with self._explaining():
-                names, missing = self._layout.select(list_repo_files(self.model, revision=commit))
+        with self._explaining():
+            if not self._published():  # This caches the list of files, if the Hub can be reached.
+                snapshot_download(self.model, revision=commit, allow_patterns=self._layout.anchor)
+            if not self.is_here():
+                if not (published := self._published()):
+                    raise ConnectionError("the Hub gave no list of its files")
+                names, missing = self._layout.select(published)
                 if missing:
                     raise InputError(f"the model {self.model} has no {missing[0]}")
                 for name in names:
@@ -105,6 +118,19 @@ class Checkpoint:
             raise InputError(f"the model folder {self.model} has no {missing[0]}")
         return names
 
+    def _published(self) -> list[str]:
+        """The commit's files, as far as the cache knows."""
+        from huggingface_hub import get_cached_repo_tree
+        from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+        if self._local:
+            return []
+        try:
+            tree = get_cached_repo_tree(self.model, revision=self._commit or self._asked)
+        except CachedRepoTreeNotFoundError:
+            return []
+        return [each.path for each in tree]
+
     def _snapshot(self) -> Path | None:
         from huggingface_hub import try_to_load_from_cache
 
@@ -128,16 +154,10 @@ class Checkpoint:
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
-        from huggingface_hub.errors import HFValidationError
-
         try:
             yield
-        except InputError:
+        except PhonevalError:
             raise
-        except HFValidationError:
-            raise InputError(
-                f"the model {self.model} is neither a folder nor a Hub id (OWNER/NAME)"
-            ) from None
         except Exception as error:  # Each release of the client has its own HTTP library.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
             raise NotReadyError(

@@ -1,6 +1,8 @@
 """A hash of a user's function, class or object that is the same in every process."""
 
 import hashlib
+import os
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
@@ -14,11 +16,13 @@ import numpy as np
 from phoneval.systems.checkpoints import file_digest
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, PurePath)
+_WEIGHTS = (".bin", ".ckpt", ".gguf", ".h5", ".nemo", ".onnx", ".pt", ".pth", ".safetensors")
+_QUOTED = re.compile(r"""(?<=["'])[^"'\n]+(?=["'])""")
 _INSTALLED = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 
 
 class Fingerprint:
-    """Covers code, the files that hold it, and the values that it carries.
+    """Covers code, the files that hold it, the values that it carries and the weights it names.
 
     `opaque` names the types whose state could not be read, such as a native model handle.
     """
@@ -30,6 +34,8 @@ class Fingerprint:
         self.digest = self._digest(target)
 
     def _digest(self, value: Any) -> str:
+        if isinstance(value, str | PurePath):
+            return repr(value) + _weights_digest(str(value))
         if isinstance(value, _PLAIN):
             return repr(value)
         if id(value) in self._open:
@@ -91,8 +97,29 @@ def _file_of(module: str | None) -> Path | None:
 
 
 def _source(module: str | None) -> str | None:
-    file = _file_of(module)
-    return file_digest(file) if file else None
+    """A module's file and, if it is the user's own, the weights that it names."""
+    if (file := _file_of(module)) is None:
+        return None
+    if file.suffix != ".py" or _is_library(module):
+        return file_digest(file)
+    named = _QUOTED.findall(file.read_text(encoding="utf-8", errors="replace"))
+    places = (place for name in named for place in (name, str(file.parent / name)))
+    return file_digest(file) + "".join(dict.fromkeys(map(_weights_digest, places)))
+
+
+def _weights_digest(name: str) -> str:
+    """Training overwrites `best.pt`, and leaves the code that loads it as it was."""
+    is_weights = name.endswith(_WEIGHTS) and os.path.isfile(name)  # noqa: PTH113
+    return file_digest(Path(name)) if is_weights else ""
+
+
+def weights_in(setting: object) -> str:
+    """A hash of the weights file that a setting names, or of those at the top of its folder."""
+    if not isinstance(setting, str | PurePath):
+        return ""
+    is_folder = os.path.isdir(setting)  # noqa: PTH112
+    names = sorted(map(str, Path(setting).iterdir())) if is_folder else [str(setting)]
+    return "".join(map(_weights_digest, names))
 
 
 def _is_library(module: str | None) -> bool:

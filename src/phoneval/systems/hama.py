@@ -1,5 +1,6 @@
 """hama: a small CTC recogniser whose weights come in its wheel."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -28,10 +29,11 @@ class Hama(BuiltIn):
         return {"revision": version("hama")}
 
     def check_installed(self) -> None:
-        if find_spec("hama") is None:
+        # Its wheel installs on Windows too, and fails only when a model is built.
+        if sys.platform == "win32" or find_spec("hama") is None:
             raise NotReadyError(
-                "hama is not installed, and has no library for Windows. "
-                "On Linux or macOS, run: pip install hama"
+                "hama is not installed or cannot run here: it has no library for Windows. "
+                "On Linux (WSL counts) or macOS, run: pip install hama"
             )
 
     def load(self, device: str) -> None:

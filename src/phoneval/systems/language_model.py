@@ -16,7 +16,7 @@ from phoneval.systems.base import Clip, Prompt
 from phoneval.systems.builtin import BuiltIn, failure
 from phoneval.systems.replies import Reply, read_reply
 from phoneval.systems.settings import setting
-from phoneval.systems.windows import SHORTEST_WINDOW_SECONDS, LongAudio, join_texts, padded, windows
+from phoneval.systems.windows import LongAudio, join_texts, padded, window_setting, windows
 
 TRANSCRIPTION = Prompt(
     instruction=(
@@ -51,7 +51,7 @@ class LanguageModel(BuiltIn):
     top_p: float = setting(0.95, least=0, most=1)
     seed: int = 42
     long_audio: LongAudio = "chunk"
-    window: float = setting(80.0, least=SHORTEST_WINDOW_SECONDS)
+    window: float = window_setting(80.0)
     concurrency: int = setting(8, least=1, most=256, keyed=False)
     timeout: float = setting(120.0, least=0.1, keyed=False)
     attempts: int = setting(5, least=1, keyed=False)

@@ -40,7 +40,9 @@ class Powsm(TorchSystem):
     ctc_weight: float = setting(0.3, least=0, most=1)
 
     def layout(self) -> Layout:
-        return Layout("meta.yaml", [["*config.yaml"], ["*.pth"]], ["*.npz", "*.model"], nested=True)
+        # Beside `exp`, the Hub's copy has a folder with a second model that is not the paper's.
+        required = [["exp/*config.yaml", "*config.yaml"], ["exp/*.pth", "*.pth"]]
+        return Layout("meta.yaml", required, ["*.npz", "*.model"], nested=True)
 
     def check_installed(self) -> None:
         try:

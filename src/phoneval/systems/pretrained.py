@@ -14,6 +14,10 @@ from phoneval.systems.windows import LongAudio
 T = TypeVar("T")
 
 
+class NoSuchLayerError(InputError, NotReadyError):
+    """Bad input that no clip can get past, so it ends the run instead of failing each clip."""
+
+
 @dataclass(kw_only=True, eq=False)
 class Pretrained(BuiltIn):
     extra: ClassVar[str]
@@ -68,5 +72,5 @@ def chosen_layers(layers: Sequence[T], layer: int | str) -> Sequence[T]:
         return layers
     index = -1 if layer == "last" else layer
     if not isinstance(index, int) or not -len(layers) <= index < len(layers):
-        raise InputError(f"there is no layer {layer}. Choose 0 to {len(layers) - 1}, last or all.")
+        raise NoSuchLayerError(f"there is no layer {layer}: this model has 0 to {len(layers) - 1}")
     return [layers[index]]

@@ -37,6 +37,8 @@ def parse_settings(
             raise InputError(f"{system} has no settings, but was given {key!r}")
         if name not in types:
             raise unknown_name(f"{system} setting", key, types)
+        if name in parsed:
+            raise InputError(f"the setting {name} is given two values")
         parsed[name] = _parse_value(name, value, types[name])
     return parsed
 

@@ -16,7 +16,7 @@ from phoneval.errors import InputError, PhonevalError, unknown_name, warn
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, Prompt, System
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.fingerprint import Fingerprint
+from phoneval.systems.fingerprint import Fingerprint, weights_in
 from phoneval.systems.settings import parse_settings
 
 
@@ -38,7 +38,12 @@ class FunctionSystem(System):
 
     def identity(self) -> dict[str, Any]:
         settings = {name: _json_ready(value) for name, value in self.settings.items()}
-        return {"family": "user", **source_identity(self.target, self.name), "settings": settings}
+        return {
+            "family": "user",
+            **source_identity(self.target, self.name),
+            "settings": settings,
+            **_weights_named(self.settings),
+        }
 
     def load(self, device: str) -> None:
         if not isinstance(self.target, type):
@@ -82,7 +87,7 @@ class ImportedSystem(System):
         self._source: dict[str, Any] = {}
         if not isinstance(self._inner, FunctionSystem):
             # Before `load`, so that an instance's identity never takes in its loaded model.
-            self._source = source_identity(self._inner, name)
+            self._source = source_identity(self._inner, name) | _weights_named(settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ImportedSystem, self._arguments
@@ -160,6 +165,11 @@ def source_identity(target: Any, name: str) -> dict[str, Any]:
             "Give it a `revision` attribute, and change that with the model."
         )
     return {"code": fingerprint.digest, "revision": _json_ready(revision)}
+
+
+def _weights_named(settings: Mapping[str, Any]) -> dict[str, Any]:
+    found = {name: digest for name, value in settings.items() if (digest := weights_in(value))}
+    return {"weights": found} if found else {}
 
 
 def _json_ready(value: object) -> object:

@@ -16,6 +16,7 @@ from phoneval.systems.base import Clip
 from phoneval.systems.builtin import together
 from phoneval.systems.checkpoints import Layout
 from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.pretrained import NoSuchLayerError
 from phoneval.systems.settings import setting
 from phoneval.systems.torch_runtime import (
     PREPROCESSOR,
@@ -24,7 +25,7 @@ from phoneval.systems.torch_runtime import (
     layer_frames,
     load_transformer,
 )
-from phoneval.systems.windows import FRAME, SHORTEST_WINDOW_SECONDS, Frames, padded
+from phoneval.systems.windows import FRAME, Frames, padded, window_setting
 
 # Two frames: with one, a group norm has nothing to normalise over.
 _SHORTEST_INPUT = 720
@@ -34,7 +35,7 @@ _SHORTEST_INPUT = 720
 class Wav2Vec(TorchSystem):
     family = "hf"
 
-    window: float = setting(30.0, least=SHORTEST_WINDOW_SECONDS)
+    window: float = window_setting(30.0)
     alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = setting("ipa", keyed=False)
 
     @cached_property
@@ -58,9 +59,10 @@ class Wav2Vec(TorchSystem):
         has_head = "phones" in self.gives
         model = load_transformer(AutoModelForCTC if has_head else AutoModel, folder)
         self._extractor = AutoFeatureExtractor.from_pretrained(str(folder), trust_remote_code=False)
+        if (rate := self._extractor.sampling_rate) != SAMPLE_RATE:
+            raise InputError(f"{self.model} takes audio at {rate:,} Hz, not {SAMPLE_RATE:,}")
         config = model.config
-        # Models that read filter banks have no such ratio; they stack two 10 ms frames.
-        self._frame = getattr(config, "inputs_to_logits_ratio", FRAME)
+        self._frame = _samples_per_frame(config)
         # A group norm takes in the padding, whatever the mask says.
         ignores_padding = (
             config.model_type == "wav2vec2"
@@ -69,7 +71,14 @@ class Wav2Vec(TorchSystem):
         )
         self._model = model.to(self.place(device, batches=ignores_padding))
         if has_head:
-            self._vocabulary = Vocabulary(_read_tokens(folder), config.pad_token_id, self._frame)
+            tokens = _read_tokens(folder)
+            # Fine-tuning recipes often add two tokens, <s> and </s>, that no file names.
+            if len(tokens) < config.vocab_size - 2:
+                raise InputError(
+                    f"the vocab.json in {folder} names {len(tokens):,} of the model's "
+                    f"{config.vocab_size:,} tokens"
+                )
+            self._vocabulary = Vocabulary(tokens, config.pad_token_id, self._frame)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         if "phones" not in self.gives:
@@ -77,6 +86,9 @@ class Wav2Vec(TorchSystem):
         return together(self._predict, clips)
 
     def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
+        if getattr(self._model.config, "add_adapter", False) and layer not in ("last", -1):
+            raise NoSuchLayerError(f"{self.name} gives only its last layer: the frame rates differ")
+
         def encode(audios: list[Waveform]) -> list[Frames]:
             inputs, lengths = self._inputs(audios)
             output = self._model.base_model(**inputs, output_hidden_states=layer != "last")
@@ -111,6 +123,14 @@ class Wav2Vec(TorchSystem):
             return inputs, [None]
         samples = inputs.attention_mask.sum(-1)
         return inputs, self._model._get_feat_extract_output_lengths(samples).tolist()
+
+
+def _samples_per_frame(config: Any) -> int:
+    samples: int = getattr(config, "inputs_to_logits_ratio", FRAME)
+    # Only the models that read filter banks count their adapter in that ratio.
+    if getattr(config, "add_adapter", False) and hasattr(config, "conv_stride"):
+        samples *= config.adapter_stride**config.num_adapter_layers
+    return samples
 
 
 def _read_tokens(folder: Path) -> dict[int, str]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.records import SAMPLE_RATE, Waveform
+from phoneval.systems.settings import setting
 
 LongAudio = Literal["chunk", "truncate"]
 Frames = NDArray[Any]
@@ -17,7 +18,6 @@ Frames = NDArray[Any]
 
 FRAME = 320
 """Samples from one frame to the next, in most encoders."""
-SHORTEST_WINDOW_SECONDS = 8
 _CONTEXT = 2 * SAMPLE_RATE
 _COARSEST_FRAME = 640
 _LETTERS = re.compile("(?s).[\u02b0-\u036f]*")
@@ -30,6 +30,11 @@ class Window(NamedTuple):
     end: int
     keep_start: int
     keep_end: int
+
+
+def window_setting(seconds: float) -> float:
+    """How much a model hears at once. The least is twice the overlap."""
+    return setting(seconds, least=8, most=3600)
 
 
 def windows(samples: int, seconds: float, long_audio: LongAudio = "chunk") -> list[Window]:

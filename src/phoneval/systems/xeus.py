@@ -11,7 +11,7 @@ from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import Layout
 from phoneval.systems.settings import setting
 from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem, load_transformer
-from phoneval.systems.windows import SHORTEST_WINDOW_SECONDS, join_texts, padded, windows
+from phoneval.systems.windows import join_texts, padded, window_setting, windows
 
 _SHORTEST_INPUT = 1600
 
@@ -20,7 +20,7 @@ _SHORTEST_INPUT = 1600
 class PhoneticXeus(TorchSystem):
     family = "phonetic-xeus"
 
-    window: float = setting(30.0, least=SHORTEST_WINDOW_SECONDS)
+    window: float = window_setting(30.0)
     trust_remote_code: bool = setting(False, keyed=False)
 
     def layout(self) -> Layout:

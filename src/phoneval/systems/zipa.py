@@ -10,15 +10,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError
+from phoneval.errors import NotReadyError
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import Layout
 from phoneval.systems.ctc import Vocabulary
-from phoneval.systems.pretrained import Pretrained
-from phoneval.systems.settings import setting
-from phoneval.systems.windows import SHORTEST_WINDOW_SECONDS, Frames, frames_of, padded
+from phoneval.systems.pretrained import NoSuchLayerError, Pretrained
+from phoneval.systems.windows import Frames, frames_of, padded, window_setting
 
 _GRAPHS = {"fp32": "model.onnx", "fp16": "model.fp16.onnx", "int8": "model.int8.onnx"}
 _SHORTEST_INPUT = 1440  # Nine filter-bank frames give one output frame.
@@ -34,7 +33,7 @@ class Zipa(Pretrained):
     modules = ("onnxruntime", "onnx", "kaldi_native_fbank")
 
     precision: Literal["fp32", "fp16", "int8"] = "fp32"
-    window: float = setting(30.0, least=SHORTEST_WINDOW_SECONDS)
+    window: float = window_setting(30.0)
 
     def layout(self) -> Layout:
         return Layout("tokens.txt", [[_GRAPHS[self.precision]]])
@@ -53,7 +52,7 @@ class Zipa(Pretrained):
 
     def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
         if layer not in ("last", -1):
-            raise InputError(f"{self.name} gives only its last layer; the others differ in width")
+            raise NoSuchLayerError(f"{self.name} gives only its last layer: the widths differ")
         name = self._states_name or self._expose_states()
 
         def encode(audios: list[Waveform]) -> list[Frames]:
