@@ -79,9 +79,9 @@ def write_labelled(folder):
     return write_manifest(folder, rows)
 
 
-def write_whole_plan(folder, *, originals=False):
-    """A plan of every task, on the authors' releases or on the originals, that takes seconds."""
-    corpora = {task.name: task.corpora[-1 if originals else 0] for task in TASKS.values()}
+def write_whole_plan(folder):
+    """A plan of every task, on small corpora in the layouts of the authors' releases."""
+    corpora = {task.name: task.corpora[0] for task in TASKS.values()}
     for corpus in set(corpora.values()):
         make_corpus(corpus, folder)
     lines = [

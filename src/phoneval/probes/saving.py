@@ -1,7 +1,6 @@
 """Probes and their checkpoints on disk: named arrays and one JSON record, never a pickle."""
 
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -27,19 +26,19 @@ def save_arrays(path: Path, record: Mapping[str, Any], groups: Groups) -> None:
 
 def load_arrays(path: Path, *wanted: str) -> tuple[dict[str, Any], Groups]:
     """The record, and the `wanted` groups of arrays."""
+    with path.open("rb") as file:
+        try:
+            # All is read, so that the archive's checksums are all checked.
+            arrays = dict(np.load(file, allow_pickle=False))
+            record = dict(json.loads(str(arrays.pop("record"))))
+        except Exception as error:  # The readers of zip and npy share no class of errors.
+            raise InputError(
+                f"{path} is damaged. Delete it, and the probe is trained again."
+            ) from error
+    check_format(record.pop("format", None), PROBE_FORMAT, path)
     groups: dict[str, dict[str, Array]] = {group: {} for group in wanted}
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as saved:
-            record = dict(json.loads(str(saved["record"])))
-            check_format(record.pop("format", None), PROBE_FORMAT, path)
-            for key in saved:
-                group, _, name = key.partition("/")
-                if group in groups:
-                    groups[group][name] = saved[key]
-    except InputError:
-        raise
-    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path} is damaged. Delete it, and the probe is trained again."
-        ) from error
+    for key, array in arrays.items():
+        group, _, name = key.partition("/")
+        if group in groups:
+            groups[group][name] = array
     return record, groups

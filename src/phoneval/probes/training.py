@@ -95,6 +95,10 @@ class _Trainer:
     def __init__(self, job: Job, seed: int, device: str) -> None:
         self.job, self.seed, self.device = job, seed, device
         torch.manual_seed(seed)
+        # Seeding every kind of device takes longer than a small step.
+        self._seed_dropout = (
+            torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed
+        )
         self.model = job.inputs.model(job.target.outputs).to(device)
         self.optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
         self.labels = torch.from_numpy(job.target.encode(job.labels)).to(device)
@@ -139,7 +143,7 @@ class _Trainer:
         epoch, position = divmod(step, self.epoch_steps)
         order = np.random.default_rng([self.seed, epoch]).permutation(job.parts.train)
         batch = order[position * job.schedule.batch_size :][: job.schedule.batch_size]
-        torch.manual_seed(int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]))
+        self._seed_dropout(int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]))
         self.model.train()
         self.optimiser.zero_grad()
         for clips in self._passes(batch):

@@ -1,0 +1,191 @@
+"""Plans from end to end, on small corpora in the real layouts."""
+
+import json
+from functools import partial
+
+import pytest
+from support.files import put
+from support.layouts import make_corpus
+from support.tones import write_labelled, write_manifest, write_whole_plan
+
+import phoneval
+from phoneval.formats.results import read_results
+from phoneval.probes.tasks import TASKS
+
+EAR, ORACLE = "support.tones:Ear", "support.tones:Oracle"
+PROBED = [name for name, task in TASKS.items() if task.target]
+
+
+@pytest.fixture(autouse=True)
+def nothing_fetched(tmp_path, monkeypatch):
+    monkeypatch.setenv("PHONEVAL_DATA", str(tmp_path / "home"))
+
+
+def figures(summary):
+    """Our cells, by table and system."""
+    return {
+        (table["name"], row["system"]): row["cells"]
+        for table in summary["tables"]
+        for row in table["rows"]
+        if not row["published"]
+    }
+
+
+def test_all_15_tasks(tmp_path, phoneval_cli, monkeypatch):
+    monkeypatch.setattr("phoneval.probes.controls._RESAMPLES", 20)
+    run = partial(phoneval_cli, "benchmark", write_whole_plan(tmp_path), "--out", tmp_path / "out")
+    summary = json.loads(run("--json").stdout)
+    found = figures(summary)
+    assert [task["name"] for task in summary["tasks"]] == list(TASKS)
+    assert list(found["pfer", EAR]) == [*list(TASKS)[:6], "Seen", "Unseen"]
+    assert list(found["transcript", EAR]) == [*PROBED, "PI-drc", "Score"]
+    for row in (("transcript", EAR), ("representation", EAR), ("few-shot", ORACLE)):
+        for task in PROBED:
+            cell = found[row][task]
+            assert cell["value"] > cell["details"]["baselines"]["chance"] + 20, (row, task)
+            assert "subset" in cell["marks"]
+    assert found["prompt", ORACLE]["Score"]["invalid_rate"] == pytest.approx(100)
+    assert found["transcript", EAR]["Score"]["marks"] == ["subset", "settings"]
+    assert len(found["groups", EAR]) == 6
+    assert {(each["system"], each["reason"]) for each in summary["skipped"]} == {
+        (ORACLE, "it gives no phones")
+    }
+
+    monkeypatch.setattr("phoneval.running.inference.deal", None)
+    monkeypatch.setattr("phoneval.probes.training._Trainer", None)
+    text = run().stdout
+    [saved] = (each for each in read_results(tmp_path / "out") if each.kind == "benchmark")
+    assert saved.summary == summary
+    for part in ("Whisper-small (published)", "Controls", "How far the rankings agree", "Skipped"):
+        assert part in text
+        assert part in saved.path.with_suffix(".md").read_text("utf-8")
+        assert part in saved.path.with_suffix(".tex").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "task", [task for task in TASKS.values() if task.corpora[1:]], ids=lambda task: task.name
+)
+def test_a_path_may_hold_the_original_corpus(task, tmp_path):
+    make_corpus(task.corpora[1], tmp_path)
+    assert task.open(str(tmp_path / task.corpora[1])).name == task.corpora[1]
+
+
+RECOGNISERS = """
+def by_length(audio):
+    return "pa" if len(audio) < 14_000 else "kit"
+
+def lazy(audio, says="pa"):
+    return says
+"""
+OWN_PLAN = """
+systems = ["{module}:by_length", {{ name = "{module}:lazy", title = "Lazy", settings.says = "pa" }}]
+seeds = 1
+training.transcript.max_epochs = 3
+
+[[tasks]]
+name = "Words"
+data = "clips.csv"
+alphabet = "xsampa"
+provenance = "dictionary:mine"
+
+[[tasks]]
+name = "Size"
+data = "clips.csv"
+label = "size"
+
+[[tasks]]
+name = "PI-drc"
+data = "clips.csv"
+"""
+
+
+@pytest.fixture
+def own_plan(tmp_path):
+    words = [("pa", "short", "aaa"), ("kit", "long", "bbb")] * 10
+    rows = [
+        {"tones": word, "reference": word, "size": size, "language": language}
+        for word, size, language in words
+    ]
+    write_manifest(tmp_path / "study", rows)
+    put(tmp_path, f"study/{tmp_path.name}.py", RECOGNISERS)
+    return put(tmp_path, "study/plan.toml", OWN_PLAN.format(module=tmp_path.name))
+
+
+def test_ones_own_recogniser_on_ones_own_manifest(own_plan, tmp_path):
+    result = phoneval.run_benchmark(own_plan, out=tmp_path / "out")
+    summary, best = result.to_dict(), f"{tmp_path.name}:by_length"
+    found = figures(summary)
+    assert result.ok
+    assert summary["rankings"] == {
+        "pfer: Words": {best: 1, "Lazy": 2},
+        "transcript: Size": {best: 1, "Lazy": 2},
+    }
+    expected = phoneval.score(["pa", "kit"], ["pa", "pa"], convention="prism").pfer
+    assert found["pfer", "Lazy"]["Words"]["value"] == pytest.approx(expected)
+    assert [found["pfer", name]["Words"]["marks"] for name in (best, "Lazy")] == [[], ["settings"]]
+    assert "length" in found["transcript", best]["Size"]["marks"]
+    assert [found["transcript", name]["PI-drc"]["value"] for name in (best, "Lazy")] == [100, 50]
+    assert summary["tasks"][0]["provenance"] == "a dictionary (mine)"
+    assert all(path.stat().st_size for path in result.exports.values())
+
+
+def test_shards_leave_nothing_for_the_last_run_to_hear(
+    own_plan, tmp_path, phoneval_cli, monkeypatch
+):
+    run = partial(phoneval_cli, "benchmark", own_plan, "--out", tmp_path / "out", "--json")
+    for index in (1, 2):
+        assert json.loads(run("--shard", f"{index}/2").stdout)["shard"] == index
+    assert not (tmp_path / "out/results").exists()
+    monkeypatch.setattr("phoneval.running.inference.deal", None)
+    assert json.loads(run().stdout)["ok"]
+
+
+def test_what_is_absent_is_skipped_and_what_is_wrong_fails(tmp_path, phoneval_cli):
+    plan = put(tmp_path, "plan.toml", f'systems = ["{EAR}"]\ntasks = ["PR-tsm", "L2-so"]')
+    data = ["--data", f"PR-tsm={make_corpus('tusom2021', tmp_path)}"]
+    run = partial(phoneval_cli, "benchmark", plan, "--out", tmp_path / "out", "--json", *data)
+    summary = json.loads(run().stdout)
+    [skipped] = summary["skipped"]
+    assert (skipped["task"], skipped["error"]) == ("L2-so", False)
+    assert "phoneval data fetch" in skipped["reason"]
+    assert figures(summary)["pfer", EAR]["PR-tsm"]["marks"] == ["subset", "settings"]
+
+    wrong = json.loads(run("--data", f"L2-so={tmp_path / 'nowhere'}", status=1).stdout)
+    assert "nowhere does not exist" in wrong["skipped"][0]["reason"]
+    assert figures(wrong) == figures(summary)
+
+
+def test_a_plan_that_measures_nothing_fails(tmp_path, phoneval_cli):
+    assert "Skipped" in phoneval_cli("benchmark", "quick", "--out", tmp_path, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["quik"], "there is no plan"),
+        (["quick", "--system", "hamma"], "Did you mean hama"),
+        (["quick", "--data", "L2-so"], "TASK=PATH"),
+        (["quick", "--data", "GEO-v=x"], "unknown task of this plan"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(arguments, message, tmp_path, phoneval_cli):
+    assert message in phoneval_cli("benchmark", *arguments, "--out", tmp_path, status=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_scheduler_does_the_hearing(tmp_path, phoneval_cli):
+    distributed = pytest.importorskip("distributed")
+    plan = f"""
+        systems = ["{EAR}"]
+        tasks = [{{ name = "Pitch", data = "clips.csv", label = "pitch" }}]
+        kinds = ["representation"]
+        seeds = 1
+        training.representation = {{ learning_rate = 0.05, max_epochs = 30 }}
+    """
+    write_labelled(tmp_path)
+    run = partial(phoneval_cli, "benchmark", put(tmp_path, "plan.toml", plan), "--json", "--out")
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        remote = run(tmp_path / "remote", "--scheduler", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks >= 30
+    assert remote.stdout == run(tmp_path / "local").stdout

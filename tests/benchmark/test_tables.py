@@ -1,0 +1,120 @@
+"""The leaderboard, from figures that are given."""
+
+import csv
+import math
+
+import pytest
+from scipy.stats import kendalltau
+
+from phoneval.benchmark.cells import SCORE_WEIGHTS, Cell, aggregate
+from phoneval.benchmark.export import export
+from phoneval.benchmark.layout import remarks
+from phoneval.benchmark.published import published
+from phoneval.benchmark.tables import leaderboard
+from phoneval.formats.results import save_result
+from phoneval.probes.tasks import TASKS
+
+METRICS = {name: task.metric for name, task in TASKS.items()}
+SCORED = ["DYS-ez", "DYS-ua", "CSD-us", "L1-eda", "L1-arc", "L2-so"]
+PUBLISHED_ROWS = [
+    figures
+    for table in ("transcript", "representation", "prompt")
+    for figures in published(table).values()
+]
+
+
+def cells(tasks, value, **more):
+    return {task: Cell(value=value, **more) for task in tasks}
+
+
+def ours(table):
+    return {row["system"]: row["cells"] for row in table["rows"] if not row["published"]}
+
+
+def test_the_aggregate_gives_all_21_published_scores():
+    assert (list(SCORE_WEIGHTS), len(PUBLISHED_ROWS)) == (SCORED, 21)
+    for figures in PUBLISHED_ROWS:
+        score = aggregate({task: Cell(value=figures[task]) for task in SCORED}, SCORE_WEIGHTS)
+        # Half a last digit for the tasks' rounding, and half for the score's.
+        assert score.value == pytest.approx(figures["Score"], abs=0.1)
+
+
+def test_an_aggregate_carries_its_tasks_marks_and_errors():
+    first = Cell(value=10, sd=6, interval=[4, 16], marks=["subset", "length"])
+    second = Cell(value=20, sd=8, interval=[12, 28])
+    mean = aggregate({"a": first, "b": second}, {"a": 1, "b": 1})
+    assert (mean.value, mean.sd, mean.interval, mean.marks) == (15, 5, [10, 20], ["subset"])
+
+
+def test_no_aggregate_is_given_over_a_missing_task():
+    figures = {"partial": cells(SCORED[1:], 90), "whole": cells(SCORED, 10)}
+    [table] = leaderboard({"transcript": figures}, METRICS)["tables"]
+    assert list(ours(table)) == ["whole", "partial"]
+    assert "Score" not in ours(table)["partial"]
+    assert table["notes"][0].startswith("No Score is given for partial")
+
+
+def test_seen_and_unseen_are_plain_means_ranked_from_the_lowest():
+    tasks = [name for name in TASKS if name.startswith("PR-")]
+    rising = {task: Cell(value=10.0 * n) for n, task in enumerate(tasks)}
+    [table] = leaderboard({"pfer": {"rising": rising, "flat": cells(tasks, 30)}}, METRICS)["tables"]
+    row = ours(table)["rising"]
+    found = [(row[name]["value"], row[name]["rank"]) for name in ("Seen", "Unseen")]
+    assert found == [(pytest.approx(10), 1), (pytest.approx(40), 2)]
+    [powsm] = (row for row in table["rows"] if row["system"] == "POWSM")
+    assert powsm["published"]
+    assert powsm["cells"]["Seen"]["value"] == pytest.approx((13.7 + 11.3 + 27.6) / 3)
+
+
+def test_rankings_agree_by_kendalls_tau_and_a_better_pfer_is_lower():
+    pfer, tau = [10, 20, 30, 40], [50, 30, 40, 20]
+    measured = {
+        "pfer": {str(n): cells(["PR-vox"], value) for n, value in enumerate(pfer)},
+        "transcript": {str(n): cells(["L2-so"], value) for n, value in enumerate(tau)},
+        "representation": {str(n): cells(["L2-so"], 5) for n in range(4)},
+    }
+    [pair] = (each for each in leaderboard(measured, METRICS)["agreement"] if not each["published"])
+    assert (pair["first"], pair["second"], pair["systems"]) == (
+        "pfer: PR-vox",
+        "transcript: L2-so",
+        4,
+    )
+    assert pair["kendall_tau"] == pytest.approx(-100 * kendalltau(pfer, tau).statistic)
+
+
+def test_the_probes_meet_only_on_groups_that_both_have_whole():
+    measured = {
+        "transcript": {"one": cells(SCORED, 10)},
+        "representation": {"one": cells(SCORED[:5], 30)},
+    }
+    row = ours(leaderboard(measured, METRICS)["tables"][-1])["one"]
+    assert {name: cell["value"] for name, cell in row.items()} == pytest.approx(
+        {"pathological: transcript": 10, "pathological: representation": 30}
+    )
+
+
+def summary_of(measured, skipped=()):
+    rest = {"published_source": "the paper", "tasks": [], "skipped": list(skipped)}
+    return leaderboard(measured, METRICS) | rest
+
+
+def test_a_remark_names_only_the_pairs_that_it_concerns():
+    pairs = ["a1", "a2", "b1", "b2", "c2"]
+    skipped = [{"system": system, "task": task, "reason": "no"} for system, task in pairs]
+    assert remarks(summary_of({}, skipped)) == {"Skipped": ["a, b on 1, 2: no", "c on 2: no"]}
+
+
+def test_exports_keep_a_name_as_text_and_figures_unrounded(tmp_path):
+    name = "=my_model|<b> 100% \\input{x}"
+    more = {"invalid_rate": 2.0, "marks": ["subset"], "details": {"baselines": {"length": 1.5}}}
+    summary = summary_of({"prompt": {name: cells(["L2-so"], math.pi, **more)}})
+    paths = export(save_result(tmp_path, "benchmark", "plan", 1, summary))
+    markdown, latex = (paths[kind].read_text("utf-8") for kind in ("markdown", "latex"))
+    assert r"| 1 | =my\_model\|\<b\> 100% \\input{x} | 3.1\* (2.0% invalid) |" in markdown
+    assert "| Qwen3-Omni (published) | 49.8 |" in markdown
+    assert (
+        r"=my\_model\textbar{}\textless{}b\textgreater{} 100\% \textbackslash{}input\{x\}" in latex
+    )
+    with paths["csv"].open(encoding="utf-8-sig", newline="") as file:
+        row = next(csv.DictReader(file))
+    assert (row["system"], float(row["value"]), row["length"]) == (f"'{name}", math.pi, "1.5")

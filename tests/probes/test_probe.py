@@ -1,0 +1,143 @@
+"""From a manifest to a saved result."""
+
+import json
+import shutil
+
+import pytest
+from support.tones import Ear, write_manifest
+from support.toy_systems import Log, Toy, write_clip
+
+import phoneval
+from phoneval.errors import InputError, PhonevalWarning
+from phoneval.formats.results import read_results
+
+EAR = "support.tones:Ear"
+BRIEF = {"learning_rate": 0.05, "min_epochs": 30, "max_epochs": 30}
+
+
+def probe_states(data, out, label="pitch", system=EAR, **options):
+    options = {"seeds": 1, "training": BRIEF, **options}
+    return phoneval.probe(system, data, kind="representation", label=label, out=out, **options)
+
+
+def test_the_command_and_its_json(labelled, out, phoneval_cli):
+    arguments = ["probe", EAR, labelled, "--kind", "transcript", "--label", "Pitch", "--out", out]
+    arguments += ["--seeds", 2, "--train", "max_epochs=3"]
+    result = json.loads(phoneval_cli(*arguments, "--json").stdout)
+    assert {key: result[key] for key in ("metric", "mean", "sd", "seeds")} == {
+        "metric": "macro_f1",
+        "mean": 100,
+        "sd": 0,
+        "seeds": [100, 100],
+    }
+    assert result["baselines"]["majority"] == result["baselines"]["length"] == pytest.approx(50 / 3)
+    assert 0 < result["baselines"]["chance"] < 70
+    assert result["flags"].keys() == {"settings", "made_splits"}
+
+    text = phoneval_cli(*arguments).stdout
+    assert "macro F1 100.00 ± 0.00 (2 seeds)" in text
+    assert "speaker-disjoint" in text
+    [saved] = (each for each in read_results(out) if each.summary["probe"] == "transcript")
+    assert saved.summary == result
+
+    trained = phoneval.ProbeResult(saved).trained(seed=2)
+    for example in trained.examples:
+        outputs = trained.model.from_embeddings(trained.embed(example.transcript)[None], [2])
+        assert result["classes"][outputs.argmax()] == example.truth
+
+
+def test_the_defaults_learn_a_small_task_of_ones_own(labelled, out):
+    result = probe_states(labelled, out, training=None)
+    assert (result.mean, result.to_dict()["runs"][0]["epochs"]) == (100, 1000)
+
+
+def test_a_scale_and_a_place(labelled, out):
+    scale = probe_states(labelled, out, "rating", target="scale")
+    assert (scale.metric, scale.mean) == ("kendall_tau", 100)
+    place = probe_states(labelled, out, "latitude,longitude")
+    assert (place.metric, place.mean) == ("hit@1", 100)
+    measures = place.to_dict()["measures"]
+    assert measures["probe"]["km"] < 1000 < 5000 < measures["majority"]["km"]
+
+
+def test_layers(labelled, out):
+    deaf, mixed = (probe_states(labelled, out, layer=layer) for layer in (0, "mix"))
+    assert (deaf.mean, mixed.mean) == (pytest.approx(50 / 3), 100)
+    assert "chance" in deaf.flags
+    assert "layer mix" in mixed.flags["settings"]
+
+
+def test_a_score_that_length_alone_reaches_is_flagged(tmp_path):
+    rows = [{"tones": [n % 2] * (1 + 2 * (n % 2)), "pitch": "ab"[n % 2]} for n in range(40)]
+    result = probe_states(write_manifest(tmp_path, rows), tmp_path)
+    assert result.mean == result.baselines["length"] == 100
+    assert "length" in result.flags
+    assert "chance" not in result.flags
+
+
+def test_a_clip_is_heard_once_and_a_failed_one_counts_against_the_system(tmp_path):
+    splits = ["train"] * 4 + ["validation"] * 2 + ["test"] * 2
+    lines = ["audio,pitch,split"]
+    for number, split in enumerate(splits, 1):
+        write_clip(tmp_path / f"{number}.wav", number)
+        lines.append(f"{number}.wav,{'ab'[number % 2]},{split}")
+    manifest, log = tmp_path / "clips.csv", Log(tmp_path / "log")
+    manifest.write_text("\n".join(lines))
+    log.set_fault(1, "raise")
+    log.set_fault(8, "raise")
+    with pytest.warns(PhonevalWarning, match="failed on 2 of 8"):
+        result = probe_states(manifest, tmp_path, system=Toy(str(log.folder)), seeds=2)
+    assert list(result.failed) == ["1", "8"]
+    assert result.to_dict()["invalid_rate"] == 50
+    assert result.rows()[1]["predictions"] == [None, None]
+
+    log.clear_faults()
+    assert not probe_states(manifest, tmp_path, system=Toy(str(log.folder)), seeds=2).failed
+    assert sorted(log.heard()) == [1, 1, 2, 3, 4, 5, 6, 7, 8, 8]
+    assert len(read_results(tmp_path)) == 1
+
+
+def test_shards_and_workers_give_the_serial_result(labelled, out, tmp_path, phoneval_cli):
+    arguments = ["probe", EAR, labelled, "--kind", "representation", "--label", "pitch", "--json"]
+    arguments += ["--seeds", 1, *(f"--train={key}={value}" for key, value in BRIEF.items())]
+    share = phoneval_cli(*arguments, "--out", tmp_path, "--shard", "1/2")
+    assert json.loads(share.stdout)["utterances"] == len(list(tmp_path.rglob("*.npy"))) == 15
+    assert not (tmp_path / "results").exists()
+    whole = phoneval_cli(*arguments, "--out", tmp_path, "--workers", 2)
+    assert json.loads(whole.stdout) == probe_states(labelled, out).to_dict()
+
+
+def test_an_out_folder_can_be_moved(labelled, out, tmp_path, monkeypatch):
+    before = probe_states(labelled, out).to_dict()
+    monkeypatch.setattr("phoneval.probes.training._Trainer", None)
+    assert probe_states(labelled, shutil.copytree(out, tmp_path / "moved")).to_dict() == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--kind", "prompt"], "gives no answers, so use the kind transcript or representation"),
+        (["--layer", "3"], "does not take a layer"),
+        (["--few-shot"], "does not take examples"),
+        (["--seeds", "0"], "1 or more"),
+        (["--train", "max_epoch=2"], "Did you mean max_epochs"),
+        (["--target", "place"], "a place takes two labels"),
+        (["--target", "scale"], "clips.csv:2"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(labelled, tmp_path, phoneval_cli, options, message):
+    usual = ["--kind", "transcript", "--label", "pitch", "--out", tmp_path]
+    assert message in phoneval_cli("probe", EAR, labelled, *usual, *options, status=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("data", "message"), [("L2-os", "L2-so"), ("PR-vox", "has no probe")])
+def test_a_task_that_cannot_be_probed(data, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        phoneval.probe(Ear(), data, kind="transcript", out=tmp_path)
+
+
+def test_one_id_in_two_splits_names_both_rows(tmp_path):
+    (tmp_path / "clips.csv").write_text("audio,pitch,split\na.wav,x,train\na.wav,x,test\n")
+    with pytest.raises(InputError, match=r"clips.csv:3.*two splits.*clips.csv:2"):
+        probe_states(tmp_path / "clips.csv", tmp_path)

@@ -1,0 +1,201 @@
+"""Labels and splits, which are settled before a system hears anything."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from phoneval.errors import InputError
+from phoneval.probes.opening import open_question, pose
+from phoneval.probes.problem import prepare
+from phoneval.probes.targets import Classes, Scale
+from phoneval.probes.tasks import TASKS
+from phoneval.records import Corpus, Utterance
+
+
+@dataclass(frozen=True)
+class Lasting:
+    length: float
+
+    def seconds(self):
+        return self.length
+
+
+def clips(labels, speakers=None, splits=None):
+    return [
+        Utterance(
+            f"u{n}",
+            Lasting(1),
+            speaker=speakers and speakers[n],
+            split=splits and splits[n],
+            labels=label if isinstance(label, dict) else {"y": label},
+            origin=f"clips.csv:{n + 2}",
+        )
+        for n, label in enumerate(labels)
+    ]
+
+
+def problem_of(utterances, label="y", target=None, limit=None):
+    return prepare(pose(Corpus("clips", utterances), None, label, target), limit)
+
+
+def by_split(problem, value):
+    found = defaultdict(set)
+    for each in problem.utterances:
+        found[each.split].add(value(each))
+    return dict(found)
+
+
+def twenty_speakers():
+    return clips(["ab"[n % 2] for n in range(100)], [f"s{n % 20}" for n in range(100)])
+
+
+def test_made_splits_are_speaker_disjoint_and_hold_every_class():
+    problem = problem_of(twenty_speakers())
+    speakers = by_split(problem, lambda each: each.speaker)
+    assert [len(speakers[name]) for name in ("train", "validation", "test")] == [14, 2, 4]
+    assert len(set.union(*speakers.values())) == 20
+    assert list(by_split(problem, lambda each: each.labels["y"]).values()) == [{"a", "b"}] * 3
+    assert list(problem.flags) == ["made_splits"]
+
+
+def test_made_splits_do_not_depend_on_the_order_of_rows():
+    first, second = (problem_of(twenty_speakers()[::step]) for step in (1, -1))
+    assert by_split(first, lambda each: each.id) == by_split(second, lambda each: each.id)
+
+
+def test_validation_comes_out_of_training_and_the_test_split_stands():
+    given = [
+        replace(each, split="test" if each.speaker in ("s0", "s1") else "train")
+        for each in twenty_speakers()
+    ]
+    problem = problem_of(given)
+    assert by_split(problem, lambda each: each.speaker)["test"] == {"s0", "s1"}
+    assert problem.flags["made_splits"].startswith("The validation split was made")
+
+
+def test_a_class_with_two_speakers_is_split_by_clip_and_marked():
+    rare = clips(["c"] * 10, ["x", "y"] * 5)
+    problem = problem_of(twenty_speakers() + [replace(each, id=f"r{each.id}") for each in rare])
+    assert "too few speakers in some class" in problem.flags["clip_split"]
+    assert "shared_speakers" in problem.flags
+    assert by_split(problem, lambda each: each.labels["y"])["test"] == {"a", "b", "c"}
+
+
+def test_a_limit_keeps_every_class_and_is_marked():
+    problem = problem_of(clips(["a"] * 90 + ["b"] * 10), limit=2)
+    assert [sorted(problem.labels[part]) for part in problem.parts] == [[0, 1]] * 3
+    assert "subset" in problem.flags
+
+
+def test_the_papers_validation_speakers(shared):
+    folder = shared / "data/speechocean762"
+    problem = prepare(open_question(f"L2-so:{folder}", None, None), limit=250)
+    rows = map(str.split, (folder / "train/utt2spk").read_text().splitlines())
+    speakers = list(dict.fromkeys(speaker for _, speaker in rows))
+    random.Random(42).shuffle(speakers)
+    assert by_split(problem, lambda each: each.speaker)["validation"] == set(speakers[:12])
+
+
+def test_the_papers_limits_on_length():
+    given = clips(
+        [{"severity": n % 2} for n in range(8)], None, ["train", "train", "validation", "test"] * 2
+    )
+    given[6:] = replace(given[6], audio=Lasting(0.4)), replace(given[7], audio=Lasting(21))
+    problem = prepare(pose(Corpus("clips", given), TASKS["DYS-ez"], None, None))
+    assert problem.seconds.tolist() == [1] * 6 + [20]
+    assert {"cut", "subset", "corpus"} <= problem.flags.keys()
+
+
+@pytest.mark.parametrize(
+    ("written", "classes"),
+    [
+        (["é", "e\u0301 ", " na"], ["na", "é"]),
+        (["10", "2", "2.0"], None),
+        ([True, False, True], ["False", "True"]),
+        (["1", "1.0", "0", "0"], ["0", "1"]),
+    ],
+)
+def test_spellings_of_one_class(written, classes):
+    assert problem_of(clips(written * 9)).target == Classes(classes or ["2", "10"])
+
+
+def test_whole_numbers_are_classes_with_a_warning_unless_declared():
+    given = clips(["1", "2", "5"] * 9)
+    assert "--target scale" in problem_of(given).flags["target"]
+    assert isinstance(problem_of(given, target="scale").target, Scale)
+
+
+def test_decimal_commas_and_minus_signs():
+    assert problem_of(clips(["0,5", "−1.5", "2"] * 9)).labels[:3].tolist() == [0.5, -1.5, 2]
+
+
+def test_a_scale_is_measured_on_training_clips_alone():
+    splits = ["train"] * 3 + ["validation", "test"]
+    target = problem_of(clips([1, 2, 9, 50, 70], None, splits), target="scale").target
+    assert (target.low, target.high, target.invalid, target.centre) == (1, 9, 2, 4)
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd", "message"),
+    [
+        (["a", "b"], "", "the label 'y' is missing"),
+        (["a", "b"], "N/A", "the label 'y' is missing"),
+        (["a", "b"], float("nan"), "the label 'y' is missing"),
+        (["a", "b"], ["a"], "one name or number"),
+        (["a", "b"], "c", "no training clip has the class 'c'"),
+        (["1.5", "2"], "good", "'good' is not a number"),
+        (["1.5", "2"], "1,234", "decimals or thousands"),
+        (["1.5", "2"], "1e999", "is outside"),
+    ],
+)
+def test_a_bad_label_names_its_row(usual, odd, message):
+    given = clips([*usual * 2, odd], None, ["train", "train", "validation", "test", "test"])
+    with pytest.raises(InputError, match=message) as error:
+        problem_of(given)
+    assert "clips.csv:6 (u4)" in str(error.value)
+
+
+@pytest.mark.parametrize(("place", "message"), [((91, 0), "latitude 91"), ((0, -181), "longitude")])
+def test_a_place_off_the_earth_names_its_row(place, message):
+    given = clips([{"lat": lat, "lon": lon} for lat, lon in [(1, 2), place]])
+    with pytest.raises(InputError, match=rf"clips.csv:3 \(u1\): the {message}"):
+        problem_of(given, "lat,lon")
+
+
+@pytest.mark.parametrize(
+    ("given", "label", "message"),
+    [
+        (clips("abab"), None, "give --label COLUMN.*It has: y"),
+        (clips("abab"), "z", "unknown label column 'z'"),
+        (clips("ab"), "y", "too few to split"),
+        (clips("a" * 20), "y", "nothing to learn"),
+        (clips("aba", None, ["train", None, "test"]), "y", "clips.csv:3 .*no split is given"),
+        (clips("ab", None, ["validation", "test"]), "y", "A probe needs train"),
+    ],
+)
+def test_what_cannot_be_learnt_is_refused(given, label, message):
+    with pytest.raises(InputError, match=message):
+        problem_of(given, label)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(
+    st.lists(st.text("01.,-e aN٣", max_size=4) | st.floats() | st.none(), min_size=1, max_size=3),
+    st.lists(st.sampled_from(["a", "b", "c", "d", "e", None]), min_size=1, max_size=7),
+    st.sampled_from([None, "classes", "scale"]),
+)
+def test_any_labels_give_a_sound_problem_or_a_clear_error(labels, speakers, target):
+    try:
+        problem = problem_of(clips((labels * 12)[:12], speakers * 12), target=target)
+    except InputError:
+        return
+    assert sorted(np.concatenate(problem.parts)) == list(range(12))
+    assert np.isfinite(problem.target.encode(problem.labels)).all()
+    if "clip_split" not in problem.flags:
+        found = by_split(problem, lambda each: each.speaker).values()
+        assert sum(map(len, found)) == len(set.union(*found))
