@@ -54,7 +54,8 @@ class Entry:
 
 
 def _entry(name: str, row: Mapping[str, Any]) -> Entry:
-    fields = {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
+    fields = dict(row)
+    fields |= {key: tuple(value) for key, value in row.items() if isinstance(value, list)}
     if "provenance" in row:
         fields["provenance"] = Provenance.parse(row["provenance"])
     if "hub" in row:

@@ -119,7 +119,7 @@ def _holds_bytes(field: Any) -> bool:
 
 def _class_names(
     metadata: Mapping[bytes, bytes] | None, classes: tuple[str, ...]
-) -> dict[str, dict[int, str]]:
+) -> dict[str, dict[Any, Any]]:
     """The Hub's own names for numbered classes, unless they are not the expected `classes`."""
     with suppress(AttributeError, KeyError, TypeError, ValueError):
         features = json.loads((metadata or {})[b"huggingface"])["info"]["features"]
