@@ -36,7 +36,7 @@ def test_the_demo_compares_both_systems_and_writes_a_page_with_audio(demo_folder
     out, printed = demo_folder
     for expected in ("Synthetic speech", "hama − pocketsphinx", "CMUdict", "report.html"):
         assert expected in printed
-    assert "audio/" in (out / "report.html").read_text(encoding="utf-8")
+    assert "14 recordings" in (out / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_difference_is_paired_and_favours_hama(demo_folder, phoneval_cli):

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.processes import finish
@@ -25,7 +27,7 @@ def run_toy(phoneval_cli, log, manifest, out):
     return invoke
 
 
-def test_a_run_is_scored_saved_and_rescored_without_the_model(run_toy, log, out):
+def test_a_run_is_scored_saved_and_rescored_without_the_model(run_toy, log, out, monkeypatch):
     first = json.loads(run_toy("--json", "--provenance", "dictionary:toy").stdout)
     assert (first["utterances"], first["reference_phones"]) == (12, PHONES)
     assert (first["substitutions"], first["deletions"], first["insertions"]) == (0, 4, 0)
@@ -35,6 +37,7 @@ def test_a_run_is_scored_saved_and_rescored_without_the_model(run_toy, log, out)
     assert (first["outcomes"], first["subset"]) == ({"ok": 12}, False)
     assert "toy" in json.dumps(first["provenance"])
 
+    monkeypatch.setattr("soundfile.SoundFile", None)
     second = json.loads(run_toy("--json", "--convention", "prism").stdout)
     assert second["signature"] != first["signature"]
     assert second["inference_seconds"] == first["inference_seconds"]
@@ -103,6 +106,32 @@ def test_mistakes_are_refused_before_any_work(run_toy, log, options):
     assert not log.loads()
 
 
+@pytest.mark.parametrize(
+    ("rows", "message"), [("", "no utterances"), ("a,1.wav\na,2.wav\n", "bad.csv:3")]
+)
+def test_a_bad_corpus_is_named(run_toy, log, manifest, rows, message):
+    bad = manifest.with_name("bad.csv")
+    bad.write_text(f"id,audio\n{rows}")
+    assert message in run_toy(data=bad, status=2).stderr
+    assert not log.loads()
+
+
+def test_a_command_in_wav_scp_runs_only_when_allowed(run_toy, manifest):
+    folder, witness = manifest.parent, manifest.with_name("ran")
+    (folder / "wav.scp").write_text(f"u1 touch '{witness}'; cat '{folder}/1.wav' |\n")
+    (folder / "text").write_text("u1 m n u\n")
+    assert "--allow-commands" in run_toy(data=folder, status=2).stderr
+    assert not witness.exists()
+    assert json.loads(run_toy("--allow-commands", "--json", data=folder).stdout)["per"] == 0
+
+
+def test_an_empty_reference_adds_its_insertions(toy, utterances, out):
+    corpus = Corpus("silent", [replace(utterances[0], reference=""), utterances[1]])
+    with warnings.catch_warnings(action="ignore"):
+        result = phoneval.run(toy, corpus, out=out)
+    assert (result.insertions, result.reference_phones, result.per) == (3, 4, 75)
+
+
 def test_references_in_another_alphabet_are_refused_before_any_work(toy, log, utterances, out):
     corpus = Corpus("labels", [replace(utterances[0], reference="DH AH0 K AE1 T")])
     with pytest.raises(phoneval.InputError, match="--ref-alphabet arpabet"):
@@ -134,14 +163,13 @@ def test_the_transcripts_file_scores_as_the_run_did(phoneval_cli, toy, manifest,
     assert (again["per"], again["pfer"]) == (result.per, result.pfer)
 
 
-def test_a_corpus_without_references_is_transcribed(run_toy, tmp_path, out):
+def test_a_corpus_without_references_is_transcribed(run_toy, tmp_path):
     bare = write_corpus(tmp_path / "bare", 3, references=False)
     printed = run_toy("--json", data=bare)
     summary = json.loads(printed.stdout)
     assert (summary["per"], summary["utterances"], summary["clips"]) == (None, 0, 3)
     assert "nothing to score" in printed.stderr
-    [transcripts] = out.glob("transcripts/*.csv")
-    with transcripts.open(encoding="utf-8-sig", newline="") as file:
+    with Path(summary["transcripts"]).open(encoding="utf-8-sig", newline="") as file:
         assert list(csv.reader(file))[3] == ["u3", " ".join(phones_of(3)), "eng", "ok", ""]
     assert "Transcribed 3 clips" in run_toy(data=bare).stdout
     run_toy("--fail-above", 50, data=bare, status=1)

@@ -45,6 +45,9 @@ def test_a_hang_fails_one_clip(toy, log, utterances, out):
         predictions = transcribe(toy, utterances, out, Execution(time_limit=3))
     assert failed(predictions) == {"u6": "no result within the time limit of 3 s"}
     assert not any(map(is_alive, log.loads()))
+    log.clear_faults()
+    assert not failed(transcribe(toy, utterances, out))
+    assert log.heard()[12:] == [6]
 
 
 def test_unreadable_clips_fail_alone(toy, utterances, out):

@@ -58,9 +58,9 @@ class RunResult:
         return failures(self._entries)
 
     def to_dict(self) -> dict[str, Any]:
-        if self.score is None:
-            return {**dict.fromkeys(_SCORE_NAMES), "utterances": 0, **self.facts()}
-        return {**self.score.to_dict(), **self.facts()}
+        unscored = {**dict.fromkeys(_SCORE_NAMES), "utterances": 0}
+        scored = unscored if self.score is None else self.score.to_dict()
+        return {**scored, **self.facts(), "transcripts": str(self.transcripts)}
 
     def facts(self) -> dict[str, Any]:
         """All that there is to say of the run, apart from its score."""
