@@ -12,7 +12,7 @@ from phoneval import PhonevalWarning, write_report
 @pytest.fixture
 def out(tmp_path):
     manifest = write_regions(tmp_path / "corpus", 12)
-    for system in (careful(), careless()):
+    for system in (careful, careless):
         phoneval.run(system, manifest, out=tmp_path / "out")
     return tmp_path / "out"
 
@@ -30,7 +30,7 @@ def test_there_is_no_audio_unless_it_is_asked_for(out, report_of):
 
 def test_each_button_plays_its_own_clip(tmp_path, report_of):
     manifest = write_regions(tmp_path / "corpus", 90)
-    phoneval.run(careful(), manifest, out=tmp_path)
+    phoneval.run(careful, manifest, out=tmp_path)
     page = report_of(tmp_path, audio=True)
     for number in (20, 90):  # A clip lasts a hundredth of its number, in seconds.
         page.fill("[name=search]", f"u{number}")
@@ -41,7 +41,7 @@ def test_each_button_plays_its_own_clip(tmp_path, report_of):
 
 
 def test_a_clip_is_embedded_once_for_all_systems_and_conventions(out):
-    phoneval.run(careful(), out.parent / "corpus" / "regions.csv", out=out, convention="prism")
+    phoneval.run(careful, out.parent / "corpus" / "regions.csv", out=out, convention="prism")
     assert len(clips_in(write_report(out, audio=True))) == 12
 
 
@@ -85,7 +85,7 @@ def test_only_the_person_making_the_report_can_allow_shell_commands(tmp_path):
     folder.mkdir()
     (folder / "wav.scp").write_text(f"u1 touch {ran}; cat {tmp_path / 'audio' / '1.wav'} |\n")
     (folder / "text.good").write_text("u1 pa\n")
-    phoneval.run(careful(), folder, out=tmp_path, allow_commands=True)
+    phoneval.run(careful, folder, out=tmp_path, allow_commands=True)
     (result,) = (tmp_path / "results").glob("*.json")
     assert json.loads(result.read_text("utf-8"))["data"]["allow_commands"]
     ran.unlink()

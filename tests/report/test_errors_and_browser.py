@@ -57,7 +57,8 @@ def test_the_heat_map_holds_the_matrix_in_class_order(page, dull):
     cells = table.evaluate(
         """table => [...table.querySelectorAll("button")].map(button => {
             const row = button.closest("tr"), cells = [...row.querySelectorAll("td")];
-            const heading = table.querySelectorAll("th[scope=col]")[cells.indexOf(button.parentNode)];
+            const column = cells.indexOf(button.parentNode);
+            const heading = table.querySelectorAll("th[scope=col]")[column];
             return [row.querySelector("th[scope=row]"), heading, button].map(x => x.textContent);
         })"""
     )
@@ -193,3 +194,29 @@ def test_a_sample_says_so_keeps_the_worst_and_spares_small_tests(tmp_path, repor
     page.select_option("#utterances [data-switch=board]", label="small")
     assert listed_ids(page) == ["x", "y"]
     assert not page.is_visible(".sample")
+
+
+def test_stacked_marks_are_drawn_with_the_pages_own_font(tmp_path, report_of):
+    text = "ã̰ːn̪̥ɨ̰̃́t͡ʃʰk͡p̚ǂθɜ˞ᵐbma˨˩˦"
+    save(tmp_path, "one", [text], [text], tone="score")
+    page = report_of(tmp_path)
+    session = page.context.new_cdp_session(page)
+    root = session.send("DOM.getDocument")["root"]["nodeId"]
+    session.send("CSS.enable")
+    node = session.send("DOM.querySelector", {"nodeId": root, "selector": "#list .words"})
+    fonts = session.send("CSS.getPlatformFontsForNode", node)["fonts"]
+    assert [each["isCustomFont"] for each in fonts] == [True]
+    one, two = page.evaluate(
+        """texts => texts.map(text => {
+            const ruler = document.createElement("canvas").getContext("2d");
+            ruler.font = "100px IPA";
+            return ruler.measureText(text).actualBoundingBoxAscent;
+        })""",
+        ["ɛ̃", "ɛ̃́"],
+    )
+    assert two > one + 10  # The second mark stands on the first, and not through it.
+
+
+def test_a_system_that_hears_no_audio_is_called_a_control(tmp_path, report_of):
+    save(tmp_path, "g2p", ["pa"], ["pa"], extra={"identity": {"family": "g2p"}})
+    assert "hears nothing" in report_of(tmp_path).inner_text(".scores")

@@ -4,11 +4,12 @@ import json
 import random
 from dataclasses import dataclass
 
+from support.toy_systems import SAMPLES_PER_STEP, phones_of, write_clip
+
 import phoneval
 from phoneval.evaluation.saving import save_score
 from phoneval.records import Prediction
 from phoneval.systems import System
-from support.toy_systems import SAMPLES_PER_STEP, phones_of, write_clip
 
 PLACES = {"north": (28.6, 77.2), "east": (22.6, 88.4), "south": (13.1, 80.3)}
 
@@ -95,12 +96,7 @@ class Guesser(System):
         return [Prediction(json.dumps(r), details={"reasoning": self.reasoning}) for r in replies]
 
 
-def careful():
-    return Guesser("careful", 11)
-
-
-def careless():
-    return Guesser("careless", 1)
+careful, middling, careless = Guesser("careful", 11), Guesser("middling", 2), Guesser("careless", 1)
 
 
 def values(locator):

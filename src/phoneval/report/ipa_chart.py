@@ -13,7 +13,8 @@ _PLACES = (
 )
 _CONSONANTS = {
     "plosive": "p b | | | t d | | ʈ ɖ | c ɟ | k ɡ | kp ɡb | q ɢ | ʡ | ʔ",
-    "affricate": "pɸ bβ | pf bv | tθ dð | ts dz tɬ dɮ | tʃ dʒ | ʈʂ ɖʐ | tɕ dʑ cç | kx ɡɣ | | qχ | |",
+    "affricate": "pɸ bβ | pf bv | tθ dð | ts dz tɬ dɮ | tʃ dʒ | ʈʂ ɖʐ | tɕ dʑ cç ɟʝ | kx ɡɣ "
+    "| | qχ | |",
     "nasal": "m | ɱ | | n | | ɳ | ɲ | ŋ | ŋm | ɴ | |",
     "trill": "ʙ | | | r | | | | | | ʀ | ʜ ʢ |",
     "tap or flap": "| ⱱ | | ɾ ɺ | | ɽ | | | | | |",

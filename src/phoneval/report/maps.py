@@ -87,7 +87,8 @@ def place_map(rows: Sequence[Mapping[str, Any]]) -> PlaceMap:
 
 def _lines(middle: float, span: float) -> list[float]:
     step = round_step(span)
-    first, last = math.ceil((middle - span / 2) / step), math.floor((middle + span / 2) / step)
+    reach = 0.45 * span  # A line at the very edge has no room for its label.
+    first, last = math.ceil((middle - reach) / step), math.floor((middle + reach) / step)
     return [number * step for number in range(first, last + 1)]
 
 

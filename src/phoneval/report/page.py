@@ -15,6 +15,7 @@ from phoneval.report.boards import gather_boards
 from phoneval.report.clips import Clips, embed_clips, no_clips
 from phoneval.report.downstream import gather_probes
 from phoneval.report.gaps import gaps
+from phoneval.report.masking import join_masking
 from phoneval.report.methods import write_methods
 from phoneval.report.ranks import rank_charts
 from phoneval.report.rendering import render_page
@@ -69,6 +70,8 @@ def _page(results: Sequence[SavedResult], clips_for: Callable[[Sequence[Listing]
     boards = gather_boards([each for kind in SCORE_KINDS for each in by_kind[kind]])
     tasks = gather_probes(by_kind["probe"])
     benchmarks = [each.summary for each in by_kind["benchmark"]]
+    analyses = {kind: [each.summary for each in by_kind[kind]] for kind in _ANALYSES}
+    analyses["masking"] = join_masking(analyses["masking"])
     listings = list_utterances(boards)
     clips = clips_for(listings)
     page = render_page(
@@ -78,7 +81,7 @@ def _page(results: Sequence[SavedResult], clips_for: Callable[[Sequence[Listing]
         rank_charts=rank_charts(boards, tasks, benchmarks),
         listings=listings,
         clips=clips,
-        analyses={kind: by_kind[kind] for kind in _ANALYSES if by_kind[kind]},
+        analyses={kind: summaries for kind, summaries in analyses.items() if summaries},
         methods=write_methods(results, boards, tasks),
         gaps=[*gaps(results, boards, _KINDS), *clips.problems],
     )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -38,6 +39,7 @@ def render_page(**content: Any) -> str:
     return page.render(style=Markup(style), script=Markup(script), policy=Markup(policy), **content)
 
 
+@cache
 def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("phoneval.report", "assets/templates"),

@@ -14,6 +14,11 @@ METRIC_NAMES = {
     "inventory_f1": "inventory F1",
     "score": "weighted mean",
 }
+METRIC_WORDS = {
+    "macro_f1": "Macro F1 is 100 when every answer is right; all classes weigh the same.",
+    "kendall_tau": "Kendall’s τ is 100 for clips put in the right order, and 0 for a random one.",
+    "hit@1": "Hit@1 is the share of guesses that lie nearer to the true place than to any other.",
+}
 PROBE_NAMES = {
     "transcript": "Transcript probe",
     "representation": "Representation probe",
@@ -49,7 +54,7 @@ OUTCOME_WORDS = {
     "cut": "cut short",
     "unparseable": "not in the form asked for",
 }
-_CONVENTIONS = {
+CONVENTION_WORDS = {
     "ipa": "A letter with its marks is one phone, and different spellings of one sound are equal.",
     "prism": "This is the PRiSM benchmark’s own scoring: stress, spaces, punctuation and any "
     "symbol outside PanPhon’s table are dropped.",
@@ -88,7 +93,7 @@ def convention_words(summary: Mapping[str, Any]) -> str:
     parts = convention_of(summary)
     options = "; ".join(_OPTIONS[part] for part in parts.items() if part in _OPTIONS)
     sentences = [
-        _CONVENTIONS.get(parts["convention"], ""),
+        CONVENTION_WORDS.get(parts["convention"], ""),
         options and f"{options.capitalize()}.",
         *(text for part, text in _ADDITIONS.items() if part in parts),
     ]

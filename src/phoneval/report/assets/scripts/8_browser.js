@@ -118,13 +118,13 @@ function showMore(count) {
 }
 
 function listItem({ utterance, answers }, view) {
-  const labels = [utterance.language, utterance.speaker].filter((label) => label !== NO_VALUE);
+  const known = ["language", "speaker"].filter((name) => utterance[name] !== NO_VALUE);
   const heading = element(
     "header",
     {},
     playButton(utterance),
     element("h3", {}, element("bdi", {}, utterance.id)),
-    ...labels.map((label) => element("bdi", { className: "tag" }, label)),
+    ...known.map((name) => element("bdi", { className: "tag" }, `${name} ${utterance[name]}`)),
     element("bdi", { className: "ipa words" }, utterance.reference),
     element("ul", { className: "rates" }, ...answers.map((answer) => rates(answer, view))),
   );
