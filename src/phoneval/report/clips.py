@@ -80,7 +80,12 @@ def _queue(
     try:
         with warnings.catch_warnings(action="ignore", category=PhonevalWarning):  # The run warned.
             # A result may be someone else's, so it cannot allow shell commands by itself.
-            corpus = load_corpus(**{**source, "limit": None, "allow_commands": allow_commands})
+            corpus = load_corpus(
+                source["data"],
+                split=source.get("split"),
+                columns=source.get("columns"),
+                allow_commands=allow_commands,
+            )
     except (PhonevalError, OSError) as error:
         problems.append(f"{board.title} has no audio, since its corpus did not open: {error}")
         return

@@ -22,6 +22,8 @@ def gaps(
         title = saved.summary["title"]
         if saved.kind not in known_kinds:
             yield f"{title} is left out: this phoneval does not know results of {saved.kind}."
+        elif saved.kind == "probe" and next(saved.rows(), None) is None:
+            yield f"The clips of {title} are missing, so it stands alone. Run its command again."
         elif failed := saved.summary.get("failed"):
             yield (
                 f"{title}: the system failed on {counted(len(failed), 'clip')} "

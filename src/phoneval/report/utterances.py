@@ -16,8 +16,8 @@ from phoneval.report.boards import Board
 from phoneval.report.privacy import without_folders
 from phoneval.scoring.alignment import Pair
 
-# Bytes of JSON for all boards together. Packed, they take about half of that in the page.
-BUDGET = 30_000_000
+# Bytes of JSON for all boards together. Packed, they leave room for audio in a 25 MB page.
+BUDGET = 20_000_000
 WORST_FIRST = 40
 
 
