@@ -125,6 +125,9 @@ def test_ones_own_recogniser_on_ones_own_manifest(own_plan, tmp_path):
     assert [found["pfer", name]["Words"]["marks"] for name in (best, "Lazy")] == [[], ["settings"]]
     assert "length" in found["transcript", best]["Size"]["marks"]
     assert [found["transcript", name]["PI-drc"]["value"] for name in (best, "Lazy")] == [100, 50]
+    flags = [found["transcript", name]["PI-drc"]["flags"] for name in (best, "Lazy")]
+    assert ["chance" in each for each in flags] == [False, True]
+    assert flags[0]["corpus"] == "clips was not read as the corpus of PI-drc."
     assert summary["tasks"][0]["provenance"] == "a dictionary (mine)"
     assert all(path.stat().st_size for path in result.exports.values())
 
@@ -189,3 +192,15 @@ def test_a_scheduler_does_the_hearing(tmp_path, phoneval_cli):
         remote = run(tmp_path / "remote", "--scheduler", cluster.scheduler_address)
         assert cluster.scheduler.n_tasks >= 30
     assert remote.stdout == run(tmp_path / "local").stdout
+
+
+def test_a_model_that_cannot_be_had_is_skipped(tmp_path, phoneval_cli, monkeypatch):
+    def unreachable(_):
+        raise phoneval.NotReadyError("cannot download it")
+
+    monkeypatch.setattr("phoneval.systems.checkpoints.Checkpoint.config", unreachable)
+    plan = put(tmp_path, "plan.toml", 'systems = ["multiipa", "g2p"]\ntasks = ["PR-tsm"]')
+    data = f"PR-tsm={make_corpus('tusom2021', tmp_path)}"
+    result = phoneval_cli("benchmark", plan, "--data", data, "--out", tmp_path, "--json", status=1)
+    first, second = json.loads(result.stdout)["skipped"]
+    assert (first["system"], first["error"], second["system"]) == ("multiipa", False, "g2p")

@@ -24,7 +24,7 @@ def test_the_15_tasks_are_complete():
 def test_the_shipped_plans_name_real_systems(name, tasks):
     plan = read_plan(name)
     assert (len(plan.tasks), plan.convention) == (tasks, "prism")
-    assert all(find_system(each.name, each.settings).gives for each in plan.systems)
+    assert all(find_system(each.name, each.settings).name for each in plan.systems)
 
 
 def test_paths_start_at_the_plan_but_those_given_beside_it_do_not(tmp_path):

@@ -9,7 +9,7 @@ from phoneval.probes.tasks import TASKS
 MARKS = {
     "subset": ("*", "not the paper's full test set"),
     "settings": ("†", "not the paper's settings, splits or references"),
-    "length": ("‡", "not clearly better than length alone, or than chance"),
+    "length": ("‡", "not clearly better than a control, such as length alone"),
     "failed": ("!", "the system failed on some clips"),
 }
 _MARK_OF_FLAG = {

@@ -31,6 +31,7 @@ from phoneval.systems import System
 class Entrant:
     planned: PlannedSystem
     system: System
+    gives: frozenset[str]
     beside_plan: bool
     """Whether its module lies beside the plan, where its name alone would not find it."""
 
@@ -88,7 +89,9 @@ class OpenTask:
             flags = task.size_flags(
                 [each for each in self.corpus.utterances if each.reference is not None]
             )
-            if catalog_entry(self.corpus) != task.entry:
+            if (entry := catalog_entry(self.corpus)) is None or entry.name not in task.corpora:
+                flags["corpus"] = task.other_corpus(self.corpus)
+            elif entry != task.entry:
                 flags["corpus"] = "The references are not those of the authors' release."
         if self.planned.limit == len(self.corpus.utterances):
             flags["subset"] = f"This run has a sample of {self.planned.limit:,} utterances."
@@ -170,11 +173,14 @@ class Bench:
         mean = inventory.mean_score(exact)
         details: dict[str, Any] = {"precision": mean.precision, "recall": mean.recall}
         sums = resampled_sums(np.array([[each.f1] for each in exact]))
+        baselines, flags = inventory.baselines(pairs), task.phone_flags(failures(predictions))
+        if mean.f1 <= (control := max(baselines.values(), default=-1)):
+            flags["chance"] = f"Without hearing the language, a control scores {control:.1f}."
         return Cell(
             value=mean.f1,
             interval=np.percentile(sums / len(exact), (2.5, 97.5)).tolist() if exact[1:] else None,
-            flags=task.phone_flags(failures(predictions)),
-            details={**details, "languages": len(pairs), "baselines": inventory.baselines(pairs)},
+            flags=flags,
+            details={**details, "languages": len(pairs), "baselines": baselines},
         )
 
 

@@ -128,7 +128,9 @@ def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | Non
     )
     try:
         with printing_to_stderr(), chdir(plan.path.parent) if beside else nullcontext():
-            return Entrant(planned, find_system(planned.name, planned.settings), beside)
+            system = find_system(planned.name, planned.settings)
+            # Some systems must download a model's description to tell what they give.
+            return Entrant(planned, system, frozenset(system.gives), beside)
     except NotReadyError:
         with ledger.skipping(planned.title, None):
             raise
@@ -147,7 +149,7 @@ def _measure(bench: Bench, entrant: Entrant, task: OpenTask, ledger: _Ledger) ->
     needs = {"transcript" if task.is_inventory else "pfer": "phones"}
     if task.problem:
         needs = {kind: NEEDS[method.kind] for kind, method in entrant.planned.methods.items()}
-    tables = [table for table, need in needs.items() if need in entrant.system.gives]
+    tables = [table for table, need in needs.items() if need in entrant.gives]
     if not tables:
         with ledger.skipping(title, name, optional=True):
             lacking = " or ".join(dict.fromkeys(needs.values())).replace("_", " ")

@@ -77,7 +77,7 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     target = _target(kind, classes, labels[parts.train], task)
     flags = (task.size_flags([clips[clip] for clip in parts.test]) if task else {}) | flags
     if task and getattr(catalog_entry(question.corpus), "name", None) not in task.corpora:
-        flags["corpus"] = f"{question.corpus.name} was not read as the corpus of {task.name}."
+        flags["corpus"] = task.other_corpus(question.corpus)
     flags |= _design_flags(clips, labels, parts, lengths)
     return Problem(question, target, clips, labels, lengths.clip(max=LONGEST_SECONDS), parts, flags)
 

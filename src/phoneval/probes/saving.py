@@ -32,13 +32,17 @@ def load_arrays(path: Path, *wanted: str) -> tuple[dict[str, Any], Groups]:
             arrays = dict(np.load(file, allow_pickle=False))
             record = dict(json.loads(str(arrays.pop("record"))))
         except Exception as error:  # The readers of zip and npy share no class of errors.
-            raise InputError(
-                f"{path} is damaged. Delete it, and the probe is trained again."
-            ) from error
+            raise _damaged(path) from error
     check_format(record.pop("format", None), PROBE_FORMAT, path)
     groups: dict[str, dict[str, Array]] = {group: {} for group in wanted}
     for key, array in arrays.items():
         group, _, name = key.partition("/")
         if group in groups:
             groups[group][name] = array
+    if not all(groups.values()):
+        raise _damaged(path)
     return record, groups
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged. Delete it, and the probe is trained again.")

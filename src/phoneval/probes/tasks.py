@@ -74,6 +74,9 @@ class Task:
         reasons = " ".join(dict.fromkeys(f"{str(error).rstrip('.')}." for error in errors))
         raise type(errors[0])(reasons)
 
+    def other_corpus(self, corpus: Corpus) -> str:
+        return f"{corpus.name} was not read as the corpus of {self.name}."
+
     def size_flags(self, test: Sequence[Utterance]) -> dict[str, str]:
         """A flag if the test clips are not as many as the paper's."""
         languages = len({each.language for each in test})

@@ -18,7 +18,7 @@ from phoneval.errors import PhonevalError
 from phoneval.probes.inputs import Inputs
 from phoneval.probes.metrics import Array
 from phoneval.probes.models import losses
-from phoneval.probes.saving import Groups, load_arrays, save_arrays
+from phoneval.probes.saving import load_arrays, save_arrays
 from phoneval.probes.schedule import Schedule
 from phoneval.probes.splits import Parts
 from phoneval.probes.targets import Target
@@ -104,7 +104,7 @@ class _Trainer:
         self.labels = torch.from_numpy(job.target.encode(job.labels)).to(device)
         self.epoch_steps = job.schedule.steps_an_epoch(len(job.parts.train))
         self.standing = _Standing()
-        self.best: Groups = {}
+        self.best = _arrays(self.model.state_dict())
 
     def run(self, checkpoint: Path, finished: Path) -> None:
         if checkpoint.exists():
@@ -112,7 +112,7 @@ class _Trainer:
         left = self.job.schedule.max_epochs * self.epoch_steps - self.standing.steps
         with progress(f"training seed {self.seed} (may stop early)", left) as advance:
             self._train(checkpoint, advance)
-        self.model.load_state_dict(_tensors(self.best["best"]))
+        self.model.load_state_dict(_tensors(self.best))
         run = {
             "seed": self.seed,
             "epochs": self.standing.steps / self.epoch_steps,
@@ -122,7 +122,7 @@ class _Trainer:
         save_arrays(
             finished,
             {"run": run, "target": self.job.target.to_dict(), **self.job.inputs.record},
-            {"weights": self.best["best"], "outputs": {"test": self._outputs(self.job.parts.test)}},
+            {"weights": self.best, "outputs": {"test": self._outputs(self.job.parts.test)}},
         )
 
     def _train(self, checkpoint: Path, advance: Callable[[int], None]) -> None:
@@ -163,7 +163,7 @@ class _Trainer:
         if standing.best_merit is None or merit > standing.best_merit:
             standing.best_merit, standing.best_step = merit, standing.steps
             standing.validation, standing.checks_since_best = job.target.score(truth, predicted), 0
-            self.best = {"best": _arrays(self.model.state_dict())}
+            self.best = _arrays(self.model.state_dict())
         epochs = standing.steps / self.epoch_steps
         stalled = standing.checks_since_best >= job.schedule.patience
         standing.finished = epochs >= (
@@ -205,11 +205,11 @@ class _Trainer:
             for name, value in state.items()
         }
         current = {"weights": _arrays(self.model.state_dict()), "moments": _arrays(moments)}
-        save_arrays(checkpoint, asdict(self.standing), {**current, **self.best})
+        save_arrays(checkpoint, asdict(self.standing), {**current, "best": self.best})
 
     def _restore(self, checkpoint: Path) -> None:
         record, saved = load_arrays(checkpoint, "weights", "moments", "best")
-        self.standing, self.best = _Standing(**record), {"best": saved["best"]}
+        self.standing, self.best = _Standing(**record), dict(saved["best"])
         self.model.load_state_dict(_tensors(saved["weights"]))
         optimiser = self.optimiser.state_dict()
         for key, value in _tensors(saved["moments"]).items():
