@@ -59,9 +59,10 @@ def test_hidden_states_are_the_encoder_s_on_the_clip_s_own_frames(tiny, kind, pr
     assert states(system, audio, "all").shape == (3, 50, WIDTH)
 
 
-def test_powsm_hears_every_window_unless_told_to_truncate(tiny):
+@pytest.mark.parametrize("kind", ["powsm", "powsm-ctc"])
+def test_every_window_is_heard_unless_told_to_truncate(tiny, kind):
     def windows_heard(**settings):
-        system, heard = loaded("powsm", model=tiny("powsm"), beam_size=1, **settings), []
+        system, heard = loaded(kind, model=tiny(kind), beam_size=1, **settings), []
         system._recogniser.maxlenratio = STEPS
         system._model.frontend.register_forward_pre_hook(lambda _, given: heard.append(given[0][0]))
         hear(system, audio)

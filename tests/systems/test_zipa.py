@@ -6,7 +6,10 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import tiny_models
+from support.files import put
 from support.listening import hear, loaded, noise, states
 from support.processes import finish
 from support.toy_systems import write_corpus
@@ -14,7 +17,7 @@ from support.toy_systems import write_corpus
 from phoneval import InputError, NotReadyError
 from phoneval.running.inference import hidden_states
 from phoneval.systems import find_system
-from phoneval.systems.zipa import filter_bank
+from phoneval.systems.zipa import filter_bank, read_tokens
 
 
 def kaldi_filter_bank(audio):
@@ -84,6 +87,24 @@ print(system.transcribe([phoneval.Clip(numpy.zeros(9000, "f"))])[0].outcome, "to
 def test_a_layer_that_it_lacks_ends_the_run_at_the_first_clip(tiny, sentences, tmp_path):
     with pytest.raises(InputError, match="only its last layer"):
         hidden_states(find_system(f"zipa:{tiny('zipa')}"), sentences, 3, tmp_path)
+
+
+def test_another_model_s_tokens_are_refused(tiny, tmp_path):
+    folder = shutil.copytree(tiny("zipa"), tmp_path / "model")
+    (folder / "tokens.txt").write_bytes(b"\xef\xbb\xbf<blk> 0\r\n\r\na\t1\r\n")
+    assert read_tokens(folder / "tokens.txt") == {0: "<blk>", 1: "a"}
+    with pytest.raises(InputError, match="names 2 of the model's 11 tokens"):
+        loaded(f"zipa:{folder}")
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.binary() | st.text("a1 \n").map(str.encode))
+def test_any_bytes_are_tokens_or_a_clear_error(tmp_path_factory, content):
+    path = put(tmp_path_factory.getbasetemp(), "tokens.txt", content)
+    try:
+        assert all(read_tokens(path).values())
+    except InputError as error:
+        assert "tokens.txt" in str(error)
 
 
 def test_cuda_needs_another_onnxruntime(tiny, monkeypatch):

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import groupby
+from pathlib import Path
 
+from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Interval, Prediction
 from phoneval.systems.windows import FRAME, Frames
 
@@ -43,6 +45,14 @@ class Vocabulary:
         else:
             text = " ".join(phone.label for phone in phones)
         return Prediction(text, phones)
+
+
+def check_tokens(tokens: Mapping[int, str], outputs: int, file: Path) -> None:
+    """A table from another model would quietly drop the phones that it does not name."""
+    named = sum(0 <= index < outputs for index in tokens)
+    # Fine-tuning recipes often add two tokens, <s> and </s>, that no file names.
+    if named < outputs - 2:
+        raise InputError(f"{file} names {named:,} of the model's {outputs:,} tokens")
 
 
 def _attach_marks(tokens: Iterable[Interval]) -> list[Interval]:

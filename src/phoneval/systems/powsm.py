@@ -22,7 +22,7 @@ from phoneval.systems.checkpoints import Layout
 from phoneval.systems.pretrained import chosen_layers
 from phoneval.systems.settings import setting
 from phoneval.systems.torch_runtime import TorchSystem
-from phoneval.systems.windows import Frames, join_overlapping, padded, windows
+from phoneval.systems.windows import Frames, join_overlapping, kept, padded, windows
 
 _FRAME = 640
 _TASK = "<pr>"
@@ -78,6 +78,9 @@ class Powsm(TorchSystem):
             )
         self._model = self._recogniser.s2t_model
         self._seconds = config["preprocessor_conf"]["speech_length"]
+        # With no decoder to prompt, the language and the task are the encoder's first two frames.
+        prompt = [f"<{self.language}>", _TASK] if self._recogniser.ctc_only else []
+        self._prompt = self._recogniser.converter.tokens2ids(prompt)
         _check_weights(self._model, weights)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
@@ -85,8 +88,11 @@ class Powsm(TorchSystem):
 
     def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
         def encode(audios: list[Waveform]) -> list[Frames]:
-            chosen = (chosen_layers(self._layers(audio), layer) for audio in audios)
-            return [np.stack([each.cpu().numpy() for each in layers], axis=1) for layers in chosen]
+            [audio] = audios
+            first = len(self._prompt)
+            own = slice(first, first + max(1, math.ceil(len(audio) / _FRAME)))
+            chosen = chosen_layers(self._layers(audio), layer)
+            return [np.stack([each[own].cpu().numpy() for each in chosen], axis=1)]
 
         states = self.frames(clips, encode, self._seconds, _FRAME)
         return [frames.swapaxes(0, 1) for frames in states]
@@ -104,23 +110,24 @@ class Powsm(TorchSystem):
 
     def _best_path(self, clip: Clip) -> Prediction:
         # espnet's own long-form decoding keeps 40,000 scores a frame: 14 GB for an hour.
-        def best_tokens(audios: list[Waveform]) -> list[Frames]:
-            states = (self._layers(audio, with_padding=True)[-1] for audio in audios)
-            return [self._model.ctc.argmax(each[None])[0].cpu().numpy() for each in states]
-
-        [best] = self.frames([clip], best_tokens, self._seconds, _FRAME)
-        tokens = (self._model.token_list[index] for index, _ in groupby(best.tolist()))
+        path: list[int] = []
+        with self.inference():
+            for window in windows(len(clip.audio), self._seconds, self.long_audio):
+                states = self._layers(clip.audio[window.start : window.end])[-1]
+                best = self._model.ctc.argmax(states[None])[0].cpu().numpy()
+                prompt, sound = np.split(best, [len(self._prompt)])
+                # espnet decodes the prompt's frames too. They precede the clip, so count once.
+                path += [*(() if window.start else prompt), *kept(sound, window, _FRAME)]
+        tokens = (self._model.token_list[index] for index, _ in groupby(path))
         return Prediction(" ".join(_phones(tokens)))
 
-    def _layers(self, audio: Waveform, *, with_padding: bool = False) -> list[Any]:
+    def _layers(self, audio: Waveform) -> list[Any]:
         """The input of each encoder layer and the encoder's output, each as (frames, width)."""
         import torch
 
         inputs = {"speech": self._filled(audio)}
-        prefix = []
-        if self._recogniser.ctc_only:
-            prefix = self._recogniser.converter.tokens2ids([f"<{self.language}>", _TASK])
-            inputs |= {"text_prev": np.array([self._model.na]), "prefix": np.array(prefix)}
+        if self._prompt:
+            inputs |= {"text_prev": np.array([self._model.na]), "prefix": np.array(self._prompt)}
         batch = {}
         for name, values in inputs.items():
             batch[name] = torch.tensor(values, device=self._device)[None]
@@ -136,9 +143,7 @@ class Powsm(TorchSystem):
         finally:
             for hook in hooks:
                 hook.remove()
-        frames = None if with_padding else max(1, math.ceil(len(audio) / _FRAME))
-        states = (each[0] if isinstance(each, tuple) else each for each in seen)
-        return [each[0, len(prefix) :][:frames] for each in states]
+        return [(each[0] if isinstance(each, tuple) else each)[0] for each in seen]
 
     def _filled(self, audio: Waveform) -> Waveform:
         return padded(audio, int(self._seconds * SAMPLE_RATE))

@@ -15,7 +15,7 @@ from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import together
 from phoneval.systems.checkpoints import Layout
-from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.ctc import Vocabulary, check_tokens
 from phoneval.systems.pretrained import NoSuchLayerError
 from phoneval.systems.settings import setting
 from phoneval.systems.torch_runtime import (
@@ -72,12 +72,7 @@ class Wav2Vec(TorchSystem):
         self._model = model.to(self.place(device, batches=ignores_padding))
         if has_head:
             tokens = _read_tokens(folder)
-            # Fine-tuning recipes often add two tokens, <s> and </s>, that no file names.
-            if len(tokens) < config.vocab_size - 2:
-                raise InputError(
-                    f"the vocab.json in {folder} names {len(tokens):,} of the model's "
-                    f"{config.vocab_size:,} tokens"
-                )
+            check_tokens(tokens, config.vocab_size, folder / "vocab.json")
             self._vocabulary = Vocabulary(tokens, config.pad_token_id, self._frame)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:

@@ -1,5 +1,6 @@
 """ZIPA, from its makers' ONNX files. It needs no torch."""
 
+import re
 import tempfile
 from collections import deque
 from collections.abc import Sequence
@@ -10,12 +11,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import NotReadyError
+from phoneval.errors import InputError, NotReadyError
+from phoneval.formats.text import read_text
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import Layout
-from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.ctc import Vocabulary, check_tokens
 from phoneval.systems.pretrained import NoSuchLayerError, Pretrained
 from phoneval.systems.windows import Frames, frames_of, padded, window_setting
 
@@ -39,13 +41,14 @@ class Zipa(Pretrained):
         return Layout("tokens.txt", [[_GRAPHS[self.precision]]])
 
     def load_folder(self, folder: Path, device: str) -> None:
-        lines = (folder / "tokens.txt").read_text(encoding="utf-8-sig").splitlines()
-        pairs = (line.split() for line in lines if line.strip())
-        self._vocabulary = Vocabulary({int(index): token for token, index in pairs}, _BLANK)
+        tokens = read_tokens(folder / "tokens.txt")
+        self._vocabulary = Vocabulary(tokens, _BLANK)
         self._graph = folder / _GRAPHS[self.precision]
         self._providers = _providers(device)
         self._session = self._open(self._graph)
         self._states_name: str | None = None
+        scores = self._output("log_probs", np.zeros(0, np.float32))
+        check_tokens(tokens, scores.shape[-1], folder / "tokens.txt")
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
@@ -98,6 +101,16 @@ class Zipa(Pretrained):
             self._session = self._open(graph)
         self._states_name = name
         return name
+
+
+def read_tokens(path: Path) -> dict[int, str]:
+    tokens = {}
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if pair := re.fullmatch(r"(\S+)\s+([0-9]{1,9})", line.strip()):
+            tokens[int(pair[2])] = pair[1]
+        elif line.strip():
+            raise InputError(f"{path}, line {number}: expected a token and its id")
+    return tokens
 
 
 def filter_bank(audio: Waveform) -> Frames:
