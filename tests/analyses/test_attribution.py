@@ -4,6 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
+from support.beeps import random_words
+from support.files import put
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
@@ -11,8 +13,6 @@ from phoneval.analyses import gradients
 from phoneval.analyses.cues import cues, phone_spans
 from phoneval.analyses.places import errors_by_place
 from phoneval.formats.results import read_result
-from support.beeps import random_words
-from support.files import put
 
 RECITER = "support.beeps:Reciter"
 TRAINING = {"max_epochs": 4, "batch_size": 16}
@@ -55,7 +55,8 @@ def test_a_planted_phone_is_found_and_attributions_add_up(trained, out, drawing,
     assert found.phones[0]["phones"] == ["tʰ"]
     assert found.phones[0]["mean_weight"] > 0.8
     assert by_label(found)["north"] == ["tʰ"]
-    assert len(clips := rows(found)) == found.clips == 24
+    clips = rows(found)
+    assert len(clips) == found.clips == 24
     probe = trained.trained()
     for clip in clips:
         embeddings = probe.embed("".join(clip["phones"]))[None]
@@ -173,7 +174,7 @@ def test_characters_join_into_phones():
 
 def test_a_phone_seen_once_does_not_lead_the_ranking():
     common = {"phones": ["a", "b"], "weights": [0.6, -0.8], "attributions": [3, -4]}
-    rare = {"phones": ["x"], "weights": [1], "attributions": [15]}
-    ranked = cues([common] * 5 + [rare], 1)
+    rare = {"phones": ["x"], "weights": [1], "attributions": [60]}
+    ranked = cues([common] * 20 + [rare], 1)
     assert [(x["phones"], x["share"]) for x in ranked] == [(["a"], 30), (["b"], 40), (["x"], 30)]
     assert cues([common], 2)[0]["mean_weight"] == pytest.approx(-0.2)

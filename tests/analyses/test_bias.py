@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.tones import write_labelled
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
 from phoneval.analyses.phrases import telling_phrases
 from phoneval.formats.results import save_result
-from support.tones import write_labelled
 
 CLASSES = ["es", "fr", "hi", "zh"]
 TRUTH = CLASSES * 10

@@ -3,13 +3,13 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.beeps import Reciter, corpus_of
+from support.files import put
 
 import phoneval
 from phoneval import Convention, InputError, PhonevalWarning
 from phoneval.analyses.phone_lists import as_inventories, read_phone_lists
 from phoneval.records import Utterance
-from support.beeps import Reciter, corpus_of
-from support.files import put
 
 
 @pytest.fixture(scope="module")

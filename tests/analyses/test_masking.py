@@ -2,14 +2,14 @@ import json
 from dataclasses import replace
 
 import pytest
+from support.beeps import Listener, Reciter, corpus_of, random_words, utterance, write_recording
+from support.toy_systems import write_corpus
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
 from phoneval.analyses import result
 from phoneval.formats.results import read_results
 from phoneval.running import inference
-from support.beeps import Listener, Reciter, corpus_of, random_words, utterance, write_recording
-from support.toy_systems import write_corpus
 
 LISTENER, RECITER = "support.beeps:Listener", "support.beeps:Reciter"
 

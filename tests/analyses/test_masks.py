@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.beeps import BEEP, corpus_of, random_words, utterance
 
 from phoneval import Convention, InputError, PhonevalWarning, load_corpus
 from phoneval.analyses.masks import plan_masks
@@ -12,7 +13,6 @@ from phoneval.analyses.restoration import Gaps, Phone
 from phoneval.formats.audio import AudioSamples
 from phoneval.phones.reading import split_phones
 from phoneval.records import Interval, Utterance
-from support.beeps import BEEP, corpus_of, random_words, utterance
 
 WORDS = corpus_of(*(utterance(f"u{n}", f"_{w}_") for n, w in enumerate(random_words(200))))
 

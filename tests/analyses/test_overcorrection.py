@@ -3,16 +3,16 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from support.beeps import Listener, Reciter, corpus_of, utterance
+from support.files import put
+from support.layouts import make_corpus
+from support.toy_systems import write_corpus
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
 from phoneval.analyses.departures import marks_of
 from phoneval.analyses.faithfulness import find_groups
 from phoneval.scoring.detection import detect_mispronunciations
-from support.beeps import Listener, Reciter, corpus_of, utterance
-from support.files import put
-from support.layouts import make_corpus
-from support.toy_systems import write_corpus
 
 RATES = ("departures", "as_dictionary", "overcorrection", "accuracy", "faithfulness", "as_heard")
 

@@ -4,11 +4,11 @@ import random
 
 import numpy as np
 import soundfile
+from support.files import put
 
 from phoneval.formats.audio import AudioSamples
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance
 from phoneval.systems import System
-from support.files import put
 
 PHONES = "ptkmsaiuʃe"
 BEEP = 320

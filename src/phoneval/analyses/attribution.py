@@ -68,7 +68,7 @@ def analyze_attribution(
             "clips": len(explained),
             "completeness": completeness,
             "phones": phones,
-            "sequences": pairs[:_SEQUENCES] + triples[:_SEQUENCES],
+            "sequences": [x for x in pairs[:_SEQUENCES] + triples[:_SEQUENCES] if not x["rare"]],
             "by_label": labels,
             "examples": _examples(explained),
             "places": places,

@@ -39,7 +39,7 @@ def unit_length(attributions: Sequence[float]) -> list[float]:
 
 
 def cues(clips: Sequence[Record], size: int) -> list[Record]:
-    """Every run of `size` phones, by its mean weight. Those in few clips come last."""
+    """Every run of `size` phones, by its mean weight. Those in few clips are rare, and last."""
     weights: dict[tuple[str, ...], list[float]] = defaultdict(list)
     totals: dict[tuple[str, ...], float] = defaultdict(float)
     clip_counts: Counter[tuple[str, ...]] = Counter()
@@ -53,7 +53,7 @@ def cues(clips: Sequence[Record], size: int) -> list[Record]:
             weights[run].append(sum(clip["weights"][start : start + size]))
             totals[run] += abs(sum(clip["attributions"][start : start + size]))
     everything = sum(totals.values())
-    enough = min(_FEWEST_CLIPS, max(clip_counts.values(), default=0))
+    enough = min(_FEWEST_CLIPS, len(clips) // 10, max(clip_counts.values(), default=0))
     return [
         {
             "phones": list(run),
@@ -61,6 +61,7 @@ def cues(clips: Sequence[Record], size: int) -> list[Record]:
             "clips": clip_counts[run],
             "mean_weight": fmean(weights[run]),
             "share": percent(totals[run], everything),
+            "rare": clip_counts[run] < enough,
         }
         for run in sorted(
             weights, key=lambda run: (clip_counts[run] < enough, -fmean(weights[run]))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.tables import read_table
-from phoneval.formats.text import filled_lines, read_lines
+from phoneval.formats.text import filled_lines, read_text
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import split_phones
@@ -21,7 +21,9 @@ _HEADER_WORD = re.compile(rf"\b(?:{'|'.join(_PHONE_COLUMNS)}|language)\b", re.IG
 
 def read_phone_lists(path: Path) -> dict[str, list[str]]:
     """Entries by language from a table, or under ANY_LANGUAGE from a plain list."""
-    lines = [each for each in filled_lines(read_lines(path)) if not each[1].startswith("#")]
+    lines = [
+        each for each in filled_lines(read_text(path).split("\n")) if not each[1].startswith("#")
+    ]
     if not any(_HEADER_WORD.search(line) for _, line in lines):
         for number, line in lines:
             if word := re.search(r"[A-Z][a-z]{3,}|[a-z]{5,}", line):
@@ -60,10 +62,9 @@ def as_inventories(
     by_name = {name.casefold(): entries for name, entries in lists.items()}
     wanted = {name: list(by_name.get(name.casefold(), ())) for name in languages}
     check_alphabet([" ".join(entries) for entries in wanted.values()], convention, "reference")
-    # The space tells `--units written` that the entry is one unit.
-    phones = {
-        entry: split_phones(f"{entry} ", convention) for each in wanted.values() for entry in each
-    }
+    # `--units written` keeps a unit whole only if spaces part the text, so `|` stands beside it.
+    beside = " |" if convention.name == "ipa" else ""
+    phones = {x: split_phones(x + beside, convention) for each in wanted.values() for x in each}
     inventories = {
         name: found
         for name, entries in wanted.items()

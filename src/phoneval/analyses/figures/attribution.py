@@ -18,7 +18,7 @@ def draw(figure: Figure, summary: Record) -> None:
     figure.set_size_inches(WIDTH, sum(heights) + 0.3)
     figure.suptitle(short(summary["probe"], 100), x=0.01, ha="left")
     top, middle, *bottom = figure.subfigures(len(heights), height_ratios=heights)
-    cues = [*summary["phones"], *summary["sequences"]]
+    cues = [each for each in (*summary["phones"], *summary["sequences"]) if not each["rare"]]
     titles = ("Phones", "Pairs", "Triples")
     for size, (axes, title) in enumerate(zip(top.subplots(1, 3), titles, strict=True), 1):
         _draw_cues(axes, [each for each in cues if len(each["phones"]) == size][:_BARS], title)
@@ -38,7 +38,7 @@ def _draw_cues(axes: Axes, cues: list[Record], title: str) -> None:
 
 def _draw_examples(axes: Axes, examples: list[Record]) -> None:
     width = min(max(len(each["phones"]) for each in examples), _PHONES_A_ROW)
-    weights = np.full((len(examples), max(width, _PHONES_A_ROW // 2)), np.nan)
+    weights = np.full((len(examples), max(width, _BARS)), np.nan)
     for row, example in enumerate(examples):
         shown = example["weights"][:width]
         weights[row, : len(shown)] = shown

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from phoneval.analyses.figures.style import BLUE, WIDTH, label_text, short, values
+from phoneval.analyses.figures.style import BLUE, GREY, WIDTH, label_text, short, values
 from phoneval.analyses.result import Record
 
 _MOST_RUNS = 6
@@ -20,6 +20,9 @@ def draw(figure: Figure, summary: Record) -> None:
     for part, run in zip(parts, runs, strict=True):
         verdict = ": collapsed" if run["collapsed"] else ""
         part.suptitle(short(run["title"], 90) + verdict, x=0.01, ha="left")
+        if run["entropy"] is None:
+            part.text(0.5, 0.5, "No valid answers", ha="center", color=GREY)
+            continue
         left, right = part.subplots(1, 2)
         given = values(each["predicted_share"] for each in run["shares"])
         shown = np.sort(np.argsort(-given, kind="stable")[:_MOST_LABELS]).tolist()
@@ -37,12 +40,11 @@ def _draw_shares(axes: Axes, shares: list[Record], run: Record) -> None:
         axes.barh(places + offset, lengths, height=0.4, color=colour, label=name)
     axes.set_yticks(places, [label_text(each["label"]) for each in shares])
     title = f"Clusters of {run['clusters']['radius_km']:g} km" if run["clusters"] else "Shares"
-    axes.set(title=title, xlabel="% of clips", ylim=(max(len(shares), 1) - 0.5, -0.5))
+    axes.set(title=title, xlabel="% of clips", ylim=(len(shares) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    if shares:
-        look = {"borderaxespad": 0, "handlelength": 0.8, "columnspacing": 0.8, "borderpad": 0.2}
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, **look)
+    look = {"borderaxespad": 0, "handlelength": 0.8, "columnspacing": 0.8, "borderpad": 0.2}
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, **look)
 
 
 def _draw_confusion(axes: Axes, confusion: Record, shown: list[int]) -> None:
@@ -60,7 +62,12 @@ def _draw_confusion(axes: Axes, confusion: Record, shown: list[int]) -> None:
     is_crowded = len(across) * max(map(len, across)) > 40
     axes.set_xticks(np.arange(len(columns)) + 0.5, across, rotation=90 * is_crowded)
     axes.set_yticks(np.arange(len(shown)) + 0.5, [names[each] for each in shown])
-    axes.set(title="Answers (% of each true label)", ylim=(len(shown), 0))
+    axes.set(
+        title="Answers (% of each true label)",
+        xlabel="Predicted",
+        ylabel="True",
+        ylim=(len(shown), 0),
+    )
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 

@@ -40,7 +40,8 @@ def _draw_curve(axes: Axes, curve: list[Record], match: str, title: str) -> None
         scores = [each[match][name] for each in curve]
         look = {"color": colour, "marker": marker, "clip_on": False}
         axes.plot(thresholds, scores, label=name.capitalize(), **look)
-    axes.set(title=title, xlabel="Threshold (% of predicted phones)", ylabel="%", ylim=(0, 100))
+    axes.set(title=title, xlabel="Threshold (% of predicted phones)", ylabel="%")
+    axes.set_ylim(0 if match == "exact" else min(axes.get_ylim()[0], 80), 100)
     axes.grid(axis="y")
 
 
@@ -69,6 +70,7 @@ def _draw_phones(axes: Axes, language: Record) -> None:
         axes.bar(list(bars), list(bars.values()), color=_STATUS_COLOURS[status], label=status)
     axes.set_xticks(range(len(phones)), [short(each["phone"], 6) for each, _ in phones])
     axes.set(title=short(language["language"]), ylabel="Times written", xlim=(-1, len(phones)))
+    axes.locator_params(axis="y", integer=True)
     if missed := " ".join(each["phone"] for each in language["missed"]):
         axes.set_xlabel(f"Missed: {short(missed, 110)}", color=GREY)
     if language["against"] and phones:
