@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -43,6 +45,16 @@ def test_paths_start_at_the_plan_but_those_given_beside_it_do_not(tmp_path):
         ("mine", f"fsdd:{tmp_path / 'digits'}", 2),
         ("PR-vox", "vox", 9),
     ]
+
+
+def test_the_manuals_plan_reads_and_its_tasks_are_ours(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/benchmark.md").read_text("utf-8")
+    plan = read_plan(put(tmp_path, "plan.toml", manual.split("```toml")[1].split("```")[0]))
+    assert [task.probed for task in plan.tasks] == [False, False, True]
+    for task in TASKS.values():
+        [row] = (line for line in manual.splitlines() if line.startswith(f"| {task.name} |"))
+        assert all(f"`{corpus}`" in row for corpus in task.corpora)
+        assert task.test_size is None or f"{task.test_size:,}" in row
 
 
 def with_task(fields):

@@ -130,6 +130,12 @@ def test_whole_numbers_are_classes_with_a_warning_unless_declared():
     assert isinstance(problem_of(given, target="scale").target, Scale)
 
 
+def test_likely_slips_among_classes_are_flagged():
+    flags = problem_of(clips(["north", "south"] * 9 + ["North"] * 3 + ["suoth"])).flags
+    assert flags["spelling"].endswith("North, north.")
+    assert flags["rare"].endswith("slips: suoth.")
+
+
 def test_decimal_commas_and_minus_signs():
     assert problem_of(clips(["0,5", "−1.5", "2"] * 9)).labels[:3].tolist() == [0.5, -1.5, 2]
 

@@ -103,6 +103,8 @@ def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, s
         flags["spelling"] = (
             f"These classes differ only in case, and were kept apart: {some(twins)}."
         )
+    if lone := [name for name, n in zip(classes, np.bincount(labels), strict=False) if n == 1]:
+        flags["rare"] = f"These classes have one clip each, and may be slips: {some(lone)}."
     return kind, classes, labels, flags
 
 
