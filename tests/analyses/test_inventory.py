@@ -62,6 +62,7 @@ def test_a_threshold_is_tuned_on_the_other_languages_only(analyse, drawing):
     assert (noisy["tuned"]["threshold"], rich["tuned"]["threshold"]) == (0, 1.5)
     assert found.tuned["exact"]["f1"] == pytest.approx(200 / 3)
     assert found.exact["f1"] == pytest.approx((100 + 200 / 3) / 2)
+    assert found.baselines == pytest.approx({"chance": found.exact["f1"], "majority": 200 / 3})
     curve = {point["threshold"]: point["exact"]["recall"] for point in found.curve}
     assert (curve[1], curve[1.5]) == (100, 75)
     assert (new["against"], new["exact"], new["tuned"]["inventory"]) == (None, None, ["k", "i"])
@@ -124,6 +125,11 @@ def inventories(path, languages=("abk",), **options):
 )
 def test_lists_as_people_keep_them(tmp_path, name, content):
     assert inventories(put(tmp_path, name, content)) == {"abk": {"p", "tʰ", "a", "i"}}
+
+
+def test_a_symbol_that_is_not_ipa_is_reported(tmp_path):
+    with pytest.warns(PhonevalWarning, match="in the inventory, .*ж"):
+        inventories(put(tmp_path, "list.txt", "p ж a"))
 
 
 def test_an_affricate_is_split_aloud_or_kept_whole(tmp_path):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 TOLERANCE = 2.0
 """In percent of the difference from the baseline."""
 _EXAMPLES = 8
+_LONG_ENOUGH = 5
 _SEQUENCES = 20
 _PHONES_A_LABEL = 5
 _MOST_LABELS = 50
@@ -165,15 +166,24 @@ def _grouped(explained: Sequence[Record]) -> list[list[Record]]:
 def _by_label(explained: Sequence[Record]) -> list[Record]:
     largest = sorted(_grouped(explained), key=len, reverse=True)[:_MOST_LABELS]
     return [
-        {"label": each[0]["truth"], "clips": len(each), "phones": cues(each, 1)[:_PHONES_A_LABEL]}
+        {"label": each[0]["truth"], "clips": len(each), "phones": _pointers(each)}
         for each in sorted(largest, key=lambda each: each[0]["truth"])
     ]
 
 
+def _pointers(clips: Sequence[Record]) -> list[Record]:
+    helpful = [cue for cue in cues(clips, 1) if cue["mean_weight"] > 0 and not cue["rare"]]
+    return helpful[:_PHONES_A_LABEL]
+
+
 def _examples(explained: Sequence[Record]) -> list[Record]:
-    """The labels take turns, each with the clips whose transcripts helped most."""
+    """The labels take turns, each with the clips that helped most among those not too short."""
+
+    def merit(clip: Record) -> tuple[bool, int, float]:
+        return clip["difference"] > 0, min(len(clip["phones"]), _LONG_ENOUGH), clip["difference"]
+
     distinct = {tuple(clip["phones"]): clip for clip in explained}.values()
-    turns = zip_longest(*_grouped(sorted(distinct, key=lambda clip: -clip["difference"])))
+    turns = zip_longest(*_grouped(sorted(distinct, key=merit, reverse=True)))
     return [clip for turn in turns for clip in turn if clip][:_EXAMPLES]
 
 

@@ -22,11 +22,17 @@ from phoneval.phones.convention import Convention
 from phoneval.records import Corpus
 from phoneval.running.execution import Execution
 from phoneval.running.run import open_corpus, score_predictions
-from phoneval.scoring.inventory import InventoryScore, exact_match, feature_match, mean_score
+from phoneval.scoring.inventory import (
+    InventoryScore,
+    baselines,
+    exact_match,
+    feature_match,
+    mean_score,
+)
 from phoneval.scoring.score import Score
 from phoneval.scoring.tally import NO_VALUE
 
-THRESHOLDS = (0.0, 0.1, 0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 5.0, 10.0)
+THRESHOLDS = (0.0, 0.1, 0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0)
 STATUSES = ("found", "missed", "spurious", "unjudged")
 _EXAMPLES = 3
 _MATCHES = {"exact": exact_match, "featured": feature_match}
@@ -172,11 +178,13 @@ def _lists(inventory: Any) -> Mapping[str, Iterable[str]]:
 def _summary(languages: Mapping[str, _Language], threshold: float) -> dict[str, Any]:
     judged = [each for each in languages.values() if each.truth]
     scores = {name: each.scores(threshold) for name, each in languages.items()}
+    pairs = [(each.truth, set(each.induced(threshold))) for each in judged]
     tuned = {name: _tune(each, judged) for name, each in languages.items()}
     at_tuned = [languages[name].curve[best] for name, best in tuned.items() if best is not None]
     return {
         "threshold": threshold,
         **_shown(_mean(scores.values())),
+        "baselines": baselines(pairs) if pairs else {},
         "tuned": _shown(_mean(at_tuned)) if any(at_tuned) else None,
         "curve": [
             {"threshold": point, **_shown(_mean(each.curve[point] for each in judged))}

@@ -9,7 +9,9 @@ from phoneval.formats.tables import read_table
 from phoneval.formats.text import filled_lines, read_text
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
-from phoneval.phones.reading import split_phones
+from phoneval.phones.reading import reader_for, split_phones
+from phoneval.scoring.audit import audit_warnings
+from phoneval.scoring.encoding import EncodedSide, PhoneIndex
 
 ANY_LANGUAGE = ""
 # The last of each is PHOIBLE's.
@@ -61,10 +63,14 @@ def as_inventories(
         lists = {languages[0]: lists[ANY_LANGUAGE]}
     by_name = {name.casefold(): entries for name, entries in lists.items()}
     wanted = {name: list(by_name.get(name.casefold(), ())) for name in languages}
-    check_alphabet([" ".join(entries) for entries in wanted.values()], convention, "reference")
+    texts = [" ".join(entries) for entries in wanted.values()]
+    check_alphabet(texts, convention, "reference")
     # `--units written` keeps a unit whole only if spaces part the text, so `|` stands beside it.
     beside = " |" if convention.name == "ipa" else ""
     phones = {x: split_phones(x + beside, convention) for each in wanted.values() for x in each}
+    read = EncodedSide(texts, "reference", PhoneIndex(reader_for(convention)))
+    for message in audit_warnings({"inventory": read}, languages):
+        warn(message)
     inventories = {
         name: found
         for name, entries in wanted.items()

@@ -100,11 +100,12 @@ def _collapse(true: Array, predicted: Array, shares: Sequence[Record]) -> dict[s
     entropies = [_entropy(seed[seed >= 0]) for seed in predicted.T if (seed >= 0).any()]
     entropy, true_entropy = fmean(entropies) if entropies else None, _entropy(true)
     excess = [(each["predicted_share"] or 0) - each["true_share"] for each in shares]
+    most = max(excess, default=0)
     return {
         "entropy": entropy,
         "true_entropy": true_entropy,
         "collapsed": entropy < true_entropy / 2 if entropy is not None and true_entropy else None,
-        "most_overpredicted": shares[np.argmax(excess)] if max(excess, default=0) > 1e-9 else None,
+        "most_overpredicted": shares[excess.index(most)] if most > 1e-9 else None,
         "shares": shares,
     }
 

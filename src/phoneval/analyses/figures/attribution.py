@@ -17,7 +17,8 @@ def draw(figure: Figure, summary: Record) -> None:
     heights = [2.0, 0.5 + 0.24 * len(examples), *[3.0] * bool(summary["places"])]
     figure.set_size_inches(WIDTH, sum(heights) + 0.3)
     figure.suptitle(short(summary["probe"], 100), x=0.01, ha="left")
-    top, middle, *bottom = figure.subfigures(len(heights), height_ratios=heights)
+    parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)
+    top, middle, *bottom = parts.flat
     cues = [each for each in (*summary["phones"], *summary["sequences"]) if not each["rare"]]
     titles = ("Phones", "Pairs", "Triples")
     for size, (axes, title) in enumerate(zip(top.subplots(1, 3), titles, strict=True), 1):
@@ -38,14 +39,17 @@ def _draw_cues(axes: Axes, cues: list[Record], title: str) -> None:
 
 def _draw_examples(axes: Axes, examples: list[Record]) -> None:
     width = min(max(len(each["phones"]) for each in examples), _PHONES_A_ROW)
-    weights = np.full((len(examples), max(width, _BARS)), np.nan)
+    size = 9 if width < _PHONES_A_ROW / 2 else 7
+    weights = np.full((len(examples), max(width, 12)), np.nan)
     for row, example in enumerate(examples):
         shown = example["weights"][:width]
         weights[row, : len(shown)] = shown
         for column, (phone, weight) in enumerate(zip(example["phones"], shown, strict=False)):
             colour = "white" if abs(weight) > 0.6 else "black"
             text = "…" if column == width - 1 < len(example["phones"]) - 1 else short(phone, 5)
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=7)
+            axes.text(
+                column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, size=size
+            )
     mesh = axes.pcolormesh(weights, cmap="RdBu", vmin=-1, vmax=1, edgecolors="white", linewidth=1)
     axes.figure.colorbar(mesh, aspect=10, pad=0.01, ticks=[-1, 0, 1]).outline.set_visible(False)
     axes.set_yticks(

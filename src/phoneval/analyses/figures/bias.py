@@ -56,8 +56,8 @@ def _draw_confusion(axes: Axes, confusion: Record, shown: list[int]) -> None:
     axes.pcolormesh(cells, cmap="Blues", vmin=0, vmax=100, edgecolors="white", linewidth=0.5)
     for (row, column), cell in np.ndenumerate(cells):
         if cell >= 0.5 and len(shown) <= _MOST_LABELS // 2:
-            look = {"ha": "center", "va": "center", "color": "white" if cell > 55 else "black"}
-            axes.text(column + 0.5, row + 0.5, f"{cell:.0f}", size=6, **look)
+            text, colour = f"{cell:.0f}", "white" if cell > 55 else "black"
+            axes.text(column + 0.5, row + 0.5, text, size=6, ha="center", va="center", color=colour)
     across = [names[each] for each in columns]
     is_crowded = len(across) * max(map(len, across)) > 40
     axes.set_xticks(np.arange(len(columns)) + 0.5, across, rotation=90 * is_crowded)

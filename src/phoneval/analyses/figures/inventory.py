@@ -17,8 +17,8 @@ def draw(figure: Figure, summary: Record) -> None:
     if not summary["curve"]:
         shown = languages[:_MOST_PANELS]
         figure.set_size_inches(WIDTH, 0.5 + 1.5 * len(shown))
-        panels = figure.subplots(len(shown), squeeze=False).flat
-        for axes, language in zip(panels, shown, strict=True):
+        rows = figure.subplots(len(shown), squeeze=False).flat
+        for axes, language in zip(rows, shown, strict=True):
             _draw_phones(axes, language)
         return
     figure.set_size_inches(WIDTH, 4.6)
@@ -26,6 +26,10 @@ def draw(figure: Figure, summary: Record) -> None:
     for match, title in (("exact", "Exact"), ("featured", "Feature-weighted")):
         _draw_curve(panels[match], summary["curve"], match, title)
     panels["featured"].legend(loc="lower left")
+    if majority := summary["baselines"].get("majority"):
+        label = "F1 of the other languages' usual phones"
+        line = panels["exact"].axhline(majority, color=GREY, linestyle=":", label=label)
+        panels["exact"].legend(handles=[line], loc="upper left")
     judged = [each for each in languages if each["against"]]
     if len(judged) == 1:
         _draw_phones(panels["below"], judged[0])
@@ -38,8 +42,8 @@ def _draw_curve(axes: Axes, curve: list[Record], match: str, title: str) -> None
     lines = (("precision", ORANGE, "^"), ("recall", GREEN, "v"), ("f1", BLUE, "o"))
     for name, colour, marker in lines:
         scores = [each[match][name] for each in curve]
-        look = {"color": colour, "marker": marker, "clip_on": False}
-        axes.plot(thresholds, scores, label=name.capitalize(), **look)
+        label = name.capitalize()
+        axes.plot(thresholds, scores, label=label, color=colour, marker=marker, clip_on=False)
     axes.set(title=title, xlabel="Threshold (% of predicted phones)", ylabel="%")
     axes.set_ylim(0 if match == "exact" else min(axes.get_ylim()[0], 80), 100)
     axes.grid(axis="y")

@@ -69,7 +69,7 @@ def values(numbers: Iterable[float | None]) -> NDArray[np.float64]:
 
 def ends(intervals: Iterable[list[float] | None]) -> NDArray[np.float64]:
     """A row of lower ends and a row of upper ones."""
-    return np.array([each or [None, None] for each in intervals], np.float64).reshape(-1, 2).T
+    return np.array([each or [np.nan, np.nan] for each in intervals], np.float64).reshape(-1, 2).T
 
 
 def short(label: object, most: int = 40) -> str:

@@ -53,7 +53,7 @@ def command(
     out: Path | None = None
     if is_system_and_data(arguments):
         chosen = {"kind": "transcript", "seeds": seeds, **task_options}
-        source = probe(*arguments, **chosen, **options, **data_options)
+        source = probe(arguments[0], arguments[1], **chosen, **options, **data_options)
     else:
         (source, *others), out = saved_sources(arguments, options["out"])
         if others:

@@ -62,7 +62,7 @@ def command(
     if is_system_and_data(arguments):
         kind = kind or _usual_kind(arguments[0], options["settings"])
         chosen = {"kind": kind, **task_options, **method_options}
-        sources = [probe(*arguments, **chosen, **options, **data_options)]
+        sources = [probe(arguments[0], arguments[1], **chosen, **options, **data_options)]
     else:
         sources, out = saved_sources(arguments, options["out"], "seeds")
     finish(analyze_bias(*sources, radius_km=radius, out=out), as_json, _view)

@@ -54,15 +54,20 @@ def _view(summary: Summary) -> None:
     languages = summary["languages"]
     judged = sorted((each for each in languages if each["exact"]), key=lambda x: -x["exact"]["f1"])
     if judged:
-        rows = [[each["language"], *_cells(each)] for each in judged]
+        rows: list[list[object]] = [[each["language"], *_cells(each)] for each in judged]
         if (hidden := len(rows) - 2 * _LANGUAGES_AT_EACH_END) > 1:
-            gap = [f"({hidden:,} more)", *[""] * len(_HEADER)]
+            gap: list[object] = [f"({hidden:,} more)", *[""] * len(_HEADER)]
             rows[_LANGUAGES_AT_EACH_END:-_LANGUAGES_AT_EACH_END] = [gap]
         if summary["tuned"]:
             rows.append([f"mean of {len(judged):,}", *_cells(summary)])
             rows.append(["mean, tuned on the others", *_cells(summary["tuned"])])
         print_line()
         print_table([f"threshold {summary['threshold']:g}%", *_HEADER], rows)
+    if baselines := summary["baselines"]:
+        print_line(
+            f"F1 without listening: {baselines['chance']:.2f} with another language's output, "
+            f"{baselines['majority']:.2f} with the phones that most of the others have"
+        )
     few = len(languages) <= _LANGUAGES_IN_FULL
     for language in [each for each in languages if few or not each["exact"]]:
         _print_phones(language)
