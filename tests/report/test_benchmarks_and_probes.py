@@ -144,3 +144,11 @@ def test_a_map_holds_all_its_places(places):
     if len(places) == 2:  # Samoa is east of Fiji, and near it.
         assert points[0, 0] < points[1, 0]
         assert "180°" in drawn.meridians
+
+
+def test_a_guess_across_the_maps_edge_is_joined_the_short_way():
+    rows = [{"truth": [0, east], "predictions": [[0, east + 70]]} for east in range(-180, 180, 30)]
+    drawn = place_map(rows)
+    assert len(drawn.misses) > len(rows)
+    lengths = [end[0] - start[0] for start, end in drawn.misses]
+    assert np.abs(lengths) == pytest.approx(WIDTH * 70 / 360, abs=1)

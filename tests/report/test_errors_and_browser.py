@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from support.layouts import write_grid
 from support.reports import listed_ids, save, save_contest, texts, values
 
 from phoneval import write_report
@@ -164,7 +167,9 @@ def test_with_a_lexicon_each_system_stands_under_its_own_reference(tmp_path, rep
 
 def test_a_long_utterance_wraps_and_loses_no_phone(tmp_path, open_page):
     save(tmp_path, "one", ["pʰʲaː" * 300], ["pʰʲa" * 300])
-    page = open_page(write_report(tmp_path), viewport={"width": 360, "height": 700})
+    page = open_page(write_report(tmp_path))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.wait_for_selector(".alignment:nth-child(40)")
     page.click("text=Show the rest")
     assert page.locator("#list .swapped").count() == 300
     assert page.locator(".alignments").evaluate("each => each.scrollWidth <= each.clientWidth")
@@ -220,3 +225,17 @@ def test_stacked_marks_are_drawn_with_the_pages_own_font(tmp_path, report_of):
 def test_a_system_that_hears_no_audio_is_called_a_control(tmp_path, report_of):
     save(tmp_path, "g2p", ["pa"], ["pa"], extra={"identity": {"family": "g2p"}})
     assert "hears nothing" in report_of(tmp_path).inner_text(".scores")
+
+
+def test_score_reports_timing_and_detection(tmp_path, phoneval_cli, open_page):
+    for name, phones in {"heard": "sɪŋ", "model": "θɪn", "dictionary": "θɪŋ"}.items():
+        write_grid(tmp_path / name / "u1.TextGrid", list(phones))
+    heard, model, dictionary = (tmp_path / name for name in ("heard", "model", "dictionary"))
+    options = ["--canonical", dictionary, "--report", tmp_path / "page.html", "--json"]
+    summary = json.loads(phoneval_cli("score", heard, model, *options).stdout)
+    figures = open_page(tmp_path / "page.html").locator(".figures")
+    for words, value in {
+        "Frames with the right phone": summary["timing"]["frame_accuracy"],
+        "Good phones flagged": summary["detection"]["false_reject_rate"],
+    }.items():
+        assert values(figures.locator("tr", has_text=words)) == [value]

@@ -30,8 +30,10 @@ class PlaceMap:
     parallels: Mapping[str, float]
     places: Mapping[Point, int]
     """Each true place, and its number of clips."""
-    guesses: Sequence[tuple[Point, Point]]
-    """True and predicted places; a sample where `answered` is more."""
+    guesses: Sequence[Point]
+    """A sample, where `answered` is more."""
+    misses: Sequence[tuple[Point, Point]]
+    """Lines from true places to their guesses."""
     answered: int
 
 
@@ -61,6 +63,14 @@ class _View:
         nearest = (place[1] - self.longitude + 180) % 360 - 180 + self.longitude
         return float(self.x(nearest)), float(self.y(place[0]))
 
+    def join(self, one: Sequence[float], other: Sequence[float]) -> list[tuple[Point, Point]]:
+        """A line, or two halves where the shorter way leads off the map's edge."""
+        west, east = sorted([self.point(one), self.point(other)])
+        turn = round(360 * self.along)
+        if east[0] - west[0] <= turn / 2:
+            return [(west, east)]
+        return [(west, (east[0] - turn, east[1])), ((west[0] + turn, west[1]), east)]
+
 
 def place_map(rows: Sequence[Mapping[str, Any]]) -> PlaceMap:
     """From a probe's rows. The guesses are those of its first seed."""
@@ -80,7 +90,8 @@ def place_map(rows: Sequence[Mapping[str, Any]]) -> PlaceMap:
             if abs(each) < 90
         },
         places=Counter(view.point(row["truth"]) for row in rows),
-        guesses=[(view.point(truth), view.point(guess)) for truth, guess in chosen],
+        guesses=[view.point(guess) for _, guess in chosen],
+        misses=[line for truth, guess in chosen for line in view.join(truth, guess)],
         answered=len(answered),
     )
 

@@ -12,7 +12,7 @@ METRIC_NAMES = {
     "macro_f1": "macro F1",
     "kendall_tau": "Kendall’s τ",
     "inventory_f1": "inventory F1",
-    "score": "weighted mean",
+    "score": "weighted",
 }
 METRIC_WORDS = {
     "macro_f1": "Macro F1 is 100 when every answer is right; all classes weigh the same.",

@@ -28,7 +28,8 @@ async function unpack(base64) {
 
 function readAnswer([text, alignment, errors, phones, featureCost], system) {
   const per = phones ? (100 * errors) / phones : null;
-  const pfer = phones && featureCost !== null ? (100 * featureCost) / (FEATURE_UNIT * phones) : null;
+  const pfer =
+    phones && featureCost !== null ? (100 * featureCost) / (FEATURE_UNIT * phones) : null;
   return { system, text, alignment, errors, per, pfer };
 }
 
@@ -45,8 +46,10 @@ function findUtterances(listing, filters) {
     if (filters.speaker && utterance.speaker !== filters.speaker) continue;
     if (filters.audible && utterance.clip === null) continue;
     if (filters.search && !utterance.id.toLowerCase().includes(filters.search)) continue;
-    const answers = filters.system === null ? utterance.answers : [utterance.answers[filters.system]];
-    if (answers.some(passes)) found.push({ utterance, answers, key: ORDERS[filters.order](answers) });
+    const answers =
+      filters.system === null ? utterance.answers : [utterance.answers[filters.system]];
+    if (answers.some(passes))
+      found.push({ utterance, answers, key: ORDERS[filters.order](answers) });
   }
   return found.sort((a, b) => a.key - b.key);
 }

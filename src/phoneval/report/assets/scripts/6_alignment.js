@@ -61,7 +61,8 @@ function linesOf(columns, pairs, width) {
 function phoneCell(pair, { pairs, marked }) {
   if (pair === undefined) return element("td");
   const [said, heard] = pairs[pair];
-  const kind = said === heard ? "" : said === null ? "added" : heard === null ? "missed" : "swapped";
+  const kind =
+    said === heard ? "" : said === null ? "added" : heard === null ? "missed" : "swapped";
   const title = { added: "added", missed: `missed ${said}`, swapped: `swapped for ${said}` }[kind];
   const className = `phone ${kind} ${marked?.[pair] ? "marked" : ""}`;
   return element("td", {}, element("bdi", { className, title: title ?? "" }, heard ?? "–"));
@@ -69,12 +70,26 @@ function phoneCell(pair, { pairs, marked }) {
 
 function lineTable(line, answers, view) {
   const row = (name, cells) =>
-    element("tr", {}, element("th", { scope: "row", title: name }, element("span", {}, name)), ...cells);
-  const said = line.map(([phone]) => element("td", {}, element("bdi", { className: "phone" }, phone ?? "")));
-  const heard = answers.map(({ system }, n) =>
-    row(view.systems[system], line.map((column) => phoneCell(column[1][n], view))),
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row", title: name }, element("span", {}, name)),
+      ...cells,
+    );
+  const said = line.map(([phone]) =>
+    element("td", {}, element("bdi", { className: "phone" }, phone ?? "")),
   );
-  return element("table", { className: "alignment" }, element("tbody", {}, row("Reference", said), ...heard));
+  const heard = answers.map(({ system }, n) =>
+    row(
+      view.systems[system],
+      line.map((column) => phoneCell(column[1][n], view)),
+    ),
+  );
+  return element(
+    "table",
+    { className: "alignment" },
+    element("tbody", {}, row("Reference", said), ...heard),
+  );
 }
 
 // `view` has the listing's `pairs` and `systems`, the `marked` pairs, and the `width` for phones.

@@ -1,13 +1,15 @@
 // The utterance browser: its filters, its list, and the links that lead to it.
 
 const PAGE = 10;
+const PAPER_WIDTH = 660;
 const form = byId("filters");
-const browser = { board: null, listing: null, confusion: null, filters: null, found: [], shown: 0 };
+const browser = { board: null, listing: null, confusion: null, filters: null, found: [], width: 0 };
 
 function fillMenu(name, everything, choices) {
   const menu = form.elements[name];
   const options = document.createDocumentFragment();
-  for (const [value, text] of [["", everything], ...choices]) options.append(new Option(text, value));
+  for (const [value, text] of [["", everything], ...choices])
+    options.append(new Option(text, value));
   menu.replaceChildren(options);
   menu.closest("label").hidden = choices.length < 2;
 }
@@ -43,7 +45,8 @@ async function browse(board, { confusion = null, ...menus } = {}) {
   for (const [name, value] of Object.entries(menus)) {
     const menu = form.elements[name];
     // A sample may lack a speaker or a language, and should then show nothing, not everything.
-    if (value && ![...menu.options].some((each) => each.value === value)) menu.add(new Option(value));
+    if (value && ![...menu.options].some((each) => each.value === value))
+      menu.add(new Option(value));
     menu.value = value ?? "";
   }
   refresh();
@@ -70,14 +73,22 @@ function readFilters() {
   };
 }
 
-function refresh(count = PAGE) {
-  stopPlaying();
+function refresh() {
   browser.filters = readFilters();
   browser.found = findUtterances(browser.listing, browser.filters);
-  browser.shown = 0;
   byId("found").replaceChildren(...describeFound());
+  redraw(PAGE, byId("list").clientWidth);
+}
+
+function redraw(count, width) {
+  stopPlaying();
+  browser.width = width;
   byId("list").replaceChildren();
   showMore(count);
+}
+
+function rewrap(width = byId("list").clientWidth) {
+  if (browser.listing && width !== browser.width) redraw(byId("list").children.length, width);
 }
 
 function describeFound() {
@@ -89,9 +100,11 @@ function describeFound() {
   if (!confusion) return [text];
   let times = 0;
   for (const { answers } of found) {
-    for (const { alignment } of answers) times += alignment.filter((pair) => filters.marked[pair]).length;
+    for (const { alignment } of answers)
+      times += alignment.filter((pair) => filters.marked[pair]).length;
   }
-  const phone = (label) => (label === null ? "nothing" : element("bdi", { className: "ipa" }, label));
+  const phone = (label) =>
+    label === null ? "nothing" : element("bdi", { className: "ipa" }, label);
   const onclick = () => {
     browser.confusion = null;
     refresh();
@@ -109,11 +122,11 @@ function showMore(count) {
   const { listing, found, filters } = browser;
   const list = byId("list");
   const gutter = parseFloat(getComputedStyle(list).getPropertyValue("--gutter"));
-  const view = { ...listing, marked: filters.marked, width: list.clientWidth - gutter };
-  const items = found.slice(browser.shown, browser.shown + count).map((each) => listItem(each, view));
+  const view = { ...listing, marked: filters.marked, width: browser.width - gutter };
+  const start = list.children.length;
+  const items = found.slice(start, start + count).map((each) => listItem(each, view));
   list.append(...items);
-  browser.shown += items.length;
-  byId("more").hidden = browser.shown >= found.length;
+  byId("more").hidden = start + count >= found.length;
   return items;
 }
 
@@ -129,7 +142,13 @@ function listItem({ utterance, answers }, view) {
     element("ul", { className: "rates" }, ...answers.map((answer) => rates(answer, view))),
   );
   const written = form.elements.written.checked ? asWritten(utterance, answers, view) : null;
-  return element("li", { className: "card", tabIndex: -1 }, heading, alignmentView(answers, view), written);
+  return element(
+    "li",
+    { className: "card", tabIndex: -1 },
+    heading,
+    alignmentView(answers, view),
+    written,
+  );
 }
 
 function rates({ system, text, per, pfer }, { systems }) {
@@ -141,7 +160,10 @@ function rates({ system, text, per, pfer }, { systems }) {
 }
 
 function asWritten(utterance, answers, { systems }) {
-  const texts = [["Reference", utterance.reference], ...answers.map((a) => [systems[a.system], a.text])];
+  const texts = [
+    ["Reference", utterance.reference],
+    ...answers.map((a) => [systems[a.system], a.text]),
+  ];
   const lines = texts.flatMap(([name, text]) => [
     element("dt", {}, name),
     element("dd", { className: "ipa" }, text ?? ""),
@@ -176,11 +198,13 @@ function startBrowser() {
     location.hash = "utterances";
     byId("found").focus({ preventScroll: true });
   });
-  let width = innerWidth;
+  let settling;
   addEventListener("resize", () => {
-    if (browser.listing && innerWidth !== width) refresh(Math.max(PAGE, browser.shown));
-    width = innerWidth;
+    clearTimeout(settling);
+    settling = setTimeout(rewrap, 200);
   });
+  addEventListener("beforeprint", () => rewrap(PAPER_WIDTH));
+  addEventListener("afterprint", () => rewrap());
   browse(0);
 }
 
