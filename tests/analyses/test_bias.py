@@ -97,6 +97,8 @@ def test_figures_survive_no_valid_answer_and_odd_names(saved, tmp_path, drawing,
     saved(odd, [None, None], title="$x$ & y")
     saved(CITIES, [None] * 20, target="place", title="lost")
     saved(CITIES, CITIES, target="place", title="found")
+    for number in range(4):
+        saved(odd, [None, None], title=f"z{number}")
     assert "collapse cannot be judged" in phoneval_cli("analyze", "bias", tmp_path).stdout
     assert ET.parse(next(tmp_path.glob("results/bias*.svg"))).getroot().tag.endswith("svg")
 

@@ -40,7 +40,7 @@ def _draw_cues(axes: Axes, cues: list[Record], title: str) -> None:
 def _draw_examples(axes: Axes, examples: list[Record]) -> None:
     width = min(max(len(each["phones"]) for each in examples), _PHONES_A_ROW)
     size = 9 if width < _PHONES_A_ROW / 2 else 7
-    weights = np.full((len(examples), max(width, 12)), np.nan)
+    weights = np.full((len(examples), max(width, 6)), np.nan)
     for row, example in enumerate(examples):
         shown = example["weights"][:width]
         weights[row, : len(shown)] = shown

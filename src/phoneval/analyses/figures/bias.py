@@ -4,7 +4,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from phoneval.analyses.figures.style import BLUE, GREY, WIDTH, label_text, short, values
+from phoneval.analyses.figures.style import (
+    BLUE,
+    GREY,
+    WIDTH,
+    label_text,
+    note_if_cut,
+    short,
+    values,
+)
 from phoneval.analyses.result import Record
 
 _MOST_RUNS = 6
@@ -16,6 +24,7 @@ def draw(figure: Figure, summary: Record) -> None:
     runs = summary["runs"][:_MOST_RUNS]
     heights = [1.7 + 0.13 * min(len(run["shares"]), _MOST_LABELS) for run in runs]
     figure.set_size_inches(WIDTH, sum(heights))
+    note_if_cut(figure, len(runs), len(summary["runs"]), "runs")
     parts = figure.subfigures(len(runs), height_ratios=heights, squeeze=False).flat
     for part, run in zip(parts, runs, strict=True):
         verdict = ": collapsed" if run["collapsed"] else ""
@@ -40,6 +49,8 @@ def _draw_shares(axes: Axes, shares: list[Record], run: Record) -> None:
         axes.barh(places + offset, lengths, height=0.4, color=colour, label=name)
     axes.set_yticks(places, [label_text(each["label"]) for each in shares])
     title = f"Clusters of {run['clusters']['radius_km']:g} km" if run["clusters"] else "Shares"
+    if len(shares) < len(run["shares"]):
+        title = f"Top {len(shares)} of {len(run['shares']):,}"
     axes.set(title=title, xlabel="% of clips", ylim=(len(shares) - 0.5, -0.5))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
@@ -60,7 +71,7 @@ def _draw_confusion(axes: Axes, confusion: Record, shown: list[int]) -> None:
             axes.text(column + 0.5, row + 0.5, text, size=6, ha="center", va="center", color=colour)
     across = [names[each] for each in columns]
     is_crowded = len(across) * max(map(len, across)) > 40
-    axes.set_xticks(np.arange(len(columns)) + 0.5, across, rotation=90 * is_crowded)
+    axes.set_xticks(np.arange(len(columns)) + 0.5, across, rotation=90 * is_crowded, size=7)
     axes.set_yticks(np.arange(len(shown)) + 0.5, [names[each] for each in shown])
     axes.set(
         title="Answers (% of each true label)",

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from phoneval.analyses.figures.style import BLUE, GREEN, GREY, ORANGE, WIDTH, short
+from phoneval.analyses.figures.style import BLUE, GREEN, GREY, ORANGE, WIDTH, note_if_cut, short
 from phoneval.analyses.result import Record
 
 _MOST_BARS = 50
@@ -17,6 +17,7 @@ def draw(figure: Figure, summary: Record) -> None:
     if not summary["curve"]:
         shown = languages[:_MOST_PANELS]
         figure.set_size_inches(WIDTH, 0.5 + 1.5 * len(shown))
+        note_if_cut(figure, len(shown), len(languages), "languages")
         rows = figure.subplots(len(shown), squeeze=False).flat
         for axes, language in zip(rows, shown, strict=True):
             _draw_phones(axes, language)

@@ -81,3 +81,8 @@ def short(label: object, most: int = 40) -> str:
 def label_text(label: object) -> str:
     """A class, a score or a place."""
     return f"{label[0]:.1f}, {label[1]:.1f}" if isinstance(label, list) else short(label, 20)
+
+
+def note_if_cut(figure: Figure, shown: int, total: int, what: str) -> None:
+    if shown < total:
+        figure.supxlabel(f"The first {shown} of {total:,} {what}. The tables have all.", color=GREY)
