@@ -125,6 +125,7 @@ def test_filters_by_language_phone_error_rate_and_id(page, dull):
     assert set() < narrower < expected
     assert set(listed_ids(page)) == narrower
     page.click("#clear")
+    page.wait_for_selector("#list[aria-busy=false]")
     page.fill("[name=search]", "U6")
     assert set(listed_ids(page)) == {"u6", "u60"}
 

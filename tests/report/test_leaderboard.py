@@ -60,7 +60,7 @@ def test_a_heading_sorts_by_mouse_and_by_keyboard(contest, open_page):
     page.press(".scores button:text-is('Missed')", "Enter")
     page.keyboard.press("Space")
     assert names(page)[0] == "dull"
-    assert texts(page.locator(".scores [aria-sort=descending]")) == ["Missed"]
+    assert texts(page.locator(".scores [aria-sort=descending] button")) == ["Missed"]
     page.click(".scores button:text-is('PFER')")
     assert names(page) == ["sharp", "keen", "dull"]
 
@@ -127,6 +127,7 @@ def test_a_convention_with_no_features_ranks_by_per(tmp_path, report_of):
     assert page.locator("#references").count() == 0
 
 
+@pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
 def test_references_with_no_phones_have_no_rate(tmp_path, report_of):
     for name in ("one", "two"):
         save(tmp_path, name, ["", ""], ["pa", ""], columns={"language": {"1": "a", "2": "b"}})
