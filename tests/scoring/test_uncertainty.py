@@ -66,6 +66,13 @@ def test_order_of_utterances_does_not_break_the_pairs(errors):
     assert comparison.differences[0]["per"]["interval"] == [0, 0]
 
 
+def test_systems_may_write_different_alphabets():
+    systems = {"a": score("kæt", "kæt"), "b": score("kæt", "K AE1 D", hyp_alphabet="arpabet")}
+    comparison = compare_scores(systems)
+    assert "|hyp:arpabet+ipa|" in comparison.signature
+    assert comparison.differences[0]["per"]["difference"] == pytest.approx(100 / 3)
+
+
 @pytest.mark.parametrize(
     ("other", "message"),
     [

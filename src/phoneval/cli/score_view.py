@@ -87,7 +87,7 @@ def _print_audit(audit: list[Summary]) -> None:
     """What was lost or needs a look comes as warnings; this is the rest."""
     rules: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in audit:
-        if entry["rule"] != "space":
+        if entry["symbol"].strip() not in ("", "|"):
             rules[entry["action"]][entry["rule"]] += entry["count"]
     for action in ("repaired", "set aside"):
         if counts := rules[action].most_common():

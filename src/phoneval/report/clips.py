@@ -11,10 +11,9 @@ from typing import NamedTuple
 import soundfile
 
 from phoneval.corpora import load_corpus
-from phoneval.errors import PhonevalError, PhonevalWarning
+from phoneval.errors import PhonevalError, PhonevalWarning, counted
 from phoneval.records import SAMPLE_RATE, Audio
 from phoneval.report.utterances import Listing
-from phoneval.report.wording import counted
 
 # No speech is packed smaller than this, so a clip that cannot fit is never decoded.
 _FEWEST_BYTES_A_SECOND = 1000

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from phoneval.errors import some
+from phoneval.errors import counted, some
 from phoneval.formats.results import SavedResult
 from phoneval.report.boards import Board
-from phoneval.report.wording import counted
 
 
 def gaps(

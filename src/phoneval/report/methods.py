@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
+from phoneval.errors import counted
 from phoneval.formats.results import SavedResult
 from phoneval.report.boards import Board, convention_of
 from phoneval.report.downstream import ProbeTask
@@ -14,10 +15,10 @@ from phoneval.report.names import system_name
 from phoneval.report.wording import (
     METRIC_NAMES,
     convention_words,
-    counted,
     listed,
     provenance_words,
 )
+from phoneval.scoring.compare import joint_signature
 
 _TEXTS = tomllib.loads(files("phoneval.report").joinpath("methods.toml").read_text("utf-8"))
 
@@ -62,7 +63,9 @@ def _scores(boards: Sequence[Board]) -> Iterator[str]:
         yield _TEXTS["pfer"]
     by_signature = defaultdict(list)
     for board in boards:
-        by_signature[board.summary["signature"]].append(board)
+        by_signature[joint_signature(each.summary["signature"] for each in board.entries)].append(
+            board
+        )
     for signature, alike in by_signature.items():
         for board in alike:
             yield from _test(board)

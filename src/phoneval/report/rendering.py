@@ -12,6 +12,7 @@ from markupsafe import Markup
 from phoneval._version import VERSION
 from phoneval.benchmark.cells import MARKS
 from phoneval.benchmark.layout import remarks
+from phoneval.errors import counted
 from phoneval.report import heat_map, maps, wording
 from phoneval.report.boards import convention_of
 from phoneval.report.downstream import tied_for_first
@@ -67,7 +68,7 @@ def _templates() -> Environment:
     templates.filters.update(
         compact=wording.compact,
         convention_words=wording.convention_words,
-        counted=wording.counted,
+        counted=counted,
         listed=wording.listed,
         provenance_words=wording.provenance_words,
         short=wording.short,

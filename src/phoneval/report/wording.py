@@ -105,10 +105,6 @@ def provenance_words(summary: Mapping[str, Any]) -> str:
     return _PROVENANCE[kind].format(f" ({source})" if source else "")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def listed(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 

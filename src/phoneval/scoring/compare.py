@@ -1,6 +1,7 @@
 """Paired differences between scores of the same utterances."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations, product
 from typing import Any
@@ -12,6 +13,9 @@ from phoneval.errors import InputError, some
 from phoneval.scoring.intervals import RESAMPLES, middle_95, resampled_sums
 from phoneval.scoring.notebook import data_frame
 from phoneval.scoring.tally import METRICS, Tally, rates_of
+
+# Once converted, systems that write different alphabets are scored on the same phones.
+_HYPOTHESIS_ALPHABET = re.compile(r"(?<=\|hyp:)[^|]*")
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,7 @@ def compare_scores(
         return {"difference": rates[1] - rates[0], **_test(spread if has_spread else spread[:0])}
 
     return Comparison(
-        signature=first.signature,
+        signature=joint_signature(each.signature for each in scores.values()),
         systems={
             name: each.totals.to_dict()
             | {"interval": each.interval(by=resample_by, resamples=resamples, seed=seed)}
@@ -93,6 +97,13 @@ def compare_scores(
         unit=unit,
         provenance=first.provenance.to_dict(),
     )
+
+
+def joint_signature(signatures: Iterable[str]) -> str:
+    """The signature of comparable scores, naming each alphabet that their systems write."""
+    each = list(signatures)
+    alphabets = sorted(set(_HYPOTHESIS_ALPHABET.findall("|".join(each))))
+    return _HYPOTHESIS_ALPHABET.sub("+".join(alphabets), each[0])
 
 
 def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
@@ -110,8 +121,9 @@ def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
 
 def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
     names = f"{first_name} and {name}"
-    if first.signature != other.signature:
-        unlike = ", ".join(sorted({*first.signature.split("|")} ^ {*other.signature.split("|")}))
+    left, right = (_HYPOTHESIS_ALPHABET.sub("", each.signature) for each in (first, other))
+    if left != right:
+        unlike = ", ".join(sorted({*left.split("|")} ^ {*right.split("|")}))
         raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
     if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
         raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")
