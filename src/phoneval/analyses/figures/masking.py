@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from phoneval.analyses.figures.style import GREY, WIDTH, ends, look_of, short, values
 from phoneval.analyses.result import Record
 
-_CONTROLS = {"audible_rate": ("when audible", "--"), "chance_rate": ("by chance", ":")}
+_CONTROLS: Record = {"audible_rate": ("when audible", "--"), "chance_rate": ("by chance", ":")}
 
 
 def draw(figure: Figure, summary: Record) -> None:
