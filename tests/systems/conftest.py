@@ -1,3 +1,4 @@
+import shutil
 import sys
 from functools import cache, partial
 from importlib.util import find_spec
@@ -20,6 +21,13 @@ _BUILDERS = {
     "powsm": partial(tiny_models.powsm, ctc_only=False),
     "powsm-ctc": partial(tiny_models.powsm, ctc_only=True),
 }
+
+
+@pytest.fixture(autouse=True)
+def skip_without_espeak(monkeypatch):
+    if shutil.which("espeak-ng") is None:
+        skip = partial(pytest.skip, "espeak-ng is not installed")
+        monkeypatch.setattr("phoneval.systems.espeak.check_installed", skip)
 
 
 @pytest.fixture(scope="session")
