@@ -38,6 +38,7 @@ def test_a_listener_restores_nothing_and_a_reciter_everything(grids, tmp_path, f
         assert 5 < each["chance_rate"] < 35
     assert listener[1]["audible_rate"] == 100
     assert [float(row["pfer"]) for row in table(found)] == [each["pfer"] for each in found.rates]
+    assert found.to_frame()["pfer"].tolist() == [each["pfer"] for each in found.rates]
 
 
 def test_rate_0_is_the_run_and_costs_no_inference(tmp_path, monkeypatch):

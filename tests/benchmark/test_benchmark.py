@@ -130,6 +130,17 @@ def test_ones_own_recogniser_on_ones_own_manifest(own_plan, tmp_path):
     assert flags[0]["corpus"] == "clips was not read as the corpus of PI-drc."
     assert summary["tasks"][0]["provenance"] == "a dictionary (mine)"
     assert all(path.stat().st_size for path in result.exports.values())
+    frame = result.to_frame().query("system == 'Lazy' and task == 'Words'")
+    assert frame["value"].tolist() == [pytest.approx(expected)]
+
+
+def test_arpabet_that_is_not_declared_gives_no_inventory(own_plan, tmp_path):
+    system = f'{{ name = "{tmp_path.name}:lazy", settings.says = "P AA1 T" }}'
+    own_plan.write_text(
+        f'systems = [{system}]\ntasks = [{{ name = "PI-drc", data = "clips.csv" }}]'
+    )
+    [skipped] = phoneval.run_benchmark(own_plan, out=tmp_path / "out").to_dict()["skipped"]
+    assert "looks like ARPAbet" in skipped["reason"]
 
 
 def test_shards_leave_nothing_for_the_last_run_to_hear(

@@ -40,6 +40,7 @@ def test_the_command_and_its_json(labelled, out, phoneval_cli):
     [saved] = (each for each in read_results(out) if each.summary["probe"] == "transcript")
     assert saved.summary == result
 
+    assert len(phoneval.ProbeResult(saved).to_frame()) == result["clips"]["test"]
     trained = phoneval.ProbeResult(saved).trained(seed=2)
     for example in trained.examples:
         outputs = trained.model.from_embeddings(trained.embed(example.transcript)[None], [2])

@@ -7,9 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import NotReadyError, require, warn
+from phoneval.errors import NotReadyError, require, unknown_name, warn
 from phoneval.formats.results import save_result
 from phoneval.formats.tables import write_csv
+from phoneval.scoring.notebook import data_frame
 
 Record = Mapping[str, Any]
 
@@ -19,6 +20,7 @@ class AnalysisResult:
     """Each key of the analysis's JSON is an attribute too."""
 
     _summary: Record
+    _tables: Mapping[str, Sequence[Record]]
     files: Sequence[Path]
     """The JSON, then the tables and the figures."""
 
@@ -29,6 +31,12 @@ class AnalysisResult:
 
     def to_dict(self) -> dict[str, Any]:
         return {**copy.deepcopy(dict(self._summary)), "files": list(map(str, self.files))}
+
+    def to_frame(self, table: str = "") -> Any:
+        """A pandas data frame of the main table, or of the one whose file ends in `-TABLE.csv`."""
+        if table not in self._tables:
+            raise unknown_name("table", table, filter(None, self._tables))
+        return data_frame(self._tables[table])
 
     def __repr__(self) -> str:
         return f"<AnalysisResult {self._summary['kind']}: {self._summary['title']}>"
@@ -49,15 +57,16 @@ def publish(
     """
     saved = save_result(out, kind, title, identity, summary, rows)
     files = [saved.path]
-    for name, records in tables.items():
+    flattened = {name: [dict(_cells(each)) for each in table] for name, table in tables.items()}
+    for name, flat in flattened.items():
         path = saved.path.with_name(f"{saved.path.stem}{name and '-'}{name}.csv")
-        if flat := [dict(_cells(record)) for record in records]:
+        if flat:
             header = list(dict.fromkeys(column for record in flat for column in record))
             write_csv(path, header, (list(map(record.get, header)) for record in flat))
             files.append(path)
         else:
             path.unlink(missing_ok=True)
-    return AnalysisResult(saved.summary, files + _draw(kind, saved.summary, saved.path))
+    return AnalysisResult(saved.summary, flattened, files + _draw(kind, saved.summary, saved.path))
 
 
 def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -10,7 +10,7 @@ from phoneval.formats.atomic import write_text
 from phoneval.formats.results import SavedResult
 from phoneval.formats.tables import write_csv
 
-_CSV_HEADER = (
+CSV_HEADER = (
     "table",
     "system",
     "published",
@@ -57,7 +57,7 @@ def export(saved: SavedResult) -> dict[str, Path]:
     }
     write_text(paths["markdown"], "\n".join(_markdown(saved.summary)))
     write_text(paths["latex"], "\n".join(_latex(saved.summary)))
-    write_csv(paths["csv"], _CSV_HEADER, _csv_rows(saved.summary))
+    write_csv(paths["csv"], CSV_HEADER, csv_rows(saved.summary))
     return paths
 
 
@@ -105,7 +105,7 @@ def _latex_table(grid: Grid) -> Iterator[str]:
     yield from (r"\end{tabular}", rf"\caption{{{caption}}}", r"\end{table}", "")
 
 
-def _csv_rows(result: Mapping[str, Any]) -> Iterator[list[Any]]:
+def csv_rows(result: Mapping[str, Any]) -> Iterator[list[Any]]:
     for table in result["tables"]:
         metrics = {column["name"]: column["metric"] for column in table["columns"]}
         for row in table["rows"]:

@@ -13,6 +13,8 @@ from phoneval.benchmark.plan import PlannedSystem, PlannedTask
 from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, some
 from phoneval.phones.alphabets import to_ipa
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes.answers import failures
 from phoneval.probes.labels import where
 from phoneval.probes.opening import catalog_entry, pose
@@ -21,7 +23,7 @@ from phoneval.probes.problem import Problem, prepare
 from phoneval.records import Corpus, Prediction
 from phoneval.running import inference
 from phoneval.running.execution import Execution
-from phoneval.running.run import run
+from phoneval.running.run import run, written_alphabet
 from phoneval.scoring import inventory
 from phoneval.scoring.intervals import resampled_sums
 from phoneval.systems import System
@@ -98,7 +100,7 @@ class OpenTask:
         elif task and self.planned.split:
             flags["subset"] = f"This run has only the {self.planned.split} split."
         if failed:
-            flags["failed"] = f"The system failed on {len(failed):,} clips, which count as empty."
+            flags["failed"] = f"The system failed on {len(failed):,} of the clips, scored as empty."
         return flags
 
 
@@ -188,6 +190,10 @@ def _inventories(
     corpus: Corpus, system: System, predictions: Mapping[str, Prediction]
 ) -> list[tuple[set[str], set[str]]]:
     """Each language's reference inventory and the system's."""
+    written = [each.text for each in predictions.values()]
+    rules = Convention(ref_alphabet=corpus.alphabet, hyp_alphabet=written_alphabet(system, written))
+    check_alphabet([each.reference or "" for each in corpus.utterances], rules, "reference")
+    check_alphabet(written, rules, "hypothesis")
     references, hypotheses = defaultdict(list), defaultdict(list)
     for each in corpus.utterances:
         if each.reference is not None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from phoneval.benchmark.cells import Cell
-from phoneval.benchmark.export import export
+from phoneval.benchmark.export import CSV_HEADER, csv_rows, export
 from phoneval.benchmark.measuring import Bench, Entrant, OpenTask
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
 from phoneval.benchmark.published import SOURCE
@@ -20,6 +20,7 @@ from phoneval.formats.results import SavedResult, save_result
 from phoneval.probes.method import NEEDS
 from phoneval.running.execution import Execution, ShardFinished
 from phoneval.running.streams import printing_to_stderr
+from phoneval.scoring.notebook import data_frame
 from phoneval.systems import find_system
 
 
@@ -36,6 +37,11 @@ class BenchmarkResult:
 
     def to_dict(self) -> dict[str, Any]:
         return copy.deepcopy(dict(self.saved.summary))
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each figure."""
+        rows = csv_rows(self.saved.summary)
+        return data_frame(dict(zip(CSV_HEADER, row, strict=True)) for row in rows)
 
 
 def run_benchmark(

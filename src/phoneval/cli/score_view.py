@@ -46,7 +46,8 @@ def print_summary(summary: Summary) -> None:
     print_line(f"Reference: {summary['provenance']['description']}")
     print_line(f"Signature: {summary['signature']}")
     for column, groups in summary["by"].items():
-        _print_breakdown(summary, column, groups)
+        if len(groups) > 1 or column != "language":
+            _print_breakdown(summary, column, groups)
     if summary["timing"]:
         _print_timing(summary["timing"])
     if summary["detection"]:

@@ -174,5 +174,5 @@ def _design_flags(
     if len(np.unique(labels[parts.test], axis=0)) < 2:
         flags["one_label"] = "All test clips have the same label, so the score says little."
     if long := int((seconds > LONGEST_SECONDS).sum()):
-        flags["cut"] = f"{long:,} clips were cut to their first {LONGEST_SECONDS:g} s."
+        flags["cut"] = f"{long:,} of the clips had to be cut to the first {LONGEST_SECONDS:g} s."
     return flags

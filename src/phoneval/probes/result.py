@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import InputError, require
 from phoneval.formats.results import SavedResult
+from phoneval.scoring.notebook import data_frame
 
 if TYPE_CHECKING:
     from phoneval.probes.trained import TrainedProbe
@@ -53,6 +54,9 @@ class ProbeResult:
     def rows(self) -> list[dict[str, Any]]:
         """One for each test clip."""
         return list(self.saved.rows())
+
+    def to_frame(self) -> Any:
+        return data_frame(self.rows())
 
     def trained(self, *, seed: int = 1) -> TrainedProbe:
         """The transcript probe that was trained with this seed."""

@@ -29,8 +29,8 @@ def summarise(problem: Problem, answers: Answers) -> dict[str, Any]:
             flags[name] = f"{what} scores {baselines[name]:.1f}, and this is not clearly better."
     if answers.failed:
         flags["failed"] = (
-            f"The system failed on {len(answers.failed):,} clips. Those of the test split count "
-            "as invalid answers. Run the command again to retry them."
+            f"The system failed on {len(answers.failed):,} of the clips. Those of the test split "
+            "count as invalid answers. Run the command again to retry them."
         )
     return {
         "metric": target.metric,

@@ -2,13 +2,15 @@
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from phoneval.running.job import Item, Reply
 from phoneval.running.store import Entry
 
 _LOSSES_ALLOWED = 3
 """After that the clip fails: it may be what takes the machines down."""
+_SORTED_AT_ONCE = 1000
+"""Enough for batches of like length, and few enough that a Parquet file is read nearly in order."""
 
 
 class Backlog:
@@ -30,7 +32,7 @@ class Backlog:
             self._changed.wait_for(lambda: self._waiting or self.done)
             # Single clips stay in corpus order, which reads long recordings front to back.
             if count > 1 and not self._by_length:
-                self._waiting = deque(sorted(self._waiting, key=Item.seconds, reverse=True))
+                self._waiting = deque(_longest_first(list(self._waiting)))
                 self._by_length = True
             return [self._waiting.popleft() for _ in range(min(count, len(self._waiting)))]
 
@@ -63,3 +65,8 @@ class Backlog:
             self._waiting.clear()
             self._unfinished.clear()
             self._changed.notify_all()
+
+
+def _longest_first(items: Sequence[Item]) -> Iterator[Item]:
+    for start in range(0, len(items), _SORTED_AT_ONCE):
+        yield from sorted(items[start : start + _SORTED_AT_ONCE], key=Item.seconds, reverse=True)

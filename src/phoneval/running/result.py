@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from phoneval.records import Corpus, Prediction
 from phoneval.running.inference import failures
 from phoneval.running.store import Entry
-
-if TYPE_CHECKING:
-    from phoneval.scoring.score import Score
+from phoneval.scoring.notebook import data_frame
+from phoneval.scoring.score import Score
 
 _SCORE_NAMES = (
     "per",
@@ -61,6 +60,17 @@ class RunResult:
         unscored = {**dict.fromkeys(_SCORE_NAMES), "utterances": 0}
         scored = unscored if self.score is None else self.score.to_dict()
         return {**scored, **self.facts(), "transcripts": str(self.transcripts)}
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each scored utterance, or else for each transcript."""
+        if self.score is not None:
+            return self.score.to_frame()
+        return data_frame(
+            {"id": name, "hypothesis": each.text} for name, each in self.predictions.items()
+        )
+
+    def _repr_html_(self) -> str | None:
+        return None if self.score is None else self.score._repr_html_()
 
     def facts(self) -> dict[str, Any]:
         """All that there is to say of the run, apart from its score."""

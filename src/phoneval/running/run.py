@@ -97,7 +97,7 @@ def score_predictions(
         name: "" if predictions[name].outcome == "failed" else predictions[name].text
         for name in references
     }
-    written_in = _alphabet_of(system, list(hypotheses.values()))
+    written_in = written_alphabet(system, list(hypotheses.values()))
     return score(
         references,
         hypotheses,
@@ -107,7 +107,7 @@ def score_predictions(
     )
 
 
-def _alphabet_of(system: System, hypotheses: Sequence[str]) -> str | None:
+def written_alphabet(system: System, hypotheses: Sequence[str]) -> str | None:
     """None where IPA is only the default and the text belies it, so that the scorer judges."""
     is_known = isinstance(system, BuiltIn) and system.family != "hf"
     if system.alphabet == "ipa" and not is_known:
