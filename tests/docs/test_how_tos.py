@@ -1,0 +1,81 @@
+"""The how-tos and the README's example, run as a reader would."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def follow(page, folder):
+    """Save each block that names its file, run each shell block, and check each shown output."""
+    for name in ("examples", "src"):
+        (folder / name).symlink_to(ROOT / name)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    printed = ""
+    for language, text in BLOCK.findall((ROOT / "docs/how-to" / page).read_text("utf-8")):
+        if language == "sh":
+            options = {"cwd": folder, "env": {**os.environ, "PATH": path}, "encoding": "utf-8"}
+            done = subprocess.run(["bash", "-ec", text], capture_output=True, **options)
+            assert done.returncode == 0, done.stderr
+            printed += done.stdout
+        elif language == "text":
+            for line in text.splitlines():
+                assert line.strip("…") in printed
+        else:
+            (folder / text.split()[1]).write_text(text, "utf-8")
+    return printed
+
+
+def test_transcribers(tmp_path):
+    assert "Accuracy by word position" in follow("transcribers.md", tmp_path)
+    assert (tmp_path / "agreement.csv").exists()
+    assert (tmp_path / "agreement.html").exists()
+
+
+def test_recogniser(tmp_path):
+    follow("recogniser.md", tmp_path)
+    assert len((tmp_path / "mine.py").read_text().splitlines()) < 20
+    (table,) = (tmp_path / "runs/results").glob("benchmark-*.md")
+    assert re.search(r"mine:recognise.*\| *\d+\.\d", table.read_text("utf-8"))
+    assert "mine:recognise" in (tmp_path / "runs/report.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
+def test_probe(tmp_path):
+    scores = re.findall(r"^(probe|majority) +([\d.]+)", follow("probe.md", tmp_path), re.MULTILINE)
+    assert float(dict(scores)["probe"]) > float(dict(scores)["majority"]) + 20
+    assert list((tmp_path / "runs/results").glob("attribution-*.json"))
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_python_examples(page):
+    blocks = [
+        text for kind, text in BLOCK.findall((ROOT / page).read_text("utf-8")) if kind == "pycon"
+    ]
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
+    outcome = doctest.DocTestRunner().run(examples)
+    assert outcome.attempted
+    assert not outcome.failed
+
+
+def test_links_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
+                slugs = {
+                    re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+                }
+                assert anchor in slugs, f"{page.name} links to {target}#{anchor}"
