@@ -2,7 +2,6 @@
 
 import re
 
-UNKNOWN_PHONE = "<unk>"
 SILENCE_TAG = "<sil>"
 WORD_SEPARATORS = frozenset({"|", "‖", "#", "▁"})
 
