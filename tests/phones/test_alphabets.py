@@ -144,3 +144,44 @@ def test_every_option_changes_the_signature():
     }
     signatures = {Convention(**{name: value}).signature for name, value in options.items()}
     assert len(signatures | {Convention().signature}) == len(options) + 1
+
+
+@pytest.mark.parametrize(
+    ("text", "alphabet", "phones"),
+    [
+        ("sil li <sil> [noise] (fi) <unk>", "ipa", ["ɫ", "ɪ", "<unk>"]),
+        ("sil b_<it_>i <sil>", "xsampa", ["ɓ", "ɪ", "tʼ", "ɪ"]),
+        ("ciç gɡ", "ipa", ["k", "ɪ", "c\u0327", "ɣ", "ɣ"]),
+    ],
+)
+def test_a_mapping_changes_no_part_of_a_tag_or_of_another_letter(text, alphabet, phones):
+    mapping = {"i": "ɪ", "l": "ɫ", "c": "k", "g": "ɣ"}
+    assert split_phones(text, Convention(ref_alphabet=alphabet, mapping=mapping)) == phones
+
+
+def test_a_mapping_can_replace_a_whole_tag():
+    convention = Convention(mapping={"<unk>": "", "sil": "ʔ"})
+    assert split_phones("sil a<unk>", convention) == ["ʔ", "a"]
+
+
+@pytest.mark.parametrize("text", ["ae dcl | d ae", "ae_B dcl_I d_I ae_E"])
+def test_a_closure_joins_its_release_whatever_marks_the_words(text):
+    assert split_phones(text, Convention(ref_alphabet="timit")) == ["æ", "d", "æ"]
+
+
+def test_one_released_closure_is_not_scored_as_two_arpabet_stops():
+    with pytest.raises(InputError, match="--ref-alphabet timit"):
+        score("sh iy hh ae dcl d y er m aa r s uw n", "sh iy", "arpabet")
+
+
+def test_xsampa_diphthongs_are_not_taken_for_arpabet():
+    assert score("n OY n", "nɔʏn", ref_alphabet="xsampa").per == 0
+
+
+@pytest.mark.parametrize("ipa", ["əˈbaʊt", "ə ˈb aʊ t", "ə ˈ b aʊ t", "ə b ˈaʊ t"])
+def test_stress_reaches_its_vowel_across_spaces_in_conversion_to_labels(ipa):
+    assert score("AH0 B AW1 T", ipa, "arpabet", stress="score", hyp_alphabet="ipa").per == 0
+
+
+def test_tokens_can_drop_every_label_for_silence():
+    assert split_phones("h# a pau SPN_S b epi", Convention("tokens", silence="drop")) == ["a", "b"]

@@ -185,3 +185,10 @@ def test_classes():
     assert " ".join(map(phone_class, phones)) == (
         "plosive affricate fricative nasal liquid glide click vowel tone other"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "phones"), [("a55 m21", ["a˥", "m˨˩"]), ("²tal", ["t", "a˨", "l"])]
+)
+def test_a_scored_tone_stays_in_its_own_syllable(text, phones):
+    assert split_phones(text, Convention(tone="score")) == phones

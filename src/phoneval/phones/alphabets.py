@@ -43,7 +43,13 @@ def convert_to_ipa(text: str, alphabet: str, notes: list[Note]) -> str:
 
 
 def convert_to_labels(ipa: str, notes: list[Note]) -> str:
-    return _convert(_SPLIT_DIPHTHONG.sub("", ipa), _ipa_token_to_labels, notes)
+    """Stress belongs to the next vowel, even where spaces come between."""
+    converted, stress = [], ""
+    for token in _SPLIT_DIPHTHONG.sub("", ipa).split():
+        names, token_notes, stress = _ipa_token_to_labels(token, stress)
+        converted.append(names)
+        notes += token_notes
+    return " ".join(converted)
 
 
 def join_closures(text: str, notes: list[Note]) -> str:
@@ -89,16 +95,16 @@ def _label_to_ipa(token: str) -> Converted:
 
 
 @lru_cache(maxsize=1 << 16)
-def _ipa_token_to_labels(token: str) -> Converted:
+def _ipa_token_to_labels(token: str, stress: str) -> tuple[str, tuple[Note, ...], str]:
+    """Takes and returns the stress that still waits for its vowel."""
     reading = _IPA_READER.read(token)
     notes = [note for note in reading.notes if note.action != "derived"]
     names: list[str] = []
-    stress = ""
-    units = reading.units
-    while units:
-        unit, size = units[0], 1
+    units, position = reading.units, 0
+    while position < len(units):
+        unit, size = units[position], 1
         if unit.kind is Kind.PHONE:
-            name, size = _first_label(units, notes)
+            name, size = _first_label(units[position : position + 2], notes)
             if name in labels.VOWELS:
                 name, stress = name + (stress or "0"), ""
                 # A 0 would turn these into the reduced vowels, which the IPA did not write.
@@ -107,8 +113,8 @@ def _ipa_token_to_labels(token: str) -> Converted:
         elif unit.kind in (Kind.SILENCE, Kind.WORD_END):
             names.append(unit.label or "|")
         stress = unit.stress or stress
-        units = units[size:]
-    return " ".join(names), tuple(notes)
+        position += size
+    return " ".join(names), tuple(notes), stress
 
 
 def _first_label(units: list[Unit], notes: list[Note]) -> tuple[str, int]:

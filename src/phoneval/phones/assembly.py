@@ -42,9 +42,13 @@ def assemble(units: Iterable[Unit], reader: Reader) -> Assembled:
     phones = result.phones
     stress = step = ""
     nucleus: int | None = None
+    is_toned = False
     for unit in units:
         kind = unit.kind
         if kind is Kind.PHONE:
+            if is_toned:
+                # A tone ends its syllable, so the next one is not that vowel's: `a˥ m˩`.
+                nucleus, is_toned = None, False
             if is_syllabic(unit):
                 nucleus = len(phones)
                 if stress or step:
@@ -55,11 +59,12 @@ def assemble(units: Iterable[Unit], reader: Reader) -> Assembled:
             result.spaces.add(len(phones))
         elif kind is Kind.WORD_END:
             result.word_ends.add(len(phones))
-        elif kind is Kind.AHEAD:
+        elif kind is Kind.AHEAD or (kind is Kind.BEHIND and not phones):
             stress, step = unit.stress or stress, step + unit.tone
-        elif kind is Kind.BEHIND and phones:
+        elif kind is Kind.BEHIND:
             host = len(phones) - 1 if nucleus is None else nucleus
             phones[host] = phones[host]._replace(tone=phones[host].tone + unit.tone)
+            is_toned = True
         elif kind is Kind.SILENCE:
             repeated = bool(phones) and phones[-1].kind is Kind.SILENCE
             result.pauses.add(len(phones) - repeated)

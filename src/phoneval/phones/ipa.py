@@ -1,6 +1,5 @@
 """The `ipa` convention: a letter with its marks is one phone, and nothing is lost."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,8 +10,6 @@ from phoneval.phones.features import phone_class, positive_features, table
 from phoneval.phones.symbols import Role
 from phoneval.phones.units import SPACE, WORD_END, Kind, Reader, Reading, Unit
 
-_SILENCE_WORD = "|".join(map(re.escape, sorted(tags.SILENCE_WORDS)))
-_NOT_PHONES = re.compile(rf"({tags.TAG.pattern}|(?<!\S)(?ai:{_SILENCE_WORD})(?!\S))")
 _SILENCE_PREFIXES = {word[:end] for word in tags.SILENCE_WORDS for end in range(len(word) + 1)}
 _LONGEST_BRACKETED_TAG = 18
 _STRESS_MARKS = {digit: mark for mark, digit in symbols.STRESS_DIGITS.items()}
@@ -58,7 +55,7 @@ class IpaReader(Reader):
 
     def read(self, text: str) -> Reading:
         reading = Reading()
-        for index, part in enumerate(_NOT_PHONES.split(text)):
+        for index, part in enumerate(tags.NOT_PHONES.split(text)):
             if index % 2:
                 self._read_tag(part, reading)
             elif part:

@@ -83,7 +83,7 @@ class TokenReader(Reader):
         reading = Reading()
         for token in text.split():
             stressed = _STRESSED_TOKEN.fullmatch(token)
-            if tags.is_silence(token) or token == "h#":
+            if Label.parse(token).is_silence:
                 self.add_silence(reading, token, token)
             elif stressed and stressed[1].lower() in labels.VOWELS:
                 vowel, digit, position = stressed.groups("")

@@ -32,8 +32,12 @@ REDUCED = {"ah": "ax", "er": "axr"}
 """Without stress these two are other vowels."""
 
 _LABEL = re.compile(r"(.+?)([012])?(?:_([bies]))?", re.DOTALL)
+# A word may end between a closure and its release.
 RELEASED_CLOSURE = re.compile(
-    r"(?<!\S)(?:([bgpk])cl(?=\s+\1(?!\S))|dcl(?=\s+(?:d|jh)(?!\S))|tcl(?=\s+(?:t|ch)(?!\S)))",
+    "|".join(
+        rf"(?<!\S){stop}cl(?:_[bies])?(?=\s+(?:\|\s+)?(?:{release})(?:_[bies])?(?!\S))"
+        for stop, release in table_of("b=b d=d|jh g=g k=k p=p t=t|ch").items()
+    ),
     re.IGNORECASE,
 )
 

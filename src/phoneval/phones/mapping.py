@@ -4,8 +4,14 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
+from phoneval.phones import tags
 from phoneval.phones.labels import VOWELS, Label
 from phoneval.phones.units import Note
+
+
+def _symbol_pattern(symbol: str) -> str:
+    """Either g matches, and c does not match half of a decomposed ç."""
+    return re.escape(symbol).replace("ɡ", "[gɡ]") + "(?!\u0327)" * symbol.endswith("c")
 
 
 class SymbolMap:
@@ -15,7 +21,10 @@ class SymbolMap:
         self.alphabet = alphabet
         self.replacements = {self._key(old): new for old, new in mapping.items()}
         longest_first = sorted(self.replacements, key=len, reverse=True)
-        anywhere = "|".join(map(re.escape, longest_first))
+        # A tag or a word for silence is replaced whole or not at all. In X-SAMPA it is a token.
+        tag = tags.NOT_PHONES.pattern
+        whole = rf"(?<!\S){tag}(?!\S)" if alphabet == "xsampa" else tag
+        anywhere = "|".join([whole, *map(_symbol_pattern, longest_first)])
         self.pattern = re.compile(anywhere if alphabet in ("ipa", "xsampa") else r"\S+")
 
     def _key(self, symbol: str) -> str:
@@ -31,7 +40,8 @@ class SymbolMap:
             notes.append(Note("repaired", "your mapping", found[0]))
             return replacement
 
-        return self.pattern.sub(replace, self._key(text) if self.alphabet == "ipa" else text)
+        is_ipa = self.alphabet == "ipa"
+        return self.pattern.sub(replace, unicodedata.normalize("NFD", text) if is_ipa else text)
 
     def _replacement(self, symbol: str) -> str | None:
         exact = self.replacements.get(self._key(symbol))

@@ -63,11 +63,15 @@ def _evident_alphabet(utterances: list[list[str]], expected: str, convention: st
         return "ipa"
     if expected in ("arpabet", "timit"):
         if expected == "arpabet" and any(name in _TIMIT_SIGNS for name in names):
-            return "timit" if timit_only > 0.1 * len(tokens) else None
+            # Read as ARPAbet, a closure and its release would be two stops.
+            doubled = convention == "arpabet" and labels.RELEASED_CLOSURE.search(" ".join(tokens))
+            return "timit" if doubled or timit_only > 0.1 * len(tokens) else None
         return "other" if known < 0.5 else None
 
     # Single letters are labels and IPA alike, so only a longer label is evidence.
-    long_labels = sum(len(name) > 1 and name in _ALL_LABELS for name in names)
+    # In X-SAMPA, which the user has named, so are diphthongs such as OY.
+    evident = _ALL_LABELS - _XSAMPA_DIPHTHONGS if expected == "xsampa" else _ALL_LABELS
+    long_labels = sum(len(name) > 1 and name in evident for name in names)
     if known >= 0.8 and long_labels >= 0.1 * len(tokens) and (len(tokens) > 1 or _is_label(tokens)):
         return "timit" if any(name in _TIMIT_SIGNS for name in names) else "arpabet"
     # `prism` scores any text and says what it lost, so it takes more than a line to refuse one.
@@ -87,3 +91,4 @@ _TIMIT_ONLY = (
 )
 _TIMIT_SIGNS = {*labels.CLOSURES, "h#"}
 _ALL_LABELS = labels.ARPABET.keys() | _TIMIT_ONLY
+_XSAMPA_DIPHTHONGS = {"ae", "ao", "aw", "ay", "ey", "ow", "oy"}

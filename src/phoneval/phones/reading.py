@@ -73,3 +73,9 @@ def split_phones(
     for rewrite in rewrites_for(convention, side):
         text = rewrite(text, [])
     return [reader.scored_label(unit) for unit in assemble(reader.read(text).units, reader).phones]
+
+
+def label_phones(label: str, convention: Convention, side: Side = "reference") -> list[str]:
+    """The phones of a cell or an interval, which under `--units written` is a token of its own."""
+    is_unit = convention.name == "ipa" and convention.units == "written"
+    return split_phones(f"{label} |" if is_unit else label, convention, side)

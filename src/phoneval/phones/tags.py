@@ -22,6 +22,8 @@ TAG = re.compile(
     r"|\[(?:unk|UNK|PAD|SIL|SPN|spn|NOISE|noise|silence)\]"
     rf"|\((?:{_LANGUAGE_CODES.replace(' ', '|')})(?:-[a-z0-9-]{{2,12}})?\)"
 )
+_SILENCE_WORD = "|".join(map(re.escape, sorted(SILENCE_WORDS)))
+NOT_PHONES = re.compile(rf"({TAG.pattern}|(?<!\S)(?ai:{_SILENCE_WORD})(?!\S))")
 
 
 def is_silence(token: str) -> bool:
