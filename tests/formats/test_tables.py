@@ -161,3 +161,10 @@ def test_a_written_table_reads_back(tmp_path_factory, rows):
     write_csv(path, ["id", "ref", "hyp"], [(f"-{n}", *row) for n, row in enumerate(rows)])
     for side, transcripts in enumerate(read_table_columns(path, ["ref", "hyp"])):
         assert transcripts.texts == {f"-{n}": row[side].strip() for n, row in enumerate(rows)}
+
+
+def test_a_reference_column_is_not_taken_for_the_hypothesis_beside_it(tmp_path):
+    reference = put(tmp_path, "r.csv", "id,reference\nu1,kæt\n")
+    hypothesis = put(tmp_path, "h.csv", "id,reference,output\nu1,kæt,kɪt\n")
+    with pytest.raises(InputError, match="--hyp-column"):
+        read_side_by_side([reference, hypothesis])

@@ -23,17 +23,19 @@ _NAME_THE_FORMAT = (
 
 _SURE_ID = re.compile(
     r"0\d|\d{4}|^[\w.-]+/[\w./-]{2,}\w$|\.(?:wav|flac|mp3|ogg|opus|sph)$"
-    r"|^(?:utt|spk|(?:utterance|speaker|seg|sent|sample|file|rec|item|clip|id|test)[\d_-])",
+    r"|^(?:utt|spk)(?![^\W\d_]{2})"
+    r"|^(?:utterance|speaker|seg|sent|sample|file|rec|item|clip|id|test)[\d_-]",
     re.IGNORECASE,
 )
-# One character, an ARPAbet or TIMIT label, or a marker such as <sil>.
+# One character, an ARPAbet or TIMIT label, or a marker such as <sil>; then any L2-ARCTIC star or
+# Kaldi word position.
 _LABEL = re.compile(
-    r"\D|(?:a[aehowxy]|axr|e[hry]|i[hxy]|o[wy]|u[hwx])[012]?|[cdhjstz]h|ng|[dn]x|e[lmn]|hv|eng"
-    r"|[bdgkpt]cl|ax-h|h#|epi|pau|sil|spn?|err|[<\[].*[>\]]",
+    r"(?:\D|(?:a[aehowxy]|axr|e[hry]|i[hxy]|o[wy]|u[hwx])[012]?|[cdhjstz]h|ng|[dn]x|e[lmn]|hv|eng"
+    r"|[bdgkpt]cl|ax-h|h#|epi|pau|!?sil|spn?|nsn|\+\w+\+|err|[<\[].*[>\]])(?:\*|(?-i:_[BIES]))?",
     re.IGNORECASE,
 )
-_IPA = re.compile(r"[æðħŋǀ-ǃ\u0250-\u02ff\u0315-\u0322\u0329-\u036fβθχ\u1d00-\u1dbf]")
-_XSAMPA = re.compile(r'[{}@"\\`~?]|^.:$|\D:$|^\D\D?_[hwjd]$')
+_IPA = re.compile(r"[æðħŋǀ-ǃ\u0250-\u02ff\u0315-\u0322\u0329-\u036fβθχ\u1d00-\u1dbf¹²³⁴⁵ⁿ]")
+_XSAMPA = re.compile(r'[{}@"\\`~?]|^.:$|\D:$|_[<>]|^\D\D?(?:_[hwjd])+$')
 _JOINED_NAME = re.compile(r"\w\w[_-]\d|_\w\w|\w[_-]\w{3}")
 _NUMBER_SUFFIX = re.compile(r"\w\w[_-]\d+$")
 _NUMBERED = re.compile(r"\d[):]?$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
@@ -113,7 +115,7 @@ def _are_ids(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bo
         return True
     if len(firsts) == 1:
         # Alone, `fat6`, `n_0` and `ma55` could be X-SAMPA or bear a tone.
-        return not re.fullmatch(r"[^\W\d]{2,}\d\d?", firsts[0]) and not _has_tones(later)
+        return not (re.fullmatch(r"[^\W\d]{2,}\d\d?", firsts[0]) or _has_tones({*firsts, *later}))
     return not (all(map(_TONED.search, firsts)) and _has_tones(later))
 
 

@@ -73,7 +73,8 @@ def _is_unique(table: Table, column: str) -> bool:
 def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
     candidates = (
         _named(table, _REFERENCE_COLUMNS if is_reference else _HYPOTHESIS_COLUMNS)
-        or _named(table, (*_TEXT_COLUMNS, *_REFERENCE_COLUMNS, *_HYPOTHESIS_COLUMNS))
+        or _named(table, _TEXT_COLUMNS)
+        # A column named for the other side is taken only if there is nothing else to mean.
         or [name for name in table.columns if name not in (key, *_NOT_TRANSCRIPTS)]
     )
     if len(candidates) != 1:

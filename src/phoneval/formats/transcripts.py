@@ -185,13 +185,13 @@ def _refuse_unmatched(sides: Sequence[_Side], read: Sequence[Transcripts]) -> No
                 f"are {some(other.texts, 3)}; read as {reference.format}, the reference's are "
                 f"{some(reference.texts, 3)}. If a format is wrong, set --format."
             )
-        if [reference.format, other.format].count("lines") == 1:
-            _refuse_lines_against_ids(reference, other)
+        refuse_lines_against_ids(reference, other)
 
 
-def _refuse_lines_against_ids(reference: Transcripts, other: Transcripts) -> None:
+def refuse_lines_against_ids(reference: Transcripts, other: Transcripts) -> None:
     """Line numbers stand for ids only if the ids are exactly 1, 2, 3 and so on."""
-    if reference.texts.keys() != other.texts.keys():
+    one_is_plain = [reference.format, other.format].count("lines") == 1
+    if one_is_plain and reference.texts.keys() != other.texts.keys():
         plain, keyed = (reference, other) if reference.format == "lines" else (other, reference)
         raise InputError(
             f"{plain.path} has no ids, and its {len(plain.texts):,} lines do not match the "
