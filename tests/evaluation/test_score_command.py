@@ -176,3 +176,35 @@ def test_scoring_imports_nothing_heavy(pair):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "numpy" in imported
     assert not imported & {"torch", "pandas", "panphon", "scipy", "soundfile", "jinja2"}
+
+
+def test_explain_agrees_with_prism_on_textgrids_with_pauses(scored, tmp_path):
+    tiers = ("a", ["p", "", "ɝ", "t"]), ("b", ["b", "ə", "t"])
+    arguments = put(tmp_path, "g.TextGrid", textgrid(*tiers)), "--ref-tier", "a", "--hyp-tier", "b"
+    rows = {row["change"]: row for row in scored(*arguments, "--explain")["explain"]}
+    prism = scored(*arguments, "--convention", "prism")
+    assert rows["--convention prism"]["reference_phones"] == prism["reference_phones"] == 2
+    assert rows["--convention prism"]["pfer"] == prism["pfer"]
+
+
+@pytest.mark.parametrize(
+    ("said", "heard", "option", "accuracy"),
+    [
+        (["p", "sil", "a", "t"], ["p", "", "a", "t"], "--silence=count", 100),
+        (["p", "", "a", "t"], ["p", "p", "a", "t"], "--silence=count", 75),
+        (["p", "aɪ"], ["p", "a"], "--units=written", 50),
+        (["tcl", "t", "iy"], ["t", "t", "i"], "--ref-alphabet=timit", 100),
+    ],
+)
+def test_frames_hold_the_phones_that_per_scores(scored, tmp_path, said, heard, option, accuracy):
+    grid = put(tmp_path, "g.TextGrid", textgrid(("a", said), ("b", heard)))
+    found = scored(grid, "--ref-tier", "a", "--hyp-tier", "b", option)
+    assert found["timing"]["frame_accuracy"] == accuracy
+
+
+def test_plain_canonical_lines_must_match_a_tables_rows(phoneval_cli, tmp_path):
+    table = put(tmp_path, "t.csv", "said,heard\npæ,bæ\n")
+    columns = "--ref-column", "said", "--hyp-column", "heard"
+    canonical = put(tmp_path, "c.txt", "kæ\npæ\n")
+    result = phoneval_cli("score", table, *columns, "--canonical", canonical, status=2)
+    assert "2 lines do not match" in result.stderr

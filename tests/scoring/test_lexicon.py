@@ -59,3 +59,24 @@ def test_an_ipa_hypothesis_against_an_arpabet_lexicon():
 def test_unknown_words_are_listed():
     with pytest.raises(InputError, match=r"lacks 3 .*cat \(in 1\), 42 \(in 2\), & \(in 2\)"):
         score(["the cat", "42 & cat"], ["", ""], "arpabet", lexicon=LEXICON)
+
+
+def test_a_marker_is_not_read_as_the_word_inside_it():
+    with pytest.raises(InputError, match=r"lacks 2 .*\[dog\] \(in 1\), <fox>"):
+        score("the [dog] <fox>", "", "arpabet", lexicon=LEXICON)
+
+
+def test_the_score_with_stress_takes_the_variants_that_suit_it():
+    result = score("the dog", "DH AH1 D AO1 G", "arpabet", lexicon=LEXICON)
+    assert [each["errors"] for each in result.to_dict()["alternatives"]] == [0]
+
+
+def test_variants_are_chosen_across_a_long_utterance():
+    lexicon = {"one": ["T AH", "T AH N"], "two": ["UW", "N UW", "M UW"], "a": "AH"}
+    words, said = "a" + " one two" * 250, "AH" + " T AH N M UW T AH UW" * 125
+    assert score(words, said, "arpabet", lexicon=lexicon).errors == 0
+
+
+def test_too_many_phones_are_refused_before_variants_are_chosen():
+    with pytest.raises(InputError, match="reference of 1 has 100,002 phones"):
+        score("the " * 50_001, "DH AH0", "arpabet", lexicon=LEXICON)

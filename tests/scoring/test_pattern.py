@@ -61,3 +61,12 @@ def test_substitutions_that_pfer_charges_nothing_for():
     assert (result.per, result.pfer) == (100, 0)
     assert len(result.pattern()["free_substitutions"]) == 2
     assert score("pa", "ba").pattern()["free_substitutions"] == []
+
+
+def test_both_halves_of_a_diphthong_have_its_stress():
+    result = score("AH0 B AW1 T", "əbat", ref_alphabet="arpabet")
+    found = result.pattern()["vowels_by_stress"]
+    assert {name: (each["count"], each["errors"]) for name, each in found.items()} == {
+        "primary": (2, 1),
+        "unstressed": (1, 0),
+    }

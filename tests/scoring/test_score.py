@@ -114,3 +114,23 @@ def test_a_notebook_shows_the_alignment_as_text():
     assert "<b>" not in page
     frame = result.to_frame()
     assert frame.loc[0, ["id", "per", "deletions"]].tolist() == ["<b>id</b>", 50, 1]
+
+
+def test_a_cost_table_can_price_a_written_unit():
+    result = score("l aɪ", "l a", units="written", costs={("aɪ", "a"): 0.5})
+    assert result.weighted_per == 25
+
+
+def test_columns_can_be_lists_and_must_fit_the_utterances():
+    texts = ["pa", "ti"], ["pa", "ta"]
+    assert score(*texts, columns={"speaker": ["ann", "bo"]}).by("speaker")["bo"].per == 50
+    with pytest.raises(InputError, match="a value for each"):
+        score(*texts, columns={"speaker": ["ann"]})
+    with pytest.warns(PhonevalWarning, match="none of the utterances' ids"):
+        score(*texts, columns={"speaker": {0: "ann", 1: "bo"}})
+
+
+def test_an_option_that_would_pass_the_limit_does_not_refuse_the_score():
+    result = score("K SIL " * 50_001, "K", "arpabet")
+    with pytest.warns(PhonevalWarning, match="--silence count is left out"):
+        assert result.to_dict(resamples=1)["alternatives"] == []

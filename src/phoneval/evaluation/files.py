@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +11,18 @@ from phoneval.errors import InputError
 from phoneval.evaluation.metadata import gather_columns
 from phoneval.evaluation.saving import load_tally
 from phoneval.evaluation.sources import Layout, distinct_names, numbered, read_sources
-from phoneval.evaluation.timed_text import marked_texts
+from phoneval.evaluation.timed_text import marked_texts, times_with_pauses
 from phoneval.formats.lexicon import read_lexicon
 from phoneval.formats.mappings import read_costs
 from phoneval.formats.results import read_result
+from phoneval.formats.transcript_set import Transcripts
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
 from phoneval.scoring.compare import Comparison, compare_scores
 from phoneval.scoring.detection import detect_mispronunciations
+from phoneval.scoring.inputs import Paired, pair_up
 from phoneval.scoring.intervals import RESAMPLES
-from phoneval.scoring.score import Score, score
+from phoneval.scoring.score import Score, score_texts
 from phoneval.scoring.tally import Tally
 from phoneval.scoring.timing import timing_scores
 
@@ -115,14 +118,27 @@ def score_each(
     scores = {}
     for name, hypothesis in sources.hypotheses.items():
         rules = Convention.of(convention).with_alphabets(reference.alphabet, hypothesis.alphabet)
-        said = reference.texts if lexicon else marked_texts(reference, rules)
-        heard = marked_texts(hypothesis, rules)
-        result = scores[name] = score(said, heard, rules, **shared)
-        if reference.times and hypothesis.times and not lexicon:
-            result.timing = timing_scores(reference.times, hypothesis.times, rules)
+        # Detection is the quicker, so canonical phones past the limit are refused at once.
+        detection = None
         if sources.canonical:
-            dictionary = marked_texts(sources.canonical, rules)
-            result.detection = detect_mispronunciations(
+            dictionary, said, heard = (
+                marked_texts(each, rules) for each in (sources.canonical, reference, hypothesis)
+            )
+            detection = detect_mispronunciations(
                 dictionary, said, heard, rules, insertion_rule=inserted or "false-reject"
             )
+        texts = partial(_paired, reference, hypothesis, are_words=bool(lexicon))
+        result = scores[name] = score_texts(texts, rules, **shared)
+        result.detection = detection
+        if reference.times and hypothesis.times and not lexicon:
+            result.timing = timing_scores(
+                times_with_pauses(reference, rules), times_with_pauses(hypothesis, rules), rules
+            )
     return scores
+
+
+def _paired(
+    reference: Transcripts, hypothesis: Transcripts, rules: Convention, *, are_words: bool
+) -> Paired:
+    said = reference.texts if are_words else marked_texts(reference, rules)
+    return pair_up(said, marked_texts(hypothesis, rules))

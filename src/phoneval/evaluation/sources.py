@@ -8,7 +8,11 @@ from typing import Any, NamedTuple
 from phoneval.errors import InputError
 from phoneval.formats.predictions import read_predictions
 from phoneval.formats.transcript_set import Transcripts
-from phoneval.formats.transcripts import read_side_by_side, read_table_columns
+from phoneval.formats.transcripts import (
+    read_side_by_side,
+    read_table_columns,
+    refuse_lines_against_ids,
+)
 
 Tier = str | int
 
@@ -88,6 +92,7 @@ def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Source
     (dictionary,) = read_side_by_side(
         [canonical], format=layout.format, columns=[layout.canonical_column]
     )
+    refuse_lines_against_ids(reference, dictionary)
     return Sources(reference, named, dictionary)
 
 

@@ -23,6 +23,10 @@ Pair = tuple[str | None, str | None]
 """A reference phone and a hypothesis phone; None is the gap."""
 
 
+class TooLongError(InputError):
+    """An utterance has more than MOST_PHONES."""
+
+
 class CorpusAlignment:
     def __init__(
         self, ids: Sequence[str], references: list[str], hypotheses: list[str], reader: Reader
@@ -103,7 +107,7 @@ class CorpusAlignment:
 
 def refuse_too_long(phones: int, what: str) -> None:
     if phones > MOST_PHONES:
-        raise InputError(
+        raise TooLongError(
             f"{what} has {phones:,} phones, and the limit is {MOST_PHONES:,} in one utterance. "
             "Split it into shorter ones."
         )

@@ -12,6 +12,7 @@ from phoneval.scoring.kernel import DELETION, INSERTION, MATCH
 
 _PLACES = ("initial", "medial", "final", "whole word")
 _STRESSES = {"1": "primary", "2": "secondary", "0": "unstressed"}
+_DIPHTHONGS = {"aɪ", "aʊ", "eɪ", "oʊ", "ɔɪ", "əʊ"}
 
 
 def errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def _count_utterance(
             right += 1
             continue
         phone = said.phones[left]
-        stress = _STRESSES[phone.stress or "0"] if is_syllabic(phone) else None
+        stress = _STRESSES[_stress_at(said, left) or "0"] if is_syllabic(phone) else None
         for context in (places.get(left), stress):
             if context:
                 seen[context] += 1
@@ -80,6 +81,13 @@ def _count_utterance(
             if phone != heard.phones[right]:
                 wrong[_only_difference(phone, heard.phones[right])] += 1
             right += 1
+
+
+def _stress_at(said: Assembled, position: int) -> str:
+    """The second half of a diphthong such as aɪ or oʊ has the stress of the first."""
+    before, phone = said.phones[max(position - 1, 0)], said.phones[position]
+    in_diphthong = before.label + phone.label in _DIPHTHONGS and position not in said.word_ends
+    return phone.stress or (before.stress if in_diphthong else "")
 
 
 def _only_difference(said: Unit, heard: Unit) -> str:

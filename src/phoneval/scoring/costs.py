@@ -9,7 +9,7 @@ import numpy as np
 from phoneval.errors import InputError
 from phoneval.phones.convention import Convention
 from phoneval.phones.features import FEATURE_NAMES, Vector, feature_vector
-from phoneval.phones.reading import split_phones
+from phoneval.phones.reading import label_phones
 from phoneval.scoring.kernel import Ids
 
 FEATURE_UNIT = 2 * len(FEATURE_NAMES)
@@ -67,7 +67,7 @@ def user_costs(table: CostTable, labels: Sequence[str], convention: Convention) 
 def _label(written: str | None, convention: Convention) -> str | None:
     if written is None:
         return None
-    phones = split_phones(written, convention)
+    phones = label_phones(written, convention)
     if len(phones) != 1:
         raise InputError(
             f"{written!r} in the cost table is {len(phones)} phones under {convention.name}, not "

@@ -1,21 +1,26 @@
 """What a convention is worth: the same texts, scored under other choices."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from phoneval.errors import warn
 from phoneval.phones.convention import OPTIONS, Convention
 from phoneval.phones.prism import PrismReader
 from phoneval.phones.reading import reader_for
 from phoneval.phones.units import Reader
-from phoneval.scoring.alignment import CorpusAlignment
+from phoneval.scoring.alignment import CorpusAlignment, TooLongError
 from phoneval.scoring.audit import code_points, shown
 from phoneval.scoring.counts import Counts
 from phoneval.scoring.inputs import Paired
 
+TextsUnder = Callable[[Convention], Paired]
+"""The texts for a convention. A lexicon's variants and a tier's marks depend on it."""
 
-def both_ways(texts: Paired, aligned: CorpusAlignment) -> list[dict[str, Any]]:
+
+def both_ways(texts: TextsUnder, aligned: CorpusAlignment) -> list[dict[str, Any]]:
     """The score with the other rule for stress digits and for silence, where they occur."""
     convention = aligned.index.reader.convention
     changes = {}
@@ -26,29 +31,26 @@ def both_ways(texts: Paired, aligned: CorpusAlignment) -> list[dict[str, Any]]:
         changes["stress"] = "ignore" if convention.stress == "score" else "score"
     if any(encoded.has_silence for encoded in aligned.sides.values()):
         changes["silence"] = "count" if convention.silence == "drop" else "drop"
-    return [
-        _with_option(texts, convention, option, value)
-        for option, value in changes.items()
-        if option in convention.adjustable
-    ]
+    adjustable = (each for each in changes.items() if each[0] in convention.adjustable)
+    return list(_rows(texts, _adjusted(convention, adjustable)))
 
 
-def explain(texts: Paired, convention: Convention) -> list[dict[str, Any]]:
+def explain(texts: TextsUnder, convention: Convention) -> list[dict[str, Any]]:
     """Rows with the change made, the counts, and how far the rates moved from their `baseline`."""
-    base = _row("as scored", _align(texts, reader_for(convention)))
-    rows = [
-        _with_option(texts, convention, option, value)
+    changes = [
+        (option, value)
         for option in convention.adjustable
         for value in OPTIONS[option]
         if value != getattr(convention, option)
     ]
-    rows += [
-        _row(f"--convention {other.name}", _align(texts, reader_for(other)))
-        for other in _neighbours(convention)
-    ]
-    table = [_moved(row, base) for row in [base, *rows]]
+    neighbours = {f"--convention {other.name}": other for other in _neighbours(convention)}
+    choices = {"as scored": convention} | _adjusted(convention, changes) | neighbours
+    rows = list(_rows(texts, choices))
+    table = [_moved(row, rows[0]) for row in rows]
     if convention.alphabet == "ipa":
-        table += _prism_losses(texts, _renamed(convention, "prism"))
+        prism = _renamed(convention, "prism")
+        with _unless_too_long("what prism loses"):
+            table += _prism_losses(texts(prism), prism)
     return table
 
 
@@ -77,9 +79,26 @@ def _prism_losses(texts: Paired, prism: Convention) -> Iterator[dict[str, Any]]:
         yield _moved(row, base) | {"symbol": symbol, "occurrences": count}
 
 
-def _with_option(texts: Paired, convention: Convention, option: str, value: str) -> dict[str, Any]:
-    reader = reader_for(Convention.of(convention, **{option: value}))
-    return _row(f"--{option} {value}", _align(texts, reader))
+def _adjusted(convention: Convention, changes: Iterable[tuple[str, str]]) -> dict[str, Convention]:
+    return {
+        f"--{option} {value}": Convention.of(convention, **{option: value})
+        for option, value in changes
+    }
+
+
+def _rows(texts: TextsUnder, choices: dict[str, Convention]) -> Iterator[dict[str, Any]]:
+    for change, convention in choices.items():
+        with _unless_too_long(f"the score with {change}"):
+            yield _row(change, _align(texts(convention), reader_for(convention)))
+
+
+@contextmanager
+def _unless_too_long(what: str) -> Iterator[None]:
+    """Another choice may count more phones, which is no reason to refuse the user's own."""
+    try:
+        yield
+    except TooLongError as error:
+        warn(f"{what} is left out: there, {error}")
 
 
 def _align(texts: Paired, reader: Reader) -> CorpusAlignment:

@@ -1,9 +1,9 @@
 """Pairing what a caller passed: strings, lists, or mappings by id."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
-from phoneval.errors import InputError, counted, some
+from phoneval.errors import InputError, counted, some, warn
 
 Texts = str | Iterable[str] | Mapping[str, str]
 
@@ -40,6 +40,21 @@ def pair_up(references: Texts, hypotheses: Texts, other: str = "hypothesis") -> 
         references=_plain_strings(paired.ids, paired.references, "reference"),
         hypotheses=_plain_strings(paired.ids, paired.hypotheses, other),
     )
+
+
+def columns_by_id(columns: Any, ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
+    """A column is a mapping by id, or a list in the order of the references."""
+    found = {}
+    for name, values in () if columns is None else columns.items():
+        if not isinstance(values, Mapping):
+            if isinstance(values, str) or not isinstance(values, Sized) or len(values) != len(ids):
+                raise InputError(f"the column {name!r} needs a value for each utterance")
+            is_indexed = hasattr(values, "keys") and set(values.keys()) == set(ids)
+            values = dict(values) if is_indexed else dict(zip(ids, values, strict=True))
+        elif values and not any(id_ in values for id_ in ids):
+            warn(f"the column {name!r} has none of the utterances' ids, such as {ids[0]!r}")
+        found[name] = values
+    return found
 
 
 def _shape(texts: object) -> str:

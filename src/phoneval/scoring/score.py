@@ -16,8 +16,8 @@ from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.costs import USER_UNIT, CostTable, user_costs
 from phoneval.scoring.counts import percent
 from phoneval.scoring.detection import Detection
-from phoneval.scoring.explain import both_ways, explain
-from phoneval.scoring.inputs import Paired, Texts, pair_up
+from phoneval.scoring.explain import TextsUnder, both_ways, explain
+from phoneval.scoring.inputs import Paired, Texts, columns_by_id, pair_up
 from phoneval.scoring.lexicon import Lexicon, pronounce
 from phoneval.scoring.tally import Columns, Tally
 from phoneval.scoring.words import word_error_rate
@@ -34,6 +34,7 @@ class Score(Tally):
         signature: str,
         columns: Columns,
         provenance: Provenance,
+        texts_under: TextsUnder,
         costs: CostTable | None = None,
     ) -> None:
         self.aligned = aligned = CorpusAlignment(
@@ -59,7 +60,7 @@ class Score(Tally):
             self.weighted_per = percent(total, USER_UNIT * self.reference_phones)
         self.timing: dict[str, Any] | None = None
         self.detection: Detection | None = None
-        self._texts = texts
+        self._texts = texts_under
 
     def __repr__(self) -> str:
         return f"Score(per={self.per}, pfer={self.pfer}, signature={self.signature!r})"
@@ -156,28 +157,51 @@ def score(
     """Score two strings, two lists, or two mappings by id.
 
     `options` are those of Convention. With a `lexicon` the references are words. `columns` gives
-    values by id, such as `speaker` and `language`, for breakdowns and resampling.
+    values by id or in order, such as `speaker` and `language`, for breakdowns and resampling.
     """
     convention = Convention.of(convention, **options)
     texts = pair_up(references, hypotheses)
+    return score_texts(
+        lambda _: texts,
+        convention,
+        columns=columns,
+        provenance=provenance,
+        lexicon=lexicon,
+        costs=costs,
+    )
+
+
+def score_texts(
+    given: TextsUnder,
+    convention: Convention,
+    *,
+    columns: Columns | None,
+    provenance: str | Provenance | None,
+    lexicon: Lexicon | None,
+    costs: CostTable | None,
+) -> Score:
+    def texts_under(rules: Convention) -> Paired:
+        return given(rules) if lexicon is None else pronounce(given(rules), lexicon, rules)
+
     provenance = Provenance.parse(provenance) if isinstance(provenance, str) else provenance
     extras = ""
     if lexicon is not None:
         convention = convention.with_alphabets("arpabet", None)
-        texts = pronounce(texts, lexicon, convention)
         provenance = provenance or Provenance("dictionary")
         extras += f"|lexicon:{short_hash(sorted(lexicon.items()))}"
     if costs is not None:
         extras += f"|costs:{short_hash(sorted(map(repr, costs.items())))}"
+    texts = texts_under(convention)
     check_alphabet(texts.references, convention, "reference")
     check_alphabet(texts.hypotheses, convention, "hypothesis")
     result = Score(
         texts,
         convention,
         signature=convention.signature + extras,
-        columns=columns or {},
+        columns=columns_by_id(columns, texts.ids),
         provenance=provenance or Provenance(),
         costs=costs,
+        texts_under=texts_under,
     )
     for message in result.warnings:
         warn(message)

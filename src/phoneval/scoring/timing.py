@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from phoneval.phones.convention import Convention
-from phoneval.phones.reading import split_phones
+from phoneval.phones.labels import RELEASED_CLOSURE
+from phoneval.phones.reading import label_phones
 from phoneval.records import Interval
 from phoneval.scoring.alignment import align_labels, paired
 from phoneval.scoring.counts import percent
@@ -29,8 +30,11 @@ def timing_scores(
 
     None if a side times whole words or sentences, since its phones' times would be guesses.
     """
+    if convention.alphabet in ("ipa", "arpabet"):
+        references = _with_whole_stops(references, convention.alphabet_of("reference"))
+        hypotheses = _with_whole_stops(hypotheses, convention.alphabet_of("hypothesis"))
     read_reference, read_hypothesis = (
-        cache(partial(split_phones, convention=convention, side=side))
+        cache(partial(label_phones, convention=convention, side=side))
         for side in ("reference", "hypothesis")
     )
     if not (
@@ -56,6 +60,18 @@ def timing_scores(
         "boundaries_within_20_ms": percent(close, len(distances)),
         "boundaries": len(distances),
     }
+
+
+def _with_whole_stops(times: Times, alphabet: str | None) -> Times:
+    """Where a closure and its release are scored as one stop, it starts with the closure."""
+    if alphabet not in ("timit", "arpabet"):
+        return times
+    joined: dict[str, list[Interval]] = {id_: [] for id_ in times}
+    for id_, kept in joined.items():
+        for interval in times[id_]:
+            is_release = kept and RELEASED_CLOSURE.match(f"{kept[-1].label} {interval.label}")
+            kept.append(interval._replace(start=kept.pop().start) if is_release else interval)
+    return joined
 
 
 def _times_phones(times: Times, read: Callable[[str], list[str]]) -> bool:
