@@ -84,3 +84,11 @@ def test_report_and_csv(phoneval_cli, files, tmp_path, command, count):
     phoneval_cli(command, *files[:count], "--report", page, "--csv", table)
     assert "hyp.txt" in page.read_text("utf-8")
     assert "25.0" in table.read_text("utf-8-sig")
+
+
+@pytest.mark.parametrize("speakers", [2, 12])
+def test_few_speakers_come_with_a_caution(phoneval_cli, tmp_path, speakers):
+    rows = "".join(f"s{number % speakers},pa,pa,ba\n" for number in range(24))
+    table = put(tmp_path, "t.csv", "speaker,said,a,b\n" + rows)
+    columns = "--ref-column", "said", "--hyp-column", "a", "--hyp-column", "b"
+    assert ("too narrow" in phoneval_cli("compare", table, *columns).stdout) == (speakers == 2)

@@ -10,6 +10,8 @@ from phoneval.cli.score_view import interval_text
 if TYPE_CHECKING:
     from phoneval.scoring.compare import Comparison
 
+_FEWEST_UNITS = 10
+
 
 def print_comparison(comparison: Comparison) -> None:
     systems = comparison.systems
@@ -42,5 +44,7 @@ def print_comparison(comparison: Comparison) -> None:
     )
     print_line()
     print_line(f"Lower is better. Paired bootstrap, resampling by {comparison.unit}.")
+    if 1 < (units := next(iter(systems.values()))["interval"]["units"]) < _FEWEST_UNITS:
+        print_line(f"With only {units} to resample, the intervals are too narrow and p too small.")
     print_line(f"Reference: {comparison.provenance['description']}")
     print_line(f"Signature: {comparison.signature}")
