@@ -154,6 +154,9 @@ def test_outputs_never_replace_inputs(phoneval_cli, pair):
     phoneval_cli("score", *pair, "--csv", pair[0], status=2)
     phoneval_cli("score", "--report", *pair, status=2)
     assert pair[0].read_bytes() == before
+    mapping = put(pair[0].parent, "map.csv", "a,e\n")
+    phoneval_cli("score", *pair, "--mapping", mapping, "--csv", mapping, status=2)
+    assert mapping.read_text() == "a,e\n"
 
 
 @pytest.mark.parametrize(

@@ -34,8 +34,10 @@ class Keeping:
         if self.report and self.report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"the report's name must end in .html, and {self.report} does not")
         if self.csv and self.csv.exists():
+            # The convention holds the mapping's content, and no longer its path.
+            given = *inputs, click.get_current_context().params.get("mapping")
             named = chain.from_iterable(
-                each if isinstance(each, tuple) else [each] for each in inputs
+                each if isinstance(each, tuple) else [each] for each in given
             )
             if any(isinstance(each, Path) and each.samefile(self.csv) for each in named):
                 raise InputError(f"--csv {self.csv} would write over an input. Give another name.")
