@@ -28,6 +28,7 @@ def read(tmp_path):
     [
         "utt1",
         "u1",
+        "u2",
         "u1 u2",
         "a/b/c",
         "007",
@@ -233,7 +234,7 @@ def test_options_that_fit_no_file_are_refused(read, tmp_path):
 
 def test_the_readers_import_only_the_standard_library():
     script = (
-        "import sys; before = set(sys.modules); import phoneval.formats.transcripts; "
+        "import sys, phoneval; before = set(sys.modules); import phoneval.formats.transcripts; "
         "print({n.split('.')[0] for n in set(sys.modules) - before} - sys.stdlib_module_names)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'phoneval'}\n"

@@ -69,3 +69,8 @@ def test_l2arctic(shared, phoneval_cli):
     assert (deaf["recall"], deaf["false_rejects"]) == (0, 0)
     assert real["true_rejects"] + real["false_accepts"] == deaf["false_accepts"]
     assert round(real["f1"], 1) == 51.7
+
+
+def test_the_limit_names_the_side_that_passes_it():
+    with pytest.raises(InputError, match="canonical text of 1 has 100,002 phones"):
+        detect_mispronunciations("pa" * 50_001, "pa", "pa")

@@ -35,7 +35,7 @@ _LABEL = re.compile(
     re.IGNORECASE,
 )
 _IPA = re.compile(r"[æðħŋǀ-ǃ\u0250-\u02ff\u0315-\u0322\u0329-\u036fβθχ\u1d00-\u1dbf¹²³⁴⁵ⁿ]")
-_XSAMPA = re.compile(r'[{}@"\\`~?]|^.:$|\D:$|_[<>]|^\D\D?(?:_[hwjd])+$')
+_XSAMPA = re.compile(r'[{}@"\\`~?]|^.:$|\D:$|^\D\D?_[hwjd]$')
 _JOINED_NAME = re.compile(r"\w\w[_-]\d|_\w\w|\w[_-]\w{3}")
 _NUMBER_SUFFIX = re.compile(r"\w\w[_-]\d+$")
 _NUMBERED = re.compile(r"\d[):]?$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
@@ -115,7 +115,8 @@ def _are_ids(sample: _Sample, later: set[str], known_ids: Collection[str]) -> bo
         return True
     if len(firsts) == 1:
         # Alone, `fat6`, `n_0` and `ma55` could be X-SAMPA or bear a tone.
-        return not (re.fullmatch(r"[^\W\d]{2,}\d\d?", firsts[0]) or _has_tones({*firsts, *later}))
+        could_be_phones = re.fullmatch(r"[^\W\d]{2,}(?:\d\d?|[1-5]{3})", firsts[0])
+        return not could_be_phones and not _has_tones(later)
     return not (all(map(_TONED.search, firsts)) and _has_tones(later))
 
 

@@ -29,11 +29,17 @@ class TooLongError(InputError):
 
 class CorpusAlignment:
     def __init__(
-        self, ids: Sequence[str], references: list[str], hypotheses: list[str], reader: Reader
+        self,
+        ids: Sequence[str],
+        references: list[str],
+        hypotheses: list[str],
+        reader: Reader,
+        names: tuple[str, str] = ("reference", "hypothesis"),
     ) -> None:
+        """`names` are what a message calls the two sides."""
         self.index = PhoneIndex(reader)
-        self.reference = self._encode(ids, references, "reference")
-        self.hypothesis = self._encode(ids, hypotheses, "hypothesis")
+        self.reference = self._encode(ids, references, "reference", names[0])
+        self.hypothesis = self._encode(ids, hypotheses, "hypothesis", names[1])
         self.sides: dict[Side, EncodedSide] = {
             "reference": self.reference,
             "hypothesis": self.hypothesis,
@@ -44,11 +50,11 @@ class CorpusAlignment:
             gaps_first=reader.convention.name == "tokens",
         )
 
-    def _encode(self, ids: Sequence[str], texts: list[str], side: Side) -> EncodedSide:
+    def _encode(self, ids: Sequence[str], texts: list[str], side: Side, name: str) -> EncodedSide:
         encoded = EncodedSide(texts, side, self.index)
         lengths = np.maximum(encoded.lengths, np.diff(encoded.for_distance[1]))
         longest = int(lengths.argmax())
-        refuse_too_long(int(lengths[longest]), f"the {side} of {ids[longest]}")
+        refuse_too_long(int(lengths[longest]), f"the {name} of {ids[longest]}")
         return encoded
 
     def _sequences(self) -> tuple[kernel.Ids, kernel.Offsets, kernel.Ids, kernel.Offsets]:

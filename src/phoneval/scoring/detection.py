@@ -106,7 +106,8 @@ def three_way(
     check_alphabet(dictionary, convention, "reference")
     check_alphabet(heard_texts, convention, "reference")
     check_alphabet(predictions, convention, "hypothesis")
-    to_heard = CorpusAlignment(ids, dictionary, heard_texts, reader_for(both_references))
+    names = "canonical text", "reference"
+    to_heard = CorpusAlignment(ids, dictionary, heard_texts, reader_for(both_references), names)
     to_predicted = CorpusAlignment(ids, dictionary, predictions, reader_for(convention))
     for message in audit_warnings({"canonical phones": to_heard.reference}, ids):
         warn(message)

@@ -1,6 +1,6 @@
 """Pairing what a caller passed: strings, lists, or mappings by id."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from phoneval.errors import InputError, counted, some, warn
@@ -47,10 +47,12 @@ def columns_by_id(columns: Any, ids: Sequence[str]) -> dict[str, Mapping[str, An
     found = {}
     for name, values in () if columns is None else columns.items():
         if not isinstance(values, Mapping):
-            if isinstance(values, str) or not isinstance(values, Sized) or len(values) != len(ids):
+            is_list = isinstance(values, Collection) and not isinstance(values, str)
+            if not is_list or len(values) != len(ids):
                 raise InputError(f"the column {name!r} needs a value for each utterance")
-            is_indexed = hasattr(values, "keys") and set(values.keys()) == set(ids)
-            values = dict(values) if is_indexed else dict(zip(ids, values, strict=True))
+            # A pandas series may be indexed by id.
+            index = list(values.keys()) if hasattr(values, "keys") else ids
+            values = dict(zip(index if set(index) == set(ids) else ids, values, strict=True))
         elif values and not any(id_ in values for id_ in ids):
             warn(f"the column {name!r} has none of the utterances' ids, such as {ids[0]!r}")
         found[name] = values
