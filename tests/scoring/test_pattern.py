@@ -70,3 +70,10 @@ def test_both_halves_of_a_diphthong_have_its_stress():
         "primary": (2, 1),
         "unstressed": (1, 0),
     }
+
+
+def test_the_matrix_of_a_large_corpus_holds_every_pair():
+    matrix = score(["pat", "", "ki"] * 7000, ["ba", "ə", "ki"] * 7000).pattern()["matrix"]
+    pairs = {("p", "b"), ("a", "a"), ("t", None), (None, "ə"), ("k", "k"), ("i", "i")}
+    found = {(each["reference"], each["hypothesis"]): each["count"] for each in matrix}
+    assert found == dict.fromkeys(pairs, 7000)

@@ -14,9 +14,11 @@ from phoneval.phones.units import Reader
 from phoneval.scoring import kernel
 from phoneval.scoring.costs import Costs, feature_costs
 from phoneval.scoring.encoding import EncodedSide, PhoneIndex
-from phoneval.scoring.kernel import DELETION, INSERTION, MATCH, SUBSTITUTION
+from phoneval.scoring.kernel import DELETION, INSERTION
 
 MOST_PHONES = 100_000
+_COUNTED_AT_ONCE = 10_000
+"""Utterances. A whole corpus at once would double the peak of memory."""
 
 Item = TypeVar("Item")
 Pair = tuple[str | None, str | None]
@@ -94,21 +96,24 @@ class CorpusAlignment:
     def confusions(self) -> Counter[Pair]:
         """How often each pair was aligned, matches included."""
         names = [*self.index.labels, None]
-        gap = len(names) - 1
-        reference, hypothesis = self.reference.phones, self.hypothesis.phones
-        reference_steps = self.steps[self.steps != INSERTION]
-        hypothesis_steps = self.steps[self.steps != DELETION]
-        found: Counter[Pair] = Counter()
-        for step in (MATCH, SUBSTITUTION, DELETION, INSERTION):
-            rows = gap if step == INSERTION else reference[reference_steps == step]
-            columns = gap if step == DELETION else hypothesis[hypothesis_steps == step]
-            wide = np.int64 if len(names) ** 2 >= 2**31 else np.int32
-            cells, counts = np.unique(
-                np.asarray(rows, wide) * len(names) + columns, return_counts=True
-            )
-            for cell, count in zip(cells.tolist(), counts.tolist(), strict=True):
-                found[names[cell // len(names)], names[cell % len(names)]] = count
-        return found
+        cells: Counter[int] = Counter()
+        for first in range(0, len(self.edits), _COUNTED_AT_ONCE):
+            last = min(first + _COUNTED_AT_ONCE, len(self.edits))
+            steps = self.steps[self.offsets[first] : self.offsets[last]]
+            rows, columns = np.full((2, len(steps)), len(names) - 1, np.int64)
+            for side, numbers, gap in (
+                (self.reference, rows, INSERTION),
+                (self.hypothesis, columns, DELETION),
+            ):
+                numbers[steps != gap] = side.phones[side.offsets[first] : side.offsets[last]]
+            found, counts = np.unique(rows * len(names) + columns, return_counts=True)
+            cells.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
+        return Counter(
+            {
+                (names[cell // len(names)], names[cell % len(names)]): cells[cell]
+                for cell in sorted(cells)
+            }
+        )
 
 
 def refuse_too_long(phones: int, what: str) -> None:
