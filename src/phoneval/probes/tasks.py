@@ -71,8 +71,8 @@ class Task:
                 return load_corpus(data, **options)
             except (InputError, NotReadyError) as error:
                 errors.append(error)
-        reasons = " ".join(dict.fromkeys(f"{str(error).rstrip('.')}." for error in errors))
-        raise type(errors[0])(reasons)
+        reasons = dict.fromkeys(str(error).rstrip(".") for error in errors)
+        raise type(errors[0])(f"{'. Also, '.join(reasons)}.")
 
     def other_corpus(self, corpus: Corpus) -> str:
         return f"{corpus.name} was not read as the corpus of {self.name}."
