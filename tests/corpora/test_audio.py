@@ -21,6 +21,10 @@ def sweep(seconds, rate):
     return 0.3 * np.sin(2 * np.pi * (200 + 30 * time) * time)
 
 
+def hiss(seconds):
+    return np.random.default_rng(0).normal(0, 0.1, seconds * 16_000)
+
+
 def saved(folder, samples, rate=16_000, format="WAV", subtype=None):
     soundfile.write(folder / "clip", samples, rate, format=format, subtype=subtype)
     return folder / "clip"
@@ -84,11 +88,40 @@ def test_a_span_may_overshoot_by_half_a_second(tmp_path):
             AudioFile(path, *span).load()
 
 
-@pytest.mark.parametrize("format", ["WAV", "WAVEX", "AIFF", "AU", "FLAC"])
-def test_a_file_that_was_cut_short_is_not_heard_as_a_shorter_clip(tmp_path, format):
-    content = encoded(sweep(1, 16_000), format=format)
+@pytest.mark.parametrize(
+    ("format", "subtype"),
+    [
+        *((each, None) for each in ["WAV", "WAVEX", "W64", "RF64", "AIFF", "AU", "FLAC", "NIST"]),
+        *[("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", None)],
+    ],
+)
+def test_a_file_that_was_cut_short_is_not_heard_as_a_shorter_clip(tmp_path, format, subtype):
+    path = saved(tmp_path, hiss(5), format=format, subtype=subtype)
+    assert len(AudioFile(path).load()) == 80_000
+    content = path.read_bytes()
     with pytest.raises(InputError, match=r"cut short|lost sync"):
-        AudioFile(put(tmp_path, "clip", content[: len(content) * 3 // 4])).load()
+        AudioFile(put(tmp_path, "cut", content[: len(content) * 3 // 4])).load()
+
+
+def test_a_cut_mp3_is_noticed_behind_its_tags(tmp_path):
+    content = saved(tmp_path, hiss(5), format="MP3").read_bytes()
+    tag = b"ID3\x03\x00\x00\x00\x00\x02\x01" + bytes(257)
+    assert len(AudioFile(put(tmp_path, "whole.mp3", tag + content)).load()) == 80_000
+    with pytest.raises(InputError, match="cut short"):
+        AudioFile(put(tmp_path, "cut.mp3", tag + content[: len(content) // 2])).load()
+
+
+def test_an_mp3_whose_length_is_only_estimated_is_no_fault(tmp_path):
+    # The silence comes first and takes few bytes, so the estimate is far too long.
+    content = saved(tmp_path, np.r_[np.zeros(16_000), hiss(4)], format="MP3").read_bytes()
+    audio = AudioFile(put(tmp_path, "clip.mp3", content[content.index(content[:2], 4) :]))
+    assert 5 <= len(audio.load()) / 16_000 < 5.2 < audio.seconds()
+
+
+def test_a_streamed_ogg_with_no_mark_at_its_end_is_no_fault(tmp_path):
+    content = saved(tmp_path, hiss(5), format="OGG", subtype="OPUS").read_bytes()
+    streamed = put(tmp_path, "clip.opus", content[: content.rindex(b"OggS")])
+    assert len(AudioFile(streamed).load()) > 60_000
 
 
 @pytest.mark.parametrize("declared", [0x7FFFF000, 0xFFFFFFFF, 3200 + 44])
@@ -98,11 +131,20 @@ def test_a_header_that_a_pipe_or_a_slip_left_wrong_is_no_fault(tmp_path, declare
     assert len(AudioFile(put(tmp_path, "clip.wav", content)).load()) == 1600
 
 
+def sphere(channels, count, samples):
+    fields = f"channel_count -i {channels}\nsample_count -i {count}\nsample_rate -i 16000\n"
+    header = f"NIST_1A\n   1024\n{fields}sample_n_bytes -i 2\nsample_byte_format -s2 01\nend_head\n"
+    return header.ljust(1024).encode() + samples
+
+
 def test_sphere_with_no_sample_coding_as_in_timit(tmp_path):
-    fields = "channel_count -i 1\nsample_count -i 2\nsample_rate -i 16000\nsample_n_bytes -i 2\n"
-    header = f"NIST_1A\n   1024\n{fields}sample_byte_format -s2 01\nend_head\n".ljust(1024)
-    path = put(tmp_path, "SA1.WAV", header.encode() + b"\x00\x40\x00\xe0")
+    path = put(tmp_path, "SA1.WAV", sphere(1, 2, b"\x00\x40\x00\xe0"))
     assert AudioFile(path).load().tolist() == [0.5, -0.25]
+
+
+@pytest.mark.parametrize("count", [10, 20, 999_999_999])
+def test_sphere_may_count_all_channels_or_not_know_its_length(tmp_path, count):
+    assert len(AudioFile(put(tmp_path, "call.sph", sphere(2, count, bytes(40)))).load()) == 10
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import math
-import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -19,6 +18,7 @@ import soundfile
 import soxr
 
 from phoneval.errors import InputError
+from phoneval.formats.cut_audio import holds_less_than_declared, length_is_exact
 from phoneval.records import SAMPLE_RATE, Audio, Waveform
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".aiff", ".aif", ".ogg", ".opus", ".mp3")
@@ -30,15 +30,13 @@ _OVERSHOOT_SECONDS = 0.5
 """How far a span may end after its recording, as in Kaldi."""
 # A seek gives wrong samples in Vorbis's last page, and in MP3 until its bit reservoir has filled.
 _RUN_UP_FRAMES = {"VORBIS": 1 << 19, "MPEG_LAYER_III": 1 << 16}
-# libsndfile reads what is left of a cut WAV, AIFF or AU file, and says so only in its log.
-_SHORTFALL = re.compile(r"^ *(?:data|SSND|Data Size) *: (\d+) \(should be (\d+)\)", re.MULTILINE)
-_PLACEHOLDER_SIZE = 0x7F000000
-"""A program that writes to a pipe declares at least this many bytes."""
-_HEADER_SLIP_BYTES = 256
-"""Some programs count their header in the size of the audio."""
 
 
 class _Sound(soundfile.SoundFile):
+    def __init__(self, source: Path | IO[bytes]) -> None:
+        super().__init__(source)
+        self.source = source
+
     def seekable(self) -> bool:
         """Otherwise soundfile seeks after every read, which damages the next block of an MP3."""
         return False
@@ -114,10 +112,8 @@ class EncodedAudio:
     @contextmanager
     def _sound(self) -> Iterator[_Sound]:
         with self._reading(), self._open() as source, _Sound(source) as sound:
-            if sizes := _SHORTFALL.search(sound.extra_info):
-                declared, held = map(int, sizes.groups())
-                if held + _HEADER_SLIP_BYTES < declared < _PLACEHOLDER_SIZE:
-                    raise _cut_short(self)
+            if holds_less_than_declared(sound, source):
+                raise _cut_short(self)
             yield sound
 
     def _frames(self, sound: soundfile.SoundFile) -> tuple[int, int]:
@@ -238,20 +234,19 @@ def remembered_hash(recording: EncodedAudio, stamp: object) -> str:
     return recording._hash()
 
 
-def _read_blocks(sound: soundfile.SoundFile, frames: int, name: object) -> Iterator[Waveform]:
+def _read_blocks(sound: _Sound, frames: int, name: object) -> Iterator[Waveform]:
     while frames > 0:
         block = sound.read(min(frames, _BLOCK_FRAMES), dtype="float32", always_2d=True)
         if not len(block):
             break
         frames -= len(block)
         yield block
-    # An MP3 file's length is only an estimate.
-    if frames > 0 and sound.format != "MP3":
+    if frames > 0 and length_is_exact(sound, sound.source):
         raise _cut_short(name)
 
 
 def _cut_short(name: object) -> InputError:
-    return InputError(f"{name} is cut short: it holds less audio than its header says")
+    return InputError(f"{name} is cut short: the end of its audio is missing")
 
 
 def _standardise(blocks: Iterator[Waveform], rate: int, name: object) -> Waveform:
