@@ -131,5 +131,7 @@ def test_nothing_spills_off_a_phones_screen(analysed, open_page, scheme):
     page = open_page(analysed[1], viewport={"width": 340, "height": 700}, color_scheme=scheme)
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 340
+    # A table's width depends on the reader's fonts, so each must be free to scroll.
+    assert page.locator("table:not(.scroller table)").count() == 0
     red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
     assert (red < 128) == (scheme == "dark")
