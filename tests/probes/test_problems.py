@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phoneval.errors import InputError
+from phoneval.formats.audio import AudioFile
 from phoneval.probes.opening import open_question, pose
 from phoneval.probes.problem import prepare
 from phoneval.probes.targets import Classes, Scale
@@ -86,6 +87,41 @@ def test_a_class_with_two_speakers_is_split_by_clip_and_marked():
     assert by_split(problem, lambda each: each.labels["y"])["test"] == {"a", "b", "c"}
 
 
+@pytest.mark.parametrize("spellings", [("s{}", "S{}"), ("{}", "00{}"), ("é{}", "e\u0301{}\u200b")])
+def test_a_speaker_spelt_in_two_ways_is_one(spellings):
+    speakers = [spellings[n // 20 % 2].format(n % 20) for n in range(100)]
+    problem = problem_of(clips(["ab"[n % 2] for n in range(100)], speakers))
+    voices = by_split(problem, lambda each: int(each.id[1:]) % 20)
+    assert [len(voices[name]) for name in ("train", "validation", "test")] == [14, 2, 4]
+
+
+@pytest.mark.parametrize("unnamed", [None, "NA"])
+def test_an_unnamed_speaker_is_no_voice_of_its_own(unnamed):
+    given = twenty_speakers()
+    given[3] = replace(given[3], speaker=unnamed)
+    assert "no speaker is named at clips.csv:5" in problem_of(given).flags["clip_split"]
+
+
+def test_test_speakers_who_chose_the_checkpoint_are_flagged():
+    splits = ["train"] * 80 + ["validation"] * 20
+    given = [replace(each, split=splits[n]) for n, each in enumerate(twenty_speakers())]
+    assert problem_of(given).flags["shared_speakers"].startswith("4 of 4 test speakers")
+
+
+def test_rows_for_one_clip_stay_together_or_are_flagged(tmp_path):
+    rated = [
+        replace(each, audio=AudioFile(tmp_path / f"{n % 30}.wav"))
+        for n, each in enumerate(clips("ab" * 45))
+    ]
+    problem = problem_of(rated)
+    assert sum(map(len, by_split(problem, lambda each: each.audio).values())) == 30
+    assert "shared_audio" not in problem.flags
+
+    splits = ["train"] * 20 + ["validation"] * 9 + ["test"] * 2
+    given = [replace(each, split=split) for each, split in zip(rated, splits, strict=False)]
+    assert problem_of(given).flags["shared_audio"].endswith(": clips.csv:32 (u30).")
+
+
 def test_a_limit_keeps_every_class_and_is_marked():
     problem = problem_of(clips(["a"] * 90 + ["b"] * 10), limit=2)
     assert [sorted(problem.labels[part]) for part in problem.parts] == [[0, 1]] * 3
@@ -115,6 +151,7 @@ def test_the_papers_limits_on_length():
     ("written", "classes"),
     [
         (["é", "e\u0301 ", " na"], ["na", "é"]),
+        (["a", "\ufeffa\u200b", "b"], ["a", "b"]),
         (["10", "2", "2.0"], None),
         ([True, False, True], ["False", "True"]),
         (["1", "1.0", "0", "0"], ["0", "1"]),
@@ -134,6 +171,20 @@ def test_likely_slips_among_classes_are_flagged():
     flags = problem_of(clips(["north", "south"] * 9 + ["North"] * 3 + ["suoth"])).flags
     assert flags["spelling"].endswith("North, north.")
     assert flags["rare"].endswith("slips: suoth.")
+    flags = problem_of(clips(["1", "01", "2", "2,0", "20", "nan", "?"] * 9), target="classes").flags
+    assert flags["spelling"].endswith(": 01, 1, 2, 2,0.")
+    assert flags["missing"].endswith(": '?', 'nan'.")
+
+
+def test_a_column_with_a_comma_is_found_whatever_its_case():
+    given = clips([{"kind, as heard": name} for name in "ab" * 9])
+    assert problem_of(given, "Kind, as heard").target == Classes(["a", "b"])
+
+
+def test_a_fraction_among_whole_scores_is_shown_as_it_was_scored():
+    given = clips([1, 2, 3, 2, 2.5], None, ["train"] * 3 + ["validation", "test"])
+    problem = problem_of(given, target="scale")
+    assert problem.target.shown(problem.truth[0]) == 2.5
 
 
 def test_decimal_commas_and_minus_signs():
@@ -151,6 +202,8 @@ def test_a_scale_is_measured_on_training_clips_alone():
     [
         (["a", "b"], "", "the label 'y' is missing"),
         (["a", "b"], "N/A", "the label 'y' is missing"),
+        (["a", "b"], "<NA>", "the label 'y' is missing"),
+        (["a", "b"], "#VALUE!", "the label 'y' is missing"),
         (["a", "b"], float("nan"), "the label 'y' is missing"),
         (["a", "b"], ["a"], "one name or number"),
         (["a", "b"], "c", "no training clip has the class 'c'"),
@@ -171,6 +224,14 @@ def test_a_place_off_the_earth_names_its_row(place, message):
     given = clips([{"lat": lat, "lon": lon} for lat, lon in [(1, 2), place]])
     with pytest.raises(InputError, match=rf"clips.csv:3 \(u1\): the {message}"):
         problem_of(given, "lat,lon")
+
+
+@pytest.mark.parametrize("names", [("latitude", "longitude"), ("home_lat", "home_lng"), ("Y", "X")])
+def test_a_longitude_given_first_is_refused(names):
+    given = clips([dict(zip(names, (20 + n % 2, 80), strict=True)) for n in range(20)])
+    assert problem_of(given, names).labels[0].tolist() == [20, 80]
+    with pytest.raises(InputError, match=f"give the labels {','.join(names)}"):
+        problem_of(given, names[::-1])
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,8 +16,13 @@ from phoneval.records import Utterance
 _FIELDS = ("language", "speaker", "text")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-# Lower-case `na` and `nan` are languages.
-_MISSING = {"", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "null"}
+_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+_MISSING = {"", "NA", "<NA>", "N/A", "n/a", "NaN", "NULL", "null", *_SPREADSHEET_ERRORS}
+# These may be classes too: `na` and `nan` are languages.
+MAYBE_MISSING = {"na", "nan", "n/a", "n.a.", "?", "-", "."}
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_LATITUDE = re.compile(r"^y$|(?<![a-z])lat(itude)?(?![a-z])", re.IGNORECASE)
+_LONGITUDE = re.compile(r"^x$|(?<![a-z])(lng|long?|longitude)(?![a-z])", re.IGNORECASE)
 _LARGEST_SCORE = 1e9
 
 
@@ -40,6 +46,21 @@ def read_column(utterances: Sequence[Utterance], name: str) -> list[str]:
     if missing:
         raise InputError(f"{some(map(where, missing), 3)}: the label {key!r} is missing")
     return texts
+
+
+def bare(name: str) -> str:
+    """What is left of a name without its case, or of a whole number without its padding."""
+    return re.sub(r"^\+?0*(\d+)([.,]0+)?$", r"\1", name.casefold())
+
+
+def with_plain_speakers(utterances: Sequence[Utterance]) -> list[Utterance]:
+    """One spelling for each speaker, or one voice could be on both sides of a split."""
+    names = [_text(each.speaker, each) for each in utterances]
+    usual = {bare(name): name for name in sorted(set(names) - _MISSING)}
+    return [
+        replace(each, speaker=None if name in _MISSING else usual[bare(name)])
+        for each, name in zip(utterances, names, strict=True)
+    ]
 
 
 def choose_target(columns: Sequence[Sequence[str]], wanted: str | None) -> tuple[str, bool]:
@@ -85,7 +106,12 @@ def read_scores(
     return _numbers(utterances, texts, "score", low, high)
 
 
-def read_places(utterances: Sequence[Utterance], columns: Sequence[Sequence[str]]) -> Array:
+def read_places(
+    utterances: Sequence[Utterance], columns: Sequence[Sequence[str]], names: Sequence[str]
+) -> Array:
+    # Swapped coordinates are often in range, and only the distances would be wrong.
+    if _LONGITUDE.search(names[0]) and _LATITUDE.search(names[1]):
+        raise InputError(f"the latitude comes first, so give the labels {names[1]},{names[0]}")
     latitudes = _numbers(utterances, columns[0], "latitude", -90, 90)
     return np.stack([latitudes, _numbers(utterances, columns[1], "longitude", -180, 180)], axis=1)
 
@@ -115,7 +141,7 @@ def _text(value: object, utterance: Utterance) -> str:
         return ""
     if isinstance(value, list | tuple | dict):
         raise InputError(f"{where(utterance)}: a label is one name or number, not {value!r:.60}")
-    return unicodedata.normalize("NFC", " ".join(str(value).split()))
+    return unicodedata.normalize("NFC", " ".join(str(value).translate(_INVISIBLE).split()))
 
 
 def _no_labels(name: str) -> InputError:

@@ -74,8 +74,10 @@ def _open(data: str | os.PathLike[str] | Corpus, options: Any) -> tuple[Corpus, 
 def _columns(label: str | Sequence[str] | None, corpus: Corpus) -> list[str]:
     if label is None:
         return []
-    known = {key for each in corpus.utterances for key in each.labels}
+    known = {key.casefold() for each in corpus.utterances for key in each.labels}
     given = [label] if isinstance(label, str) else label
     return [
-        part.strip() for name in given for part in ([name] if name in known else name.split(","))
+        part.strip()
+        for name in given
+        for part in ([name] if name.strip().casefold() in known else name.split(","))
     ]

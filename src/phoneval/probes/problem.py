@@ -12,7 +12,13 @@ from phoneval.formats.audio import FirstSeconds
 from phoneval.probes import labels as reading
 from phoneval.probes.metrics import Array
 from phoneval.probes.opening import Question, catalog_entry
-from phoneval.probes.splits import Parts, assign_splits, sample, with_published_validation
+from phoneval.probes.splits import (
+    Parts,
+    assign_splits,
+    first_ids,
+    sample,
+    with_published_validation,
+)
 from phoneval.probes.targets import Classes, Place, Scale, Target
 from phoneval.probes.tasks import Task
 from phoneval.progress import progress
@@ -46,7 +52,7 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     """Check every label before any audio is read. `limit` caps the clips of each split."""
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
-    task, utterances = question.task, question.corpus.utterances
+    task, utterances = question.task, reading.with_plain_speakers(question.corpus.utterances)
     if task:
         utterances = with_published_validation(utterances, task.validation_speakers)
     kind, classes, labels, flags = _read_labels(question)
@@ -87,7 +93,7 @@ def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, s
     columns = [reading.read_column(utterances, name) for name in question.columns]
     kind, doubtful = reading.choose_target(columns, question.target)
     if kind == "place":
-        return kind, [], reading.read_places(utterances, columns), {}
+        return kind, [], reading.read_places(utterances, columns, question.columns), {}
     if kind == "scale":
         limits = question.task.scale if question.task else None
         return kind, [], reading.read_scores(utterances, columns[0], limits), {}
@@ -98,11 +104,13 @@ def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, s
             "The labels are whole numbers, and were taken as unordered classes. If they are "
             "ratings, give --target scale; if not, --target classes."
         )
-    spellings = Counter(name.casefold() for name in classes)
-    if twins := [name for name in classes if spellings[name.casefold()] > 1]:
+    spellings = Counter(map(reading.bare, classes))
+    if twins := [name for name in classes if spellings[reading.bare(name)] > 1]:
         flags["spelling"] = (
-            f"These classes differ only in case, and were kept apart: {some(twins)}."
+            f"These classes differ only in case or in zeros, and were kept apart: {some(twins)}."
         )
+    if gaps := [repr(name) for name in classes if name.casefold() in reading.MAYBE_MISSING]:
+        flags["missing"] = f"These were taken as classes, and may mark no label: {some(gaps)}."
     if lone := [name for name, n in zip(classes, np.bincount(labels), strict=False) if n == 1]:
         flags["rare"] = f"These classes have one clip each, and may be slips: {some(lone)}."
     return kind, classes, labels, flags
@@ -165,11 +173,18 @@ def _design_flags(
     clips: Sequence[Utterance], labels: Array, parts: Parts, seconds: Array
 ) -> dict[str, str]:
     flags = {}
-    trained, tested = ({clips[clip].speaker for clip in part} for part in (parts.train, parts.test))
-    if shared := (trained & tested) - {None}:
+    sides = (np.concatenate([parts.train, parts.validation]), parts.test)
+    seen, tested = ({clips[clip].speaker for clip in side} - {None} for side in sides)
+    if shared := seen & tested:
         flags["shared_speakers"] = (
-            f"{len(shared):,} of {len(tested):,} test speakers are also in training, so a probe "
-            "may score by knowing their voices."
+            f"{len(shared):,} of {len(tested):,} test speakers are also in training or validation, "
+            "so a probe may score by knowing their voices."
+        )
+    names = first_ids(clips)
+    heard = {names[clip] for clip in sides[0]}
+    if again := [reading.where(clips[clip]) for clip in parts.test if names[clip] in heard]:
+        flags["shared_audio"] = (
+            f"The audio of these test clips is also in training or validation: {some(again, 3)}."
         )
     if len(np.unique(labels[parts.test], axis=0)) < 2:
         flags["one_label"] = "All test clips have the same label, so the score says little."

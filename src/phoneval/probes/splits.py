@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phoneval.errors import InputError, some
+from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.probes.labels import where
 from phoneval.probes.metrics import Array
 from phoneval.records import Utterance
@@ -53,9 +54,15 @@ def assign_splits(
             dealt = _deal(list(map(str, speakers)), [None] * len(pool), missing, strictly=True)
     flags = {"made_splits": f"The {made} made by phoneval, seeded and speaker-disjoint."}
     if dealt is None:
-        dealt = _deal([utterances[clip].id for clip in pool], pooled, missing, strictly=False)
-        cause = "there are too few speakers" if all(speakers) else "speakers are not all named"
-        cause += " in some class" if every_stratum and all(speakers) else ""
+        clips = [utterances[clip] for clip in pool]
+        dealt = _deal(first_ids(clips), pooled, missing, strictly=False)
+        if all(speakers):
+            cause = "there are too few speakers" + " in some class" * every_stratum
+        elif any(speakers):
+            unnamed = (where(each) for each in clips if not each.speaker)
+            cause = f"no speaker is named at {some(unnamed, 3)}"
+        else:
+            cause = "no speaker is named"
         flags = {"clip_split": f"The {made} made by clip, not by speaker, because {cause}."}
     if dealt is None or not set(missing) <= set(dealt):
         raise InputError(f"{len(pool)} clips are too few to split: each label needs 3 or more")
@@ -64,7 +71,21 @@ def assign_splits(
     return splits, flags
 
 
-def with_published_validation(utterances: Sequence[Utterance], share: float) -> Sequence[Utterance]:
+def first_ids(utterances: Sequence[Utterance]) -> list[str]:
+    """For each clip, the least id that its audio has: a table may have a row for each rater."""
+
+    def source(utterance: Utterance) -> Hashable:
+        audio = utterance.audio
+        audio = audio.audio if isinstance(audio, FirstSeconds) else audio
+        return audio if isinstance(audio, EncodedAudio) else utterance.id
+
+    first: dict[Hashable, str] = {}
+    for each in sorted(utterances, key=lambda each: each.id):
+        first.setdefault(source(each), each.id)
+    return [first[source(each)] for each in utterances]
+
+
+def with_published_validation(utterances: list[Utterance], share: float) -> list[Utterance]:
     """Draw validation speakers as the paper's code does, where there is only train and test."""
     if {each.split for each in utterances} != {"train", "test"}:
         return utterances

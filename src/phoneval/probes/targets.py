@@ -169,7 +169,7 @@ class Scale(Target):
         return float(self._snap(np.array(numbers[0])))
 
     def shown(self, value: Any) -> float:
-        return int(value) if self.whole else float(value)
+        return int(value) if self.whole and value % 1 == 0 else float(value)
 
     def _snap(self, values: Array) -> Array:
         """Clamp to the range, and round to whole numbers or else to hundredths of the range."""
