@@ -2,9 +2,10 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
-from support.tones import Ear, write_manifest
+from support.tones import Ear, write_labelled, write_manifest
 from support.toy_systems import Log, Toy, write_clip
 
 import phoneval
@@ -106,6 +107,38 @@ def test_shards_and_workers_give_the_serial_result(labelled, out, tmp_path, phon
     assert not (tmp_path / "results").exists()
     whole = phoneval_cli(*arguments, "--out", tmp_path, "--workers", 2)
     assert json.loads(whole.stdout) == probe_states(labelled, out).to_dict()
+
+
+def test_a_corrected_manifest_replaces_its_result_and_a_limit_does_not(tmp_path):
+    manifest = write_labelled(tmp_path)
+    before = probe_states(manifest, tmp_path)
+    manifest.write_text("\n".join(manifest.read_text().replace("top", "high").splitlines()[:-1]))
+    after = probe_states(manifest, tmp_path, limit=99)
+    assert [each.summary for each in read_results(tmp_path)] == [after.to_dict()]
+    assert {row["truth"] for row in before.rows()} == {"low", "mid", "top"}
+    assert probe_states(manifest, tmp_path, limit=3).saved.path != after.saved.path
+
+
+class Deaf(Ear):
+    def identity(self):
+        return {"layer": 0}
+
+    def hidden_states(self, clips, layer):
+        return super().hidden_states(clips, 0)
+
+
+def test_objects_of_one_name_keep_their_own_results(labelled, tmp_path):
+    whole = phoneval.load_corpus(labelled)
+    first, second = (replace(whole, utterances=whole.utterances[n:][:15]) for n in (0, 15))
+    for system, corpus in ((Ear(), first), (Deaf(), first), (Ear(), second)):
+        probe_states(corpus, tmp_path, system=system)
+    means = sorted(each.summary["mean"] for each in read_results(tmp_path))
+    assert means == pytest.approx([50 / 3, 100, 100])
+
+
+def test_an_open_corpus_takes_no_options_for_opening(labelled, out):
+    with pytest.raises(InputError, match="give split to load_corpus"):
+        probe_states(phoneval.load_corpus(labelled), out, split="train")
 
 
 def test_an_out_folder_can_be_moved(labelled, out, tmp_path, monkeypatch):

@@ -56,6 +56,8 @@ def catalog_entry(corpus: Corpus) -> Entry | None:
 
 
 def _open(data: str | os.PathLike[str] | Corpus, options: Any) -> tuple[Corpus, Task | None]:
+    if isinstance(data, Corpus) and (given := [name for name in options if options[name]]):
+        raise InputError(f"the corpus is already open, so give {some(given)} to load_corpus")
     name, _, path = data.partition(":") if isinstance(data, str) else ("", "", "")
     if task := find_task(name):
         if task.target is None:

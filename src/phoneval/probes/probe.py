@@ -16,6 +16,7 @@ from phoneval.probes.result import ProbeResult
 from phoneval.probes.summary import rows, summarise
 from phoneval.records import Corpus
 from phoneval.running.execution import Execution
+from phoneval.running.store import fingerprint
 from phoneval.running.streams import printing_to_stderr
 from phoneval.systems import System, find_system
 
@@ -55,8 +56,15 @@ def probe(
     problem = prepare(question, limit)
     if "target" in problem.flags:  # Now, and not after hours of inference.
         warn(problem.flags["target"])
+    # A name or a path means one thing, whose newer result replaces its older. Objects share names.
+    objects: list[object] = []
+    if not isinstance(system, str):
+        with printing_to_stderr():
+            objects.append(found.identity())
+    if isinstance(data, Corpus):
+        objects += [[(each.id, each.split) for each in problem.utterances], problem.labels.tolist()]
     return probe_problem(
-        found, settings or {}, problem, method, Path(out), execution or Execution()
+        found, settings or {}, problem, method, Path(out), execution or Execution(), objects
     )
 
 
@@ -67,6 +75,7 @@ def probe_problem(
     method: Method,
     out: Path,
     execution: Execution,
+    objects: Sequence[object] = (),
 ) -> ProbeResult:
     question, answers = problem.question, _answers(system, problem, method, out, execution)
     corpus = question.corpus
@@ -82,8 +91,10 @@ def probe_problem(
     scored = summarise(problem, answers)
     scored["flags"] = settings_flag(settings) | method.flags(question.task) | scored["flags"]
     subject = about["task"] or f"{corpus.name} ({', '.join(question.columns)})"
-    # A rerun with new labels or a new model of the same name replaces the older result.
-    variant = [scored.get(key) for key in ("target", "clips", "training", "instruction")]
+    # What was asked, and nothing that follows from the rows, which may since have been corrected.
+    training = {key: scored["training"][key] for key in method.training}
+    variant = [scored["target"], problem.limit, training, method.instruction, fingerprint(objects)]
+    answered = list(rows(problem, answers))
     with printing_to_stderr():
         identity = system.identity()
     saved = save_result(
@@ -92,9 +103,9 @@ def probe_problem(
         f"{system.name} on {subject}, {method.name}",
         [about, variant, len(answers.predicted)],
         {**about, "identity": identity, "credit": corpus.credit, **scored},
-        rows(problem, answers),
+        answered,
     )
-    return ProbeResult(saved)
+    return ProbeResult(saved, _rows=answered)
 
 
 def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:

@@ -38,6 +38,8 @@ class Problem:
     parts: Parts
     flags: dict[str, str]
     """What a reader of the score should know, by a short code."""
+    limit: int | None
+    """None unless it left clips out."""
 
     @property
     def test(self) -> list[Utterance]:
@@ -66,11 +68,11 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
         seconds = _durations(utterances, kept)
         # An unreadable clip has no duration. It stays, and fails where all can see.
         kept = [clip for clip in kept if not seconds[clip] < task.shortest]
-    if limit is not None and len(chosen := sample(utterances, kept, splits, strata, limit)) < len(
-        kept
-    ):
-        kept = chosen
+    if limit and limit < max(Counter(splits[clip] for clip in kept).values(), default=0):
+        kept = sample(utterances, kept, splits, strata, limit)
         flags["subset"] = f"This run has at most {limit:,} clips of each split."
+    else:
+        limit = None
     seconds = seconds or _durations(utterances, kept)
 
     clips = [
@@ -85,7 +87,8 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     if task and getattr(catalog_entry(question.corpus), "name", None) not in task.corpora:
         flags["corpus"] = task.other_corpus(question.corpus)
     flags |= _design_flags(clips, labels, parts, lengths)
-    return Problem(question, target, clips, labels, lengths.clip(max=LONGEST_SECONDS), parts, flags)
+    heard = lengths.clip(max=LONGEST_SECONDS)
+    return Problem(question, target, clips, labels, heard, parts, flags, limit)
 
 
 def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, str]]:

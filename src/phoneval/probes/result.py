@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import InputError, require
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, repr=False)
 class ProbeResult:
     saved: SavedResult
+    _rows: list[dict[str, Any]] | None = field(default=None, kw_only=True, compare=False)
+    """A fresh result keeps its own, since a rerun replaces the file."""
 
     @property
     def metric(self) -> str:
@@ -53,7 +55,7 @@ class ProbeResult:
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each test clip."""
-        return list(self.saved.rows())
+        return list(self.saved.rows()) if self._rows is None else copy.deepcopy(self._rows)
 
     def to_frame(self) -> Any:
         return data_frame(self.rows())
