@@ -5,6 +5,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from support.beeps import Reciter
 from support.tones import Ear, write_labelled, write_manifest
 from support.toy_systems import Log, Toy, write_clip
 
@@ -75,6 +76,13 @@ def test_a_score_that_length_alone_reaches_is_flagged(tmp_path):
     assert result.mean == result.baselines["length"] == 100
     assert "length" in result.flags
     assert "chance" not in result.flags
+
+
+def test_a_system_that_is_told_more_than_the_audio_is_flagged(tmp_path):
+    manifest = write_manifest(tmp_path, [{"tones": "a", "text": text} for text in "pt" * 10])
+    brief = {"seeds": 1, "training": {"max_epochs": 1}, "out": tmp_path}
+    result = phoneval.probe(Reciter(), manifest, kind="transcript", label="text", **brief)
+    assert "told each clip's text" in result.flags["told"]
 
 
 def test_a_clip_is_heard_once_and_a_failed_one_counts_against_the_system(tmp_path):

@@ -90,6 +90,7 @@ def probe_problem(
     }
     scored = summarise(problem, answers)
     scored["flags"] = settings_flag(settings) | method.flags(question.task) | scored["flags"]
+    scored["flags"] |= _told_flag(system, problem)
     subject = about["task"] or f"{corpus.name} ({', '.join(question.columns)})"
     # What was asked, and nothing that follows from the rows, which may since have been corrected.
     training = {key: scored["training"][key] for key in method.training}
@@ -111,6 +112,16 @@ def probe_problem(
 def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:
     changes = ", ".join(f"{name}={value}" for name, value in settings.items())
     return {"system": f"The system ran with {changes}."} if changes else {}
+
+
+def _told_flag(system: System, problem: Problem) -> dict[str, str]:
+    told = " and ".join(
+        name
+        for name in sorted(system.reads - {"audio"})
+        if len({getattr(each, name) for each in problem.utterances}) > 1
+    )
+    flag = f"The system is told each clip's {told}, which may give the label away."
+    return {"told": flag} if told else {}
 
 
 def _answers(
