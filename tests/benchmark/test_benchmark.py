@@ -169,6 +169,14 @@ def test_what_is_absent_is_skipped_and_what_is_wrong_fails(tmp_path, phoneval_cl
     assert figures(wrong) == figures(summary)
 
 
+def test_part_of_a_corpus_is_marked_where_the_paper_gives_no_size(tmp_path):
+    plan = put(tmp_path, "plan.toml", f'systems = ["{EAR}"]\ntasks = ["PR-tmt"]')
+    result = phoneval.run_benchmark(
+        plan, out=tmp_path, data={"PR-tmt": make_corpus("timit", tmp_path)}
+    )
+    assert figures(result.to_dict())["pfer", EAR]["PR-tmt"]["marks"] == ["subset", "settings"]
+
+
 def test_a_plan_that_measures_nothing_fails(tmp_path, phoneval_cli):
     assert "Skipped" in phoneval_cli("benchmark", "quick", "--out", tmp_path, status=1).stdout
 

@@ -137,6 +137,15 @@ def test_the_papers_validation_speakers(shared):
     assert by_split(problem, lambda each: each.speaker)["validation"] == set(speakers[:12])
 
 
+def test_a_task_with_all_its_test_clips_and_few_to_train_on_is_flagged():
+    splits = ["train"] * 10 + ["validation"] * 2 + ["test"] * 2500
+    given = clips([{"accuracy": n % 2} for n in range(len(splits))], None, splits)
+    corpus = Corpus("speechocean762", given, source={"data": "speechocean762:here"})
+    assert prepare(open_question(corpus, None, None)).flags == {
+        "corpus": "This run has 10 of the 2,500 train clips of speechocean762."
+    }
+
+
 def test_the_papers_limits_on_length():
     given = clips(
         [{"severity": n % 2} for n in range(8)], None, ["train", "train", "validation", "test"] * 2

@@ -17,7 +17,7 @@ from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes.answers import failures
 from phoneval.probes.labels import where
-from phoneval.probes.opening import catalog_entry, pose
+from phoneval.probes.opening import catalog_entry, pose, shortfall
 from phoneval.probes.probe import probe_problem, settings_flag
 from phoneval.probes.problem import Problem, prepare
 from phoneval.records import Corpus, Prediction
@@ -91,6 +91,8 @@ class OpenTask:
             flags = task.size_flags(
                 [each for each in self.corpus.utterances if each.reference is not None]
             )
+            if not flags and (lack := shortfall(self.corpus)):
+                flags["subset"] = lack
             if (entry := catalog_entry(self.corpus)) is None or entry.name not in task.corpora:
                 flags["corpus"] = task.other_corpus(self.corpus)
             elif entry != task.entry:

@@ -1,6 +1,7 @@
 """From a DATA argument to a corpus, and the benchmark task that it poses, if any."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -53,6 +54,18 @@ def pose(
 def catalog_entry(corpus: Corpus) -> Entry | None:
     # Not by the corpus's name, which a user's manifest may share.
     return CATALOG.get(corpus.source.get("data", "").partition(":")[0])
+
+
+def shortfall(corpus: Corpus) -> str | None:
+    """A sentence if some part of a named corpus is smaller than its makers say."""
+    entry = catalog_entry(corpus)
+    found = Counter(each.split for each in corpus.utterances)
+    found["all"] = len(corpus.utterances)
+    for part, size in entry.size.items() if entry else ():
+        if found[part] < size:
+            clips = "clips" if part == "all" else f"{part} clips"
+            return f"This run has {found[part]:,} of the {size:,} {clips} of {corpus.name}."
+    return None
 
 
 def _open(data: str | os.PathLike[str] | Corpus, options: Any) -> tuple[Corpus, Task | None]:

@@ -11,7 +11,7 @@ from phoneval.errors import InputError, some
 from phoneval.formats.audio import FirstSeconds
 from phoneval.probes import labels as reading
 from phoneval.probes.metrics import Array
-from phoneval.probes.opening import Question, catalog_entry
+from phoneval.probes.opening import Question, catalog_entry, shortfall
 from phoneval.probes.splits import (
     Parts,
     assign_splits,
@@ -86,6 +86,8 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     flags = (task.size_flags([clips[clip] for clip in parts.test]) if task else {}) | flags
     if task and getattr(catalog_entry(question.corpus), "name", None) not in task.corpora:
         flags["corpus"] = task.other_corpus(question.corpus)
+    elif task and "subset" not in flags and (lack := shortfall(question.corpus)):
+        flags["corpus"] = lack
     flags |= _design_flags(clips, labels, parts, lengths)
     heard = lengths.clip(max=LONGEST_SECONDS)
     return Problem(question, target, clips, labels, heard, parts, flags, limit)
