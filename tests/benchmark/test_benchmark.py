@@ -1,6 +1,7 @@
 """Plans from end to end, on small corpora in the real layouts."""
 
 import json
+import shutil
 from functools import partial
 
 import pytest
@@ -141,6 +142,33 @@ def test_arpabet_that_is_not_declared_gives_no_inventory(own_plan, tmp_path):
     )
     [skipped] = phoneval.run_benchmark(own_plan, out=tmp_path / "out").to_dict()["skipped"]
     assert "looks like ARPAbet" in skipped["reason"]
+
+
+def test_references_in_another_alphabet_are_refused_once_and_in_a_plans_terms(tmp_path):
+    write_manifest(tmp_path, [{"tones": "a", "reference": "P AA1 T", "language": "eng"}])
+    tasks = '{ name = "Words", data = "clips.csv" }, "PI-drc:clips.csv"'
+    plan = put(tmp_path, "plan.toml", f'systems = ["{EAR}"]\ntasks = [{tasks}]')
+    skipped = phoneval.run_benchmark(plan, out=tmp_path / "out").to_dict()["skipped"]
+    assert [(each["system"], each["task"]) for each in skipped] == [
+        (None, "Words"),
+        (None, "PI-drc"),
+    ]
+    assert all("the task's `alphabet`" in each["reason"] for each in skipped)
+
+
+def test_one_plans_module_never_runs_for_anothers(own_plan, tmp_path):
+    plan = f'systems = ["{tmp_path.name}:lazy"]\ntasks = [{{ name = "W", data = "clips.csv" }}]'
+    own_plan.write_text(plan)
+    other = shutil.copytree(own_plan.parent, tmp_path / "other")
+    assert all(phoneval.run_benchmark(own_plan, out=tmp_path / "out").ok for _ in range(2))
+    with pytest.raises(phoneval.InputError, match="already has its name"):
+        phoneval.run_benchmark(other / "plan.toml", out=tmp_path / "out")
+
+
+def test_a_shard_names_the_task_that_it_could_not_open(own_plan, tmp_path, phoneval_cli):
+    options = ["--data", "Size=nowhere.csv", "--shard", "1/2", "--out", tmp_path / "out", "--json"]
+    share = json.loads(phoneval_cli("benchmark", own_plan, *options, status=1).stdout)
+    assert list(share["failed"]) == ["Size"]
 
 
 def test_shards_leave_nothing_for_the_last_run_to_hear(

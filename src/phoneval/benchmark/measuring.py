@@ -46,7 +46,7 @@ class OpenTask:
     """None where the task is scored against phones."""
 
     @classmethod
-    def of(cls, planned: PlannedTask, allow_commands: bool) -> "OpenTask":
+    def of(cls, planned: PlannedTask, convention: str, allow_commands: bool) -> "OpenTask":
         task = planned.task
         options: dict[str, Any] = {
             "split": planned.split,
@@ -67,12 +67,18 @@ class OpenTask:
         if planned.probed:
             question = pose(corpus, task, planned.label, planned.target)
             return cls(planned, corpus, prepare(question, planned.limit))
-        if all(each.reference is None for each in corpus.utterances):
+        references = [each.reference for each in corpus.utterances if each.reference is not None]
+        if not references:
             raise InputError(f"{corpus.name} has no references, and the task gives no `label`")
         opened = cls(planned, corpus, None)
         unplaced = [where(each) for each in corpus.utterances if each.language is None]
         if opened.is_inventory and unplaced:
             raise InputError(f"{some(unplaced, 3)}: an inventory needs the clip's language")
+        rules = Convention.of("ipa" if opened.is_inventory else convention)
+        try:
+            check_alphabet(references, rules.with_alphabets(corpus.alphabet, None), "reference")
+        except InputError as error:
+            raise InputError(f"{error} In a plan, that option is the task's `alphabet`.") from None
         return opened
 
     @property
@@ -193,8 +199,7 @@ def _inventories(
 ) -> list[tuple[set[str], set[str]]]:
     """Each language's reference inventory and the system's."""
     written = [each.text for each in predictions.values()]
-    rules = Convention(ref_alphabet=corpus.alphabet, hyp_alphabet=written_alphabet(system, written))
-    check_alphabet([each.reference or "" for each in corpus.utterances], rules, "reference")
+    rules = Convention(hyp_alphabet=written_alphabet(system, written))
     check_alphabet(written, rules, "hypothesis")
     references, hypotheses = defaultdict(list), defaultdict(list)
     for each in corpus.utterances:

@@ -13,7 +13,7 @@ from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.probes.method import NEEDS, PUBLISHED_SEEDS, Method
 from phoneval.probes.schedule import PUBLISHED_SCHEDULES
 from phoneval.probes.targets import TARGETS
-from phoneval.probes.tasks import TASKS, Task, find_task, names_a_corpus
+from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
 from phoneval.records import Provenance
 
 KINDS = (*NEEDS, "few-shot")
@@ -123,7 +123,7 @@ def _plan(
         matching = [each for each in entries if each["name"].lower() == name.lower()]
         if not matching:
             raise unknown_name("task of this plan", name, [each["name"] for each in entries])
-        matching[0]["data"] = location
+        matching[0]["data"] = at_home(location)
     tasks = [_task({"limit": table.get("limit"), **each}) for each in entries]
     _check_names("systems", [each.title for each in systems], "title")
     _check_names("tasks", [each.name for each in tasks], "name")
@@ -163,8 +163,7 @@ def _task_entry(entry: object, folder: Path) -> dict[str, Any]:
 def _beside(folder: Path, data: str) -> str:
     """DATA with any relative path taken from the plan's folder."""
     name, colon, path = data.partition(":") if names_a_corpus(data, folder) else ("", "", data)
-    expanded = os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown user)
-    return name + colon + (str(folder.absolute() / expanded) if path else "")
+    return name + colon + (str(folder.absolute() / at_home(path)) if path else "")
 
 
 def _task(table: dict[str, Any]) -> PlannedTask:

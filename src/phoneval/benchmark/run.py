@@ -15,7 +15,7 @@ from phoneval.benchmark.measuring import Bench, Entrant, OpenTask
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
 from phoneval.benchmark.published import SOURCE
 from phoneval.benchmark.tables import leaderboard
-from phoneval.errors import NotReadyError, PhonevalError
+from phoneval.errors import InputError, NotReadyError, PhonevalError
 from phoneval.formats.results import SavedResult, save_result
 from phoneval.probes.method import NEEDS
 from phoneval.running.execution import Execution, ShardFinished
@@ -62,7 +62,8 @@ def run_benchmark(
     ledger = _Ledger()
     entrants = [each for planned in read.systems if (each := _enter(planned, read, ledger))]
     # All corpora and labels are checked before the first model loads.
-    tasks = [task for planned in read.tasks if (task := _open(planned, allow_commands, ledger))]
+    opened = (_open(planned, read.convention, allow_commands, ledger) for planned in read.tasks)
+    tasks = [task for task in opened if task]
     for task in tasks:
         for entrant in entrants:
             _measure(bench, entrant, task, ledger)
@@ -119,8 +120,11 @@ class _Ledger:
             error = not (optional or isinstance(reason, NotReadyError))
             entry = {"system": system, "task": task, "kind": kind, "reason": str(reason)}
             self.skipped.append({**entry, "error": error})
-            subject = " on ".join(filter(None, (system, task)))
-            print(f"Skipping {subject}: {reason}", file=sys.stderr)
+            print(f"Skipping {_subject(entry)}: {reason}", file=sys.stderr)
+
+
+def _subject(skipped: Mapping[str, Any]) -> str:
+    return " on ".join(filter(None, (skipped["system"], skipped["task"])))
 
 
 def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | None:
@@ -132,6 +136,8 @@ def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | Non
         and top.name.isidentifier()
         and (top.with_suffix(".py").exists() or top.is_dir())
     )
+    if beside:
+        _refuse_namesake(top)
     try:
         with printing_to_stderr(), chdir(plan.path.parent) if beside else nullcontext():
             system = find_system(planned.name, planned.settings)
@@ -143,10 +149,25 @@ def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | Non
     return None
 
 
-def _open(planned: PlannedTask, allow_commands: bool, ledger: _Ledger) -> OpenTask | None:
+def _refuse_namesake(top: Path) -> None:
+    """Python imports a name once, so another folder's module would run in this one's place."""
+    loaded = getattr(sys.modules.get(top.name), "__file__", None)
+    for meant in (top / "__init__.py", top.with_suffix(".py")):
+        if loaded and meant.exists():
+            if Path(loaded).resolve() != meant.resolve():
+                raise InputError(
+                    f"{meant} cannot be imported, since {loaded} already has its name. Rename it, "
+                    "or start Python afresh."
+                )
+            return
+
+
+def _open(
+    planned: PlannedTask, convention: str, allow_commands: bool, ledger: _Ledger
+) -> OpenTask | None:
     absent = planned.data is None and not (planned.task and planned.task.fetched)
     with ledger.skipping(None, planned.name, optional=absent):
-        return OpenTask.of(planned, allow_commands)
+        return OpenTask.of(planned, convention, allow_commands)
     return None
 
 
@@ -177,11 +198,7 @@ def _all_shares(ledger: _Ledger) -> ShardFinished:
         for cell, share in ledger.shards.items()
         for name, why in share.failed.items()
     }
-    failed |= {
-        f"{each['system']} on {each['task']}": each["reason"]
-        for each in ledger.skipped
-        if each["error"]
-    }
+    failed |= {_subject(each): each["reason"] for each in ledger.skipped if each["error"]}
     return ShardFinished(next(iter(shares)).shard, sum(each.utterances for each in shares), failed)
 
 

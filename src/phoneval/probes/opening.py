@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from phoneval.corpora import load_corpus
 from phoneval.corpora.catalog import CATALOG, Entry
 from phoneval.errors import InputError, some
-from phoneval.probes.tasks import TASKS, Task, find_task, task_of_corpus
+from phoneval.probes.tasks import TASKS, Task, at_home, find_task, task_of_corpus
 from phoneval.records import Corpus
 
 
@@ -77,7 +77,7 @@ def _open(data: str | os.PathLike[str] | Corpus, options: Any) -> tuple[Corpus, 
             raise InputError(
                 f"{task.name} is scored against phones, and has no probe. Use: phoneval benchmark"
             )
-        return task.open(path, **options), task
+        return task.open(at_home(path), **options), task
     prefixes = {known.partition("-")[0].lower() + "-" for known in TASKS}
     if name.lower().startswith(tuple(prefixes)) and not os.path.lexists(str(data)):
         raise InputError(f"{name!r} is no path and no task. The tasks: {some(TASKS, len(TASKS))}.")

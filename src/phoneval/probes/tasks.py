@@ -93,6 +93,11 @@ _TABLE = tomllib.loads(files("phoneval.probes").joinpath("tasks.toml").read_text
 TASKS = {name: Task(name=name, **row) for name, row in _TABLE.items()}
 
 
+def at_home(path: str) -> str:
+    """A shell leaves the ~ of TASK:~/PATH and TASK=~/PATH as it is."""
+    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown user)
+
+
 def names_a_corpus(data: str, folder: Path) -> bool:
     """Whether `data` is NAME or NAME:PATH, and not a path from `folder`."""
     named = data in CATALOG or re.match(r"[a-z][a-z0-9-]+:", data) is not None
