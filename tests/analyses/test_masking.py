@@ -2,13 +2,22 @@ import json
 from dataclasses import replace
 
 import pytest
-from support.beeps import Listener, Reciter, corpus_of, random_words, utterance, write_recording
+from support.beeps import (
+    SECONDS,
+    Listener,
+    Reciter,
+    corpus_of,
+    random_words,
+    utterance,
+    write_recording,
+)
 from support.toy_systems import write_corpus
 
 import phoneval
-from phoneval import InputError, PhonevalWarning
+from phoneval import Convention, InputError, PhonevalWarning
 from phoneval.analyses import result
 from phoneval.formats.results import read_results
+from phoneval.records import Interval
 from phoneval.running import inference
 
 LISTENER, RECITER = "support.beeps:Listener", "support.beeps:Reciter"
@@ -39,6 +48,28 @@ def test_a_listener_restores_nothing_and_a_reciter_everything(grids, tmp_path, f
     assert listener[1]["audible_rate"] == 100
     assert [float(row["pfer"]) for row in table(found)] == [each["pfer"] for each in found.rates]
     assert found.to_frame()["pfer"].tolist() == [each["pfer"] for each in found.rates]
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "phones"),
+    [
+        ("tʃ aɪ ts", {"units": "written"}, 3),
+        ("ˈp a t", {"stress": "score"}, 3),
+        ("m a ˥", {"tone": "score"}, 2),
+        ("p ʰ a ː", {}, 2),
+    ],
+)
+def test_a_reciter_restores_everything_however_the_tier_is_divided(
+    tmp_path, labels, options, phones
+):
+    times = [Interval(n * SECONDS, (n + 1) * SECONDS, x) for n, x in enumerate(labels.split())]
+    known = {"reference": labels, "text": labels, "phone_times": times}
+    corpus = corpus_of(*(utterance(f"u{n}", "pata", **known) for n in range(20)))
+    _, half = phoneval.analyze_masking(
+        Reciter(), corpus, rates=[0, 0.5], convention=Convention(**options), out=tmp_path
+    ).rates
+    assert (half["restoration_rate"], half["audible_rate"]) == (100, 100)
+    assert half["insertions"] == half["removed_phones"] == 20 * phones - half["reference_phones"]
 
 
 def test_rate_0_is_the_run_and_costs_no_inference(tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 """Remove phones from the audio, and see whether a system writes them all the same."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
 from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
-from phoneval.phones.reading import split_phones
+from phoneval.phones.reading import label_phones, split_phones
 from phoneval.records import Corpus
 from phoneval.running.execution import Execution
 from phoneval.running.run import open_corpus, score_predictions
@@ -69,8 +69,11 @@ def analyze_masking(
     ]
     predictions = panel.hear(clips, Path(out), execution)
 
-    read = cache(partial(split_phones, convention=replace(convention, silence="drop")))
-    gaps = {rate: _gaps(plans, rate, read) for rate in rates}
+    timed = _timed_phones(plans, replace(convention, silence="drop"))
+    gaps = {
+        rate: Gaps([[Phone(label, draw < rate) for label, draw in each] for each in timed])
+        for rate in rates
+    }
     points = []
     for name, recogniser in panel.systems.items():
         unmasked = None
@@ -119,7 +122,7 @@ def _warn_of_other_phones(plans: Sequence[Maskable], convention: Convention) -> 
         plan.utterance.id
         for plan in plans
         if split_phones(plan.utterance.reference or "", convention)
-        != split_phones(" ".join(each.label for each in plan.stretches), convention)
+        != split_phones(plan.audible(0), convention)
     ]
     if differing:
         warn(
@@ -128,17 +131,20 @@ def _warn_of_other_phones(plans: Sequence[Maskable], convention: Convention) -> 
         )
 
 
-def _gaps(plans: Sequence[Maskable], rate: float, read: Callable[[str], list[str]]) -> Gaps:
-    return Gaps(
-        [
-            [
-                Phone(phone, each.draw < rate)
-                for each in plan.stretches
-                for phone in read(each.label)
-            ]
-            for plan in plans
-        ]
-    )
+def _timed_phones(
+    plans: Sequence[Maskable], convention: Convention
+) -> list[list[tuple[str, float]]]:
+    """Each utterance's phones, with the draw of the stretch that holds each."""
+    read = cache(partial(label_phones, convention=convention))
+    timed = []
+    for plan in plans:
+        apart = [(phone, each.draw) for each in plan.stretches for phone in read(each.label)]
+        # A stress mark or a tone may stand in another interval than its vowel.
+        together = split_phones(plan.audible(0), convention)
+        if len(together) == len(apart):
+            apart = [(phone, draw) for phone, (_, draw) in zip(together, apart, strict=True)]
+        timed.append(apart)
+    return timed
 
 
 def _written_phones(scored: Score) -> list[list[str]]:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -60,7 +60,7 @@ class MaskedAudio:
 
 
 class Stretch(NamedTuple):
-    """What is masked as one: an interval, or a TIMIT closure with its release."""
+    """What is masked as one: an interval, or those that are parts of one phone."""
 
     span: Span
     label: str
@@ -73,6 +73,11 @@ class Maskable:
     utterance: Utterance
     stretches: Sequence[Stretch]
     noise: Noise | None
+    ending: str
+    """Under `--units written`, a boundary, without which a lone label would be split."""
+
+    def audible(self, rate: float) -> str:
+        return " ".join(each.label for each in self.stretches if each.draw >= rate) + self.ending
 
     def at(self, rate: float) -> Utterance:
         """With nothing masked it is the corpus's own utterance, which the store may know."""
@@ -83,7 +88,7 @@ class Maskable:
         return replace(
             self.utterance,
             audio=audio and MaskedAudio(audio, spans, self.noise),
-            reference=" ".join(each.label for each in self.stretches if each.draw >= rate),
+            reference=self.audible(rate),
         )
 
 
@@ -92,22 +97,23 @@ def plan_masks(corpus: Corpus, convention: Convention, fill: str, seed: int) -> 
     # By alphabet alone, so that another convention scores the very same audio.
     alphabet = convention.alphabet_of("reference") or convention.ref_alphabet
     plain = Convention(ref_alphabet=alphabet)
-    is_phone = cache(lambda label: bool(split_phones(label, plain)))
+    phones_in = cache(lambda label: len(split_phones(label, plain)))
+    ending = " |" if convention.name == "ipa" and convention.units == "written" else ""
     plans = []
     for utterance in _timed_utterances(corpus):
         chance = random.Random(f"{seed} {utterance.id}")
         noise_seed = int(chance.random() * 2**32)
         stretches = [
             Stretch(
-                _samples(each), each.label, chance.random() if is_phone(each.label) else math.inf
+                _samples(each), each.label, chance.random() if phones_in(each.label) else math.inf
             )
-            for each in _with_releases(utterance.phone_times or ())
+            for each in _whole_phones(utterance.phone_times or (), phones_in)
         ]
         phones = [each for each in stretches if each.draw < math.inf] or stretches
         noise = Noise(noise_seed, (phones[0].span[0], phones[-1].span[1]))
         if utterance.reference is None:
             utterance = replace(utterance, reference=" ".join(each.label for each in stretches))
-        plans.append(Maskable(utterance, stretches, noise if fill == "noise" else None))
+        plans.append(Maskable(utterance, stretches, noise if fill == "noise" else None, ending))
     return plans
 
 
@@ -117,12 +123,14 @@ def _samples(interval: Interval) -> Span:
     return first, last
 
 
-def _with_releases(intervals: Sequence[Interval]) -> list[Interval]:
-    """A closure alone would be read as the stop that was removed, and is silent anyway."""
+def _whole_phones(intervals: Sequence[Interval], phones_in: Callable[[str], int]) -> list[Interval]:
+    """Join a closure to its release, and a mark to its letter: alone, each reads as a phone."""
     joined: list[Interval] = []
     for interval in intervals:
         before = joined[-1].label if joined else ""
-        if " " not in before and RELEASED_CLOSURE.match(label := f"{before} {interval.label}"):
+        label = f"{before} {interval.label}"
+        is_released = " " not in before and RELEASED_CLOSURE.match(label)
+        if is_released or phones_in(label) < phones_in(before) + phones_in(interval.label):
             joined[-1] = Interval(joined[-1].start, interval.end, label)
         else:
             joined.append(interval)
