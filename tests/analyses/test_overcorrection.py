@@ -64,6 +64,20 @@ def test_scores_compare_phones_marked_wrong_with_those_marked_right(tmp_path):
     assert rates(moved.systems[0])[:4] == (3, 1, pytest.approx(200 / 3), 100)
 
 
+def test_a_reference_that_is_only_spaced_differently_is_not_what_was_heard(tmp_path):
+    rated = utterance("u", "sit", canonical="s i t", text="sit", labels={"phone_scores": "0 2 2"})
+    found = phoneval.analyze_overcorrection(Reciter(), corpus_of(rated), out=tmp_path)
+    assert (found.evidence, rates(found.systems[0])[:3]) == ("scores", (1, 2, 100))
+
+
+def test_a_contrast_from_one_departure_is_uncertain(tmp_path):
+    said = ["ʃit", *["sit"] * 19]
+    corpus = corpus_of(*(utterance(f"u{n}", x, canonical="sit") for n, x in enumerate(said)))
+    (found,) = phoneval.analyze_overcorrection(Listener(), corpus, out=tmp_path).systems
+    # Wilson's intervals reach 6.11 below 59 of 59, and 79.35 above 0 of 1.
+    assert found["interval"]["contrast"] == pytest.approx([20.42, 100], abs=0.01)
+
+
 def test_an_annotators_pairing_goes_before_the_alignment(tmp_path):
     plain = utterance("u", "pa", canonical="s t", reference="k", text="s")
     annotated = replace(plain, labels={"annotation": [["s", "k"], ["t", None]]})
@@ -92,13 +106,15 @@ def test_scores_that_do_not_fit_name_their_row(written, fault):
         marks_of(rated, phoneval.Convention())
 
 
-def test_ages_fall_into_bands_and_speakers_do_not():
+def test_ages_fall_into_bands_and_numbered_speakers_or_languages_do_not():
     ids = [str(number) for number in range(1, 14)]
     numbers = dict(zip(ids[:12], range(5, 17), strict=True))
-    groups = find_groups(ids, {"Age": numbers, "speaker": numbers}, ["age", "speaker"])
+    groups = find_groups(
+        ids, dict.fromkeys(("Age", "speaker", "L1"), numbers), ["age", "speaker", "l1"]
+    )
     sizes = {name: len(members) for name, members in groups["Age"].items()}
     assert sizes == {"5 to 7": 3, "8 to 10": 3, "11 to 13": 3, "14 to 16": 3, "(none)": 1}
-    assert len(groups["speaker"]) == 13
+    assert len(groups["speaker"]) == len(groups["L1"]) == 13
 
 
 def test_files_and_a_table_give_the_worked_case(tmp_path, phoneval_cli):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from phoneval.errors import InputError
 from phoneval.phones.convention import Convention
-from phoneval.phones.reading import split_phones
+from phoneval.phones.reading import label_phones, split_phones
 from phoneval.records import Utterance
 from phoneval.scoring.alignment import Pair, align_labels, paired
 from phoneval.scoring.detection import Position, merge_alignments, three_way
@@ -62,7 +62,7 @@ def _as_annotated(
 ) -> list[Position]:
     to_heard: list[Pair] = []
     for labels in annotation:
-        canonical, heard = (split_phones(label or "", convention) for label in labels)
+        canonical, heard = (label_phones(label or "", convention) for label in labels)
         to_heard += paired(align_labels(canonical, heard), canonical, heard)
     to_predicted = [(canonical, predicted) for canonical, _, predicted in positions]
     if [each[0] for each in to_heard if each[0]] != [each[0] for each in positions if each[0]]:

@@ -9,15 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.analyses.departures import KINDS, Slot
-from phoneval.analyses.proportions import resampling_units, share_interval, shares
+from phoneval.analyses.proportions import (
+    difference_interval,
+    resampling_units,
+    share_interval,
+    shares,
+)
 from phoneval.errors import unknown_name
 from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import middle_95, resampled_sums
+from phoneval.scoring.intervals import resampled_sums
 from phoneval.scoring.tally import NO_VALUE, Columns
 
 MEASURES = ("overcorrection", "accuracy", "faithfulness", "contrast", "as_heard")
 _USUAL_GROUPS = ("l1", "language", "dialect", "gender", "sex", "age")
 _MOST_NUMBERS_UNBANDED = 8
+_NUMBERED_CATEGORIES = ("speaker", "l1", "language", "dialect")
 
 Groups = Mapping[str, Mapping[str, Sequence[int]]]
 """For each column and each group in it, the positions of its utterances."""
@@ -42,8 +48,12 @@ def find_groups(ids: Sequence[str], columns: Columns, by: Sequence[str]) -> Grou
 def _members(values: Sequence[str], column: str) -> dict[str, list[int]]:
     numbers = {value: _number(value) for value in set(values) - {NO_VALUE}}
     names = {value: value for value in sorted({*values})}
-    is_numeric = column != "speaker" and all(map(math.isfinite, numbers.values()))
-    if is_numeric and len(numbers) > _MOST_NUMBERS_UNBANDED:
+    is_numeric = all(map(math.isfinite, numbers.values()))
+    if (
+        is_numeric
+        and column.casefold() not in _NUMBERED_CATEGORIES
+        and len(numbers) > _MOST_NUMBERS_UNBANDED
+    ):
         names = _quartile_bands(numbers, values) | {NO_VALUE: NO_VALUE}
     members: dict[str, list[int]] = {name: [] for name in names.values()}
     for position, value in enumerate(values):
@@ -134,7 +144,9 @@ def _rates(
             "overcorrection": around,
             "accuracy": share_interval(right, accurate, as_dictionary),
             "faithfulness": around and [100 - around[1], 100 - around[0]],
-            "contrast": middle_95(right - over) if len(counts) > 1 else None,
+            "contrast": difference_interval(
+                right - over, (accurate, as_dictionary), (overcorrected, departures)
+            ),
             "as_heard": share_interval(heard, as_heard, departures) if by_ear else None,
             "unit": unit,
         },

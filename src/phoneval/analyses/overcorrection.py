@@ -17,6 +17,7 @@ from phoneval.evaluation.metadata import gather_columns
 from phoneval.evaluation.sources import Layout, read_sources
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import split_phones
 from phoneval.records import Corpus, Utterance
 from phoneval.running.execution import Execution
 from phoneval.running.run import open_corpus, score_predictions
@@ -128,7 +129,11 @@ def _evidence(
         for each in corpus.utterances
         if each.labels.get("phone_scores") is not None
     ]
-    heard = any(each.canonical != each.reference for each in by_ear)
+    heard = any(
+        split_phones(each.canonical or "", rules) != split_phones(each.reference or "", rules)
+        for each in by_ear
+        if each.canonical != each.reference
+    )
     usable = by_ear if heard else rated
     if not usable:
         raise InputError(

@@ -20,11 +20,30 @@ def share_interval(resampled: NDArray[np.float64], part: float, whole: float) ->
     """The bootstrap's 95% interval, widened to Wilson's: 3 of 3 always resamples to 100%."""
     if not whole:
         return None
+    ends = [*_wilson(part, whole), *(middle_95(resampled) or [])]
+    return [max(min(ends), 0.0), min(max(ends), 100.0)]
+
+
+def difference_interval(
+    resampled: NDArray[np.float64], first: tuple[int, int], second: tuple[int, int]
+) -> list[float] | None:
+    """For one (part, whole) less another: the bootstrap's interval, widened to Newcombe's."""
+    if not (first[1] and second[1]):
+        return None
+    (low, share, high), (other_low, other, other_high) = _wilson(*first), _wilson(*second)
+    ends = [
+        share - other - math.hypot(share - low, other_high - other),
+        share - other + math.hypot(high - share, other - other_low),
+        *(middle_95(resampled) or []),
+    ]
+    return [max(min(ends), -100.0), min(max(ends), 100.0)]
+
+
+def _wilson(part: float, whole: float) -> tuple[float, float, float]:
+    """The share, between the ends of its interval."""
     centre = (part + _Z**2 / 2) / (whole + _Z**2)
     reach = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
-    ends = [100 * (centre - reach), 100 * (centre + reach), 100 * part / whole]
-    ends += middle_95(resampled) or []
-    return [max(min(ends), 0.0), min(max(ends), 100.0)]
+    return 100 * (centre - reach), 100 * part / whole, 100 * (centre + reach)
 
 
 def resampling_units(speakers: Sequence[str | None]) -> tuple[str, list[Hashable] | None]:
