@@ -113,6 +113,10 @@ def inventories(path, languages=("abk",), **options):
     [
         ("list.txt", "# Consonants, then vowels\np, tʰ\n\n/a/ [i]\n"),
         ("list.csv", '\ufeff"p"\r\ntʰ,,\r\na;i\r\n'),
+        ("list.txt", "p tʰ  # stops\na i # the only phones that bear tone\n"),
+        ("list.csv", "language,phones\nAbk,p tʰ\nabk,a i\n"),
+        ("list.csv", "Language name,phones\nabk,p tʰ a i\neng,θ\n"),
+        ("list.csv", "ISO 639-3,phones\nabk,p tʰ a i\neng,θ\n"),
         ("list.csv", "Phone\np\ntʰ\na\ni\n"),
         ("list.csv", "language,phones\nabk,p tʰ a i\neng,θ\n"),
         (

@@ -9,7 +9,7 @@ from phoneval.formats.tables import read_table
 from phoneval.formats.text import filled_lines, read_text
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
-from phoneval.phones.reading import reader_for, split_phones
+from phoneval.phones.reading import label_phones, reader_for
 from phoneval.scoring.audit import audit_warnings
 from phoneval.scoring.encoding import EncodedSide, PhoneIndex
 
@@ -17,15 +17,15 @@ ANY_LANGUAGE = ""
 # The last of each is PHOIBLE's.
 _PHONE_COLUMNS = ("phones", "phone", "inventory", "ipa", "phonemes", "phoneme")
 _LANGUAGE_COLUMNS = ("language", "lang", "iso", "iso6393")
+_OTHER_LANGUAGE_COLUMN = re.compile(r"lang|iso(?![a-z])|isocode|glotto")
+_COMMENT = re.compile(r"(?<!\S)#.*")
 _SEPARATORS = re.compile(r'[\s,;"]+')
 _HEADER_WORD = re.compile(rf"\b(?:{'|'.join(_PHONE_COLUMNS)}|language)\b", re.IGNORECASE)
 
 
 def read_phone_lists(path: Path) -> dict[str, list[str]]:
     """Entries by language from a table, or under ANY_LANGUAGE from a plain list."""
-    lines = [
-        each for each in filled_lines(read_text(path).split("\n")) if not each[1].startswith("#")
-    ]
+    lines = list(filled_lines(_COMMENT.sub("", read_text(path)).split("\n")))
     if not any(_HEADER_WORD.search(line) for _, line in lines):
         for number, line in lines:
             if word := re.search(r"[A-Z][a-z]{3,}|[a-z]{5,}", line):
@@ -36,7 +36,8 @@ def read_phone_lists(path: Path) -> dict[str, list[str]]:
         return {ANY_LANGUAGE: [entry for _, line in lines for entry in entries_of(line)]}
     table = read_table(path)
     phones = next((name for name in _PHONE_COLUMNS if name in table.columns), "phones")
-    language = next((name for name in _LANGUAGE_COLUMNS if name in table.columns), None)
+    named = [*_LANGUAGE_COLUMNS, *filter(_OTHER_LANGUAGE_COLUMN.match, table.columns)]
+    language = next((name for name in named if name in table.columns), None)
     lists: dict[str, list[str]] = {}
     for row, cell in zip(table.rows, table.cells(phones), strict=True):
         if language and cell and not row[language]:
@@ -61,13 +62,13 @@ def as_inventories(
                 "inventory must be a table with the columns language and phones"
             )
         lists = {languages[0]: lists[ANY_LANGUAGE]}
-    by_name = {name.casefold(): entries for name, entries in lists.items()}
-    wanted = {name: list(by_name.get(name.casefold(), ())) for name in languages}
+    by_name: dict[str, list[str]] = {}
+    for name, entries in lists.items():
+        by_name.setdefault(name.casefold(), []).extend(entries)
+    wanted = {name: by_name.get(name.casefold(), []) for name in languages}
     texts = [" ".join(entries) for entries in wanted.values()]
     check_alphabet(texts, convention, "reference")
-    # `--units written` keeps a unit whole only if spaces part the text, so `|` stands beside it.
-    beside = " |" if convention.name == "ipa" else ""
-    phones = {x: split_phones(x + beside, convention) for each in wanted.values() for x in each}
+    phones = {x: label_phones(x, convention) for each in wanted.values() for x in each}
     read = EncodedSide(texts, "reference", PhoneIndex(reader_for(convention)))
     for message in audit_warnings({"inventory": read}, languages):
         warn(message)
