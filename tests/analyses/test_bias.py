@@ -126,6 +126,11 @@ def test_two_runs_are_compared_clip_by_clip(saved, table, phoneval_cli):
     assert "es became fr ×9" in phoneval_cli("analyze", "bias", plain, thinking).stdout
 
 
+def test_a_figures_title_holds_no_key(saved):
+    path = saved(TRUTH, TRUTH, settings={"thinking": "on", "api_key": "hunter2"})
+    assert only_run(path)["title"] == "run (thinking=on, api_key)"
+
+
 def test_runs_of_other_tasks_are_not_compared(saved):
     with pytest.warns(PhonevalWarning, match="not compared"):
         found = phoneval.analyze_bias(saved(TRUTH, TRUTH), saved(TRUTH[::-1], TRUTH, title="other"))

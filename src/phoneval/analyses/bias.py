@@ -14,6 +14,7 @@ from phoneval.analyses.phrases import telling_phrases
 from phoneval.analyses.probe_results import Source, as_places, open_results, out_of, rows_of
 from phoneval.analyses.proportions import resampling_units, shares
 from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
+from phoneval.analyses.settings import shown_settings
 from phoneval.analyses.spread import label_spread, place_spread
 from phoneval.errors import InputError, warn
 from phoneval.evaluation.sources import numbered
@@ -104,7 +105,7 @@ def analyze_bias(
 def _title(result: ProbeResult) -> str:
     """With the settings, which are all that tells thinking on from thinking off."""
     summary = result.saved.summary
-    settings = ", ".join(f"{name}={value}" for name, value in summary.get("settings", {}).items())
+    settings = shown_settings(summary.get("settings", {}))
     return f"{summary['title']} ({settings})" if settings else str(summary["title"])
 
 
