@@ -178,3 +178,14 @@ def test_a_phone_seen_once_does_not_lead_the_ranking():
     ranked = cues([common] * 20 + [rare], 1)
     assert [(x["phones"], x["share"]) for x in ranked] == [(["a"], 30), (["b"], 40), (["x"], 30)]
     assert cues([common], 2)[0]["mean_weight"] == pytest.approx(-0.2)
+
+
+def test_explaining_retried_clips_replaces_the_partial_result(trained, out):
+    path = out / "results" / trained.saved.path.with_suffix(".jsonl").name
+    whole, (first, *others) = path.read_bytes(), trained.rows()
+    failed = first | {"transcript": None, "outcome": "failed"}
+    path.write_text("\n".join(map(json.dumps, [failed, *others])))
+    partial = phoneval.analyze_attribution(out)
+    path.write_bytes(whole)
+    retried = phoneval.analyze_attribution(out)
+    assert (partial.clips, retried.clips, retried.files[0]) == (23, 24, partial.files[0])

@@ -56,7 +56,8 @@ def analyze_attribution(
         out_of(result, out),
         "attribution",
         summary["title"],
-        [result.saved.path.name, seeds, len(explained)],
+        # Not the clips explained, which grow when failed ones are retried.
+        [result.saved.path.name, seeds, len(rows[:clips])],
         {
             "system": summary["system"],
             "probe": summary["title"],
