@@ -208,3 +208,10 @@ def test_another_package_adds_systems_by_entry_point(write_module, tmp_path, pho
     manifest = write_corpus(tmp_path / "corpus", 2)
     summary = json.loads(phoneval_cli("run", "my-model", manifest, "--json").stdout)
     assert "hyp:arpabet" in summary["signature"]
+
+
+def test_one_folders_module_never_runs_for_anothers(write_module, tmp_path, monkeypatch):
+    find_system("mine:plain")
+    monkeypatch.chdir(put(tmp_path, "other/mine.py", MODULE).parent)
+    with pytest.raises(InputError, match=r"other.mine\.py cannot be imported"):
+        find_system("mine:plain")

@@ -15,7 +15,7 @@ from phoneval.benchmark.measuring import Bench, Entrant, OpenTask
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
 from phoneval.benchmark.published import SOURCE
 from phoneval.benchmark.tables import leaderboard
-from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.errors import NotReadyError, PhonevalError
 from phoneval.formats.results import SavedResult, save_result
 from phoneval.probes.method import NEEDS
 from phoneval.running.execution import Execution, ShardFinished
@@ -136,8 +136,6 @@ def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | Non
         and top.name.isidentifier()
         and (top.with_suffix(".py").exists() or top.is_dir())
     )
-    if beside:
-        _refuse_namesake(top)
     try:
         with printing_to_stderr(), chdir(plan.path.parent) if beside else nullcontext():
             system = find_system(planned.name, planned.settings)
@@ -147,19 +145,6 @@ def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | Non
         with ledger.skipping(planned.title, None):
             raise
     return None
-
-
-def _refuse_namesake(top: Path) -> None:
-    """Python imports a name once, so another folder's module would run in this one's place."""
-    loaded = getattr(sys.modules.get(top.name), "__file__", None)
-    for meant in (top / "__init__.py", top.with_suffix(".py")):
-        if loaded and meant.exists():
-            if Path(loaded).resolve() != meant.resolve():
-                raise InputError(
-                    f"{meant} cannot be imported, since {loaded} already has its name. Rename it, "
-                    "or start Python afresh."
-                )
-            return
 
 
 def _open(

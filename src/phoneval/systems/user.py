@@ -196,12 +196,23 @@ def _import_object(path: str, folder: str) -> Any:
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
             raise NoSuchModuleError(module) from None
         raise InputError(f"importing {module} failed: {type(error).__name__}: {error}") from error
+    _refuse_namesake(getattr(found, "__file__", None), Path(folder, *module.split(".")))
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):
             public = [name for name in dir(found) if not name.startswith("_")]
             raise unknown_name(f"object in {module}", attribute, public)
         found = getattr(found, attribute)
     return found
+
+
+def _refuse_namesake(imported: str | None, place: Path) -> None:
+    """Python imports a name once, so another folder's module would run in this one's place."""
+    meant = [file for file in (place / "__init__.py", place.with_suffix(".py")) if file.exists()]
+    if imported and meant and Path(imported).resolve() != meant[0].resolve():
+        raise InputError(
+            f"{meant[0]} cannot be imported, since {imported} already has its name. Rename it, "
+            "or start Python afresh."
+        )
 
 
 class NoSuchModuleError(InputError):
