@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -70,3 +71,15 @@ def test_examples_are_one_training_clip_a_class(labelled, out):
     assert (result.mean, summary["invalid_rate"], len(summary["examples"])) == (100, 0, 3)
     assert not set(summary["examples"]) & {row["id"] for row in result.rows()}
     assert summary["instruction"].startswith("Hark.\n")
+
+
+def test_numbered_classes_are_told_from_their_places_in_the_list(labelled, out):
+    corpus, grades = phoneval.load_corpus(labelled), {"low": 1, "mid": 2, "top": 3}
+    graded = [
+        replace(each, labels={"grade": grades[each.labels["pitch"]]}) for each in corpus.utterances
+    ]
+    corpus = replace(corpus, utterances=graded)
+    result = phoneval.probe(
+        Oracle(), corpus, kind="prompt", label="grade", target="classes", out=out
+    )
+    assert '0: the class named "1"\n1: the class named "2"' in result.to_dict()["instruction"]

@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,9 @@ def _instruction(problem: Problem, own: str | None) -> str:
     generic = f"You are an expert listener. From one clip of speech, judge its {label}."
     lines = [own or (task.instruction if task else generic)]
     if isinstance(target, Classes):
-        names = task.meanings if task else target.classes
+        names: Sequence[str] = task.meanings if task else target.classes
+        # "0: 1" would invite the label in place of its number.
+        names = [f'the class named "{name}"' if name.isdecimal() else name for name in names]
         lines += [f"{number}: {name}" for number, name in enumerate(names)]
         form = '{"class_id": N}, where N is the number before your choice'
     elif isinstance(target, Scale):
