@@ -96,7 +96,9 @@ def test_silent_output_scores_0(analyse):
 def test_a_new_language_needs_no_reference(tmp_path, phoneval_cli, drawing):
     manifest = put(tmp_path, "field.csv", "audio,text\n1.wav,pata\n2.wav,ka\n")
     command = ["analyze", "inventory", "support.beeps:Reciter", manifest, "--out", tmp_path]
-    assert "Written: a ×3, p ×1, t ×1, k ×1" in phoneval_cli(*command).stdout
+    listed = phoneval_cli(*command)
+    assert "Written: a ×3, p ×1, t ×1, k ×1" in listed.stdout
+    assert "warning" not in listed.stderr
     own = put(tmp_path, "phones.txt", "p t\na i\n")
     assert "Missed: i\n  Spurious: k ×1" in phoneval_cli(*command, "--inventory", own).stdout
     assert "from 0 to 100" in phoneval_cli(*command, "--threshold=nan", status=2).stderr

@@ -1,6 +1,7 @@
 """The phones that a system finds in each language, against those that the language has."""
 
 import os
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -130,9 +131,11 @@ def analyze_inventory(
     predictions = panel.hear(corpus.utterances, Path(out), execution)
     ((name, recogniser),) = panel.systems.items()
     filled = [replace(each, reference=each.reference or "") for each in corpus.utterances]
-    scored = score_predictions(
-        replace(corpus, utterances=filled), recogniser, predictions[name], rules
-    )
+    with warnings.catch_warnings():  # A new language has no references, and needs no error rate.
+        warnings.filterwarnings("ignore", "the references hold no phones")
+        scored = score_predictions(
+            replace(corpus, utterances=filled), recogniser, predictions[name], rules
+        )
     languages = {
         language: _Language(ids, scored, listed.get(language)) for language, ids in members.items()
     }
