@@ -1,5 +1,6 @@
 """Scores, gathered into boards: those of one board, and no others, may be ranked together."""
 
+import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from phoneval.formats.results import SavedResult
 from phoneval.report.names import distinct, system_names
 from phoneval.scoring.compare import compare_scores
 from phoneval.scoring.tally import METRICS, Tally
+
+_AUDIO_COLUMNS = ("audio", "start", "end", "duration")
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,14 @@ class Board:
 
     @property
     def summary(self) -> Mapping[str, Any]:
-        """For what all entries share."""
-        return self.entries[0].summary
+        """For what all entries share. A run knows more of its corpus than a score of text does."""
+        return min(self.entries, key=lambda each: each.saved.kind != "run").summary
+
+    @property
+    def coarsest(self) -> Entry:
+        """The entry with the fewest units to resample. Scores of text may know no speakers."""
+        grouped = [each for each in self.entries if each.summary["interval"]["unit"] != "utterance"]
+        return min(grouped or self.entries, key=lambda each: each.summary["interval"]["units"])
 
     @property
     def metric(self) -> str:
@@ -58,11 +67,13 @@ class Board:
 
     @cached_property
     def differences(self) -> list[dict[str, Any]]:
-        """Paired tests, resampled as the saved intervals were."""
-        tallies = {each.name: each.tally for each in self.entries if each.tally}
+        """Paired tests, resampled as the coarsest of the saved intervals was."""
+        tallies = {each.name: copy.copy(each.tally) for each in self.entries if each.tally}
         if len(tallies) < 2:
             return []
-        interval = self.summary["interval"]
+        interval, columns = self.coarsest.summary["interval"], tallies[self.coarsest.name].columns
+        for tally in tallies.values():
+            tally.columns = columns
         return compare_scores(
             tallies,
             resample_by=interval["unit"],
@@ -104,6 +115,23 @@ def convention_of(summary: Mapping[str, Any]) -> dict[str, str]:
     return dict(part.partition(":")[::2] for part in summary["signature"].split("|"))
 
 
+def recordings_of(summary: Mapping[str, Any]) -> tuple[str | None, ...]:
+    """What names a result's audio. A noisy copy has the same ids, but is another test."""
+    source = summary["data"]
+    return (
+        summary["corpus"],
+        source.get("data"),
+        *map(source.get("columns", {}).get, _AUDIO_COLUMNS),
+    )
+
+
+def part_of_corpus(summary: Mapping[str, Any]) -> list[str]:
+    """Any split and column of audio that were chosen, in words."""
+    source = summary.get("data", {})
+    split, audio = source.get("split"), source.get("columns", {}).get("audio")
+    return [*[f"{split} split"] * bool(split), *[f"audio from {audio}"] * bool(audio)]
+
+
 def _main_metric(summary: Mapping[str, Any]) -> str:
     return "per" if summary["pfer"] is None else "pfer"
 
@@ -121,9 +149,7 @@ def _tally(saved: SavedResult) -> Tally | None:
 def _comparable(first: Entry, other: Entry) -> bool:
     if first.tally is None or other.tally is None:
         return False
-    # A noisy copy of a corpus has the same ids and references, but is another test.
-    places = {each.summary.get("data", {}).get("data") for each in (first, other)}
-    if len(places - {None}) > 1:
+    if len({recordings_of(each.summary) for each in (first, other) if "data" in each.summary}) > 1:
         return False
     try:
         compare_scores({"first": first.tally, "other": other.tally}, resamples=1)
@@ -147,6 +173,7 @@ def _titles(summaries: Sequence[Mapping[str, Any]]) -> list[str]:
         corpus, convention = str(summary["corpus"]), convention_of(summary)["convention"]
         if boards[corpus] == 1:
             return corpus
-        return f"{corpus} ({summary['utterances']:,} utterances, {convention})"
+        details = [*part_of_corpus(summary), f"{summary['utterances']:,} utterances", convention]
+        return f"{corpus} ({', '.join(details)})"
 
     return distinct(map(title, summaries))

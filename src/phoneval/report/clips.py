@@ -13,6 +13,7 @@ import soundfile
 from phoneval.corpora import load_corpus
 from phoneval.errors import PhonevalError, PhonevalWarning, counted
 from phoneval.records import SAMPLE_RATE, Audio
+from phoneval.report.boards import recordings_of
 from phoneval.report.utterances import Listing
 
 # No speech is packed smaller than this, so a clip that cannot fit is never decoded.
@@ -30,7 +31,7 @@ class Clips:
 
 class _Wanted(NamedTuple):
     listing: int
-    corpus: str
+    recordings: object
     id: str
     audio: Audio
 
@@ -43,11 +44,11 @@ def embed_clips(listings: Sequence[Listing], budget: int, allow_commands: bool) 
     """Take a clip from each listing in turn, until `budget` bytes of the page are used."""
     clips = no_clips(listings)
     queues = [_queue(n, each, allow_commands, clips.problems) for n, each in enumerate(listings)]
-    known: dict[tuple[str, str], int] = {}
+    known: dict[tuple[object, str], int] = {}
     unreadable = []
     misfits = 0
     for wanted in filter(None, chain.from_iterable(zip_longest(*queues))):
-        key = wanted.corpus, wanted.id
+        key = wanted.recordings, wanted.id
         if key not in known and misfits < _MOST_MISFITS:
             try:
                 encoded = _encode(wanted.audio, budget)
@@ -72,8 +73,7 @@ def _queue(
     number: int, listing: Listing, allow_commands: bool, problems: list[str]
 ) -> Iterator[_Wanted]:
     board = listing.board
-    source = next(filter(None, (each.summary.get("data") for each in board.entries)), None)
-    if not source:
+    if not (source := board.summary.get("data")):
         problems.append(f"{board.title} has no audio, since its result names no recordings.")
         return
     try:
@@ -88,6 +88,11 @@ def _queue(
     except (PhonevalError, OSError) as error:
         problems.append(f"{board.title} has no audio, since its corpus did not open: {error}")
         return
+    if corpus.name != board.summary["corpus"]:
+        problems.append(
+            f"{board.title} has no audio, since it was made from {corpus.name} in Python."
+        )
+        return
     tally = board.entries[0].tally
     scored = dict(zip(tally.ids, tally.references, strict=True)) if tally else {}
     audio = {
@@ -100,7 +105,7 @@ def _queue(
         problems.append(f"{board.title} has changed since the run, so {count} lack audio.")
     for line in listing.lines:
         if line.id in audio:
-            yield _Wanted(number, source["data"], line.id, audio[line.id])
+            yield _Wanted(number, recordings_of(board.summary), line.id, audio[line.id])
 
 
 def _encode(audio: Audio, budget: int) -> str | None:

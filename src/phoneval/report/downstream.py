@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from phoneval.formats.results import SavedResult
-from phoneval.report.boards import Board
+from phoneval.report.boards import Board, recordings_of
 from phoneval.report.maps import PlaceMap, place_map
 from phoneval.report.names import distinct, system_names
 from phoneval.report.wording import PROBE_NAMES
@@ -42,10 +42,10 @@ class ProbeTask:
 def gather_probes(probes: Sequence[SavedResult]) -> list[ProbeTask]:
     groups = defaultdict(list)
     for saved in probes:
-        asked = [saved.summary[key] for key in ("corpus", "label", "metric", "clips")]
+        asked = [saved.summary[key] for key in ("label", "metric", "clips")]
         truths = sorted((row["id"], json.dumps(row["truth"])) for row in saved.rows())
-        place = saved.summary["data"].get("data")
-        groups[json.dumps([asked, place, truths or saved.path.name])].append(saved)
+        recordings = recordings_of(saved.summary)
+        groups[json.dumps([asked, recordings, truths or saved.path.name])].append(saved)
     titles = distinct(_title(group[0].summary) for group in groups.values())
     return [
         ProbeTask(title, group[0].summary, _by_method(group))

@@ -9,7 +9,7 @@ from typing import Any
 
 from phoneval.errors import counted
 from phoneval.formats.results import SavedResult
-from phoneval.report.boards import Board, convention_of
+from phoneval.report.boards import Board, convention_of, part_of_corpus
 from phoneval.report.downstream import ProbeTask
 from phoneval.report.names import system_name
 from phoneval.report.wording import (
@@ -21,6 +21,8 @@ from phoneval.report.wording import (
 from phoneval.scoring.compare import joint_signature
 
 _TEXTS = tomllib.loads(files("phoneval.report").joinpath("methods.toml").read_text("utf-8"))
+_DEPARTURES = ("settings", "subset", "corpus", "made_splits", "clip_split", "told")
+"""The flags that say where a probe did not follow the published protocol."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,11 @@ class Methods:
 def write_methods(
     results: Sequence[SavedResult], boards: Sequence[Board], tasks: Sequence[ProbeTask]
 ) -> Methods:
-    kinds = dict.fromkeys(each.kind for each in results)
     versions = listed(sorted({str(each.summary["version"]) for each in results}))
     parts = [
         [f"Figures were computed with phoneval {versions}.", *_scores(boards)],
         list(_probes(tasks)),
-        [text for kind, text in _TEXTS["kinds"].items() if kind in kinds],
+        list(dict.fromkeys(_other_kinds(results))),
     ]
     paragraphs = [" ".join(sentences) for sentences in parts if sentences]
     cited = [each for each in _TEXTS["works"] if any(each["cited"] in p for p in paragraphs)]
@@ -53,6 +54,25 @@ def write_methods(
         [each["text"] for each in cited] + sorted(filter(None, credits)),
         "\n".join(each["bibtex"] for each in cited),
     )
+
+
+def _other_kinds(results: Sequence[SavedResult]) -> Iterator[str]:
+    for name, text in _TEXTS["kinds"].items():
+        yield from (text.format_map(each.summary) for each in results if _is_true_of(name, each))
+
+
+def _is_true_of(sentence: str, saved: SavedResult) -> bool:
+    summary = saved.summary
+    match sentence, saved.kind:
+        case "benchmark", "benchmark":
+            return any(row["published"] for table in summary["tables"] for row in table["rows"])
+        case "scores", "overcorrection":
+            return bool(summary["evidence"] == "scores")
+        case "threshold", "inventory":
+            return bool(summary["threshold"])
+        case "inventory", "inventory":
+            return summary["exact"] is not None
+    return sentence == saved.kind
 
 
 def _scores(boards: Sequence[Board]) -> Iterator[str]:
@@ -80,13 +100,17 @@ def _scores(boards: Sequence[Board]) -> Iterator[str]:
 
 
 def _test(board: Board) -> Iterator[str]:
-    summary, interval = board.summary, board.summary["interval"]
+    summary, interval = board.summary, board.coarsest.summary["interval"]
     systems = listed(list(dict.fromkeys(_system(each.summary) for each in board.entries)))
-    size = counted(summary["utterances"], "utterance")
+    size = ", ".join([*part_of_corpus(summary), counted(summary["utterances"], "utterance")])
     corpus = ("a subset of " if summary.get("subset") else "") + summary["corpus"]
     phones = counted(summary["reference_phones"], "reference phone")
     resampling = f"; {interval['resamples']:,} resamples by {interval['unit']}"
     yield f"We scored {systems} on {corpus} ({size}, {phones}{resampling * bool(interval['per'])})."
+    for each in board.entries:
+        if failed := each.summary.get("failed"):
+            clips = counted(len(failed), "utterance")
+            yield f"The output of {each.name} was scored as empty for {clips} on which it failed."
     yield from dict.fromkeys(provenance_words(each.summary) for each in board.entries)
 
 
@@ -111,7 +135,10 @@ def _probes(tasks: Sequence[ProbeTask]) -> Iterator[str]:
         )
         yield f"For {task.title} ({clips} clips) we report {metric} × 100{over}."
         yield from dict.fromkeys(
-            each["flags"]["settings"] for each in summaries if "settings" in each["flags"]
+            text
+            for each in summaries
+            for flag, text in each["flags"].items()
+            if flag in _DEPARTURES
         )
 
 

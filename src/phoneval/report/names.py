@@ -1,12 +1,12 @@
 """Names that tell a page's results apart."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from phoneval.analyses.settings import shown_settings
+from phoneval.formats.results import SavedResult
 from phoneval.report.privacy import without_folders
-
-_PRIVATE_SETTING = re.compile("key|secret|password|token$|url|host|header", re.IGNORECASE)
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -20,11 +20,22 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def system_name(summary: Mapping[str, Any]) -> str:
     """The system with the settings that were changed, since those make it another system."""
-    changes = [
-        name if _PRIVATE_SETTING.search(name) else f"{name}={value}"
-        for name, value in summary.get("settings", {}).items()
-    ]
-    return str(summary["system"]) + (f" ({', '.join(changes)})" if changes else "")
+    details = shown_settings(summary.get("settings", {})), summary.get("namesake")
+    return str(summary["system"]) + "".join(f" ({each})" for each in details if each)
+
+
+def number_namesakes(results: Iterable[SavedResult]) -> Iterator[SavedResult]:
+    """Number systems that would show one name, so that a name means one system in every table."""
+    known: dict[str, list[object]] = defaultdict(list)
+    for saved in results:
+        if "identity" in saved.summary:
+            namesakes = known[without_folders(system_name(saved.summary))]
+            which = [saved.summary["system"], saved.summary["identity"]]
+            if which not in namesakes:
+                namesakes.append(which)
+            if earlier := namesakes.index(which):
+                saved = SavedResult(saved.path, {**saved.summary, "namesake": earlier + 1})
+        yield saved
 
 
 def system_names(summaries: Sequence[Mapping[str, Any]]) -> list[str]:

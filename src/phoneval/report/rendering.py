@@ -10,14 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from phoneval._version import VERSION
+from phoneval.analyses.settings import shown_settings
 from phoneval.benchmark.cells import MARKS
 from phoneval.benchmark.layout import remarks
 from phoneval.errors import counted
 from phoneval.report import heat_map, maps, wording
-from phoneval.report.boards import convention_of
+from phoneval.report.boards import convention_of, part_of_corpus
 from phoneval.report.downstream import tied_for_first
 from phoneval.report.ipa_chart import ipa_chart
-from phoneval.report.names import system_name
 from phoneval.report.privacy import without_folders
 from phoneval.report.scales import scale_for
 from phoneval.report.utterances import WORST_FIRST
@@ -59,9 +59,10 @@ def _templates() -> Environment:
         heat=heat_map,
         ipa_chart=ipa_chart,
         maps=maps,
+        part_of_corpus=part_of_corpus,
         remarks=remarks,
         scale_for=scale_for,
-        system_name=system_name,
+        shown_settings=shown_settings,
         tied_for_first=tied_for_first,
         words=wording,
     )

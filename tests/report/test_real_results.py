@@ -1,0 +1,147 @@
+"""What the page makes of results that share a folder. These need no browser."""
+
+import html
+import re
+from dataclasses import dataclass, replace
+
+import pytest
+from support import beeps
+from support.reports import Guesser, careful, middling, save, write_regions
+
+import phoneval
+from phoneval import PhonevalWarning
+from phoneval.analyses import result
+from phoneval.formats.results import read_results
+from phoneval.report.boards import gather_boards
+from phoneval.report.downstream import gather_probes
+
+
+@dataclass
+class Remote(Guesser):
+    url: str = ""
+
+
+@pytest.fixture(autouse=True)
+def no_figures(monkeypatch):
+    monkeypatch.setattr(result, "_draw", lambda *_: [])
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    return write_regions(tmp_path / "corpus", 24)
+
+
+def page_text(out, **options):
+    page = phoneval.write_report(out, **options).read_text("utf-8")
+    return html.unescape(re.sub(r"<(script|style).*?</\1>|<[^>]+>", "", page, flags=re.DOTALL))
+
+
+def boards(out):
+    return gather_boards([each for each in read_results(out) if each.kind != "probe"])
+
+
+def prompt(system, data, out, **options):
+    return phoneval.probe(system, data, kind="prompt", label="region", out=out, **options)
+
+
+@pytest.mark.parametrize("is_best", [False, True])
+def test_a_score_of_text_joins_runs_and_is_judged_by_their_speakers(manifest, tmp_path, is_best):
+    scored = phoneval.run(middling, manifest, out=tmp_path, limit=20).score
+    said = dict(zip(scored.ids, scored.references, strict=True))
+    save(tmp_path, "hyp.txt", said, said if is_best else dict.fromkeys(said, ""), corpus="ref.txt")
+    (board,) = boards(tmp_path)
+    assert (board.entries[0].name == "hyp.txt") == is_best
+    text = page_text(tmp_path)
+    assert re.search(r"on a subset of regions \(20 utterances, .* resamples by speaker", text)
+    assert f"It makes {0 if is_best else scored.per:.1f} errors" in text
+
+
+def test_other_audio_of_one_manifest_is_another_test(manifest, tmp_path):
+    header, *rows = manifest.read_text().splitlines()
+    manifest.write_text("\n".join([f"{header},far", *(f"{row},1.wav" for row in rows)]))
+    for columns in (None, {"audio": "far"}):
+        phoneval.run(careful, manifest, out=tmp_path, columns=columns)
+        prompt(careful, manifest, tmp_path, columns=columns)
+    assert sorted(each.title for each in boards(tmp_path)) == [
+        "regions (24 utterances, ipa)",
+        "regions (audio from far, 24 utterances, ipa)",
+    ]
+    assert len(gather_probes([x for x in read_results(tmp_path) if x.kind == "probe"])) == 2
+    assert "holds 48 recordings" in page_text(tmp_path, audio=True)
+
+
+def test_a_copy_made_in_python_is_another_test_and_borrows_no_audio(manifest, tmp_path):
+    corpus = phoneval.load_corpus(manifest)
+    phoneval.run(careful, corpus, out=tmp_path)
+    phoneval.run(middling, replace(corpus, name="noisy"), out=tmp_path)
+    assert [each.title for each in boards(tmp_path)] == ["noisy", "regions"]
+    with pytest.warns(PhonevalWarning, match="noisy has no audio"):
+        phoneval.write_report(tmp_path, audio=True)
+
+
+def test_splits_of_one_size_are_named(manifest, tmp_path):
+    for split in ("train", "validation"):
+        phoneval.run(careful, manifest, out=tmp_path, split=split)
+    text = page_text(tmp_path)
+    assert "regions (train split, 6 utterances, ipa)" in text
+    assert "We scored careful on regions (validation split, 6 utterances" in text
+
+
+@pytest.mark.parametrize("best", ["a", "b"])
+def test_a_numbered_name_means_one_system_in_every_table(manifest, tmp_path, best):
+    for folder in "ab":
+        system = Guesser(f"/{folder}/final", 11 if folder == best else 1)
+        phoneval.run(system, manifest, out=tmp_path)
+        prompt(system, manifest, tmp_path)
+    page = phoneval.write_report(tmp_path).read_text("utf-8")
+    assert sorted(re.findall(r" ranks (\d, \d)\.", page)) == ["1, 1", "2, 2"]
+
+
+def test_no_note_or_title_gives_a_private_value(manifest, tmp_path):
+    name = f"{__name__}:Remote"
+    systems = ", ".join(f'{{name="{name}", settings={{url="hunter{n}"}}}}' for n in (2, 22))
+    tasks = '{name="a", data="regions.csv"}, {name="b", data="regions.csv", label="region"}'
+    plan = manifest.with_name("plan.toml")
+    plan.write_text(f'systems=[{systems}]\nkinds=["prompt"]\ntasks=[{tasks}]')
+    assert phoneval.run_benchmark(plan, out=tmp_path).ok
+    assert "hunter" not in phoneval.write_report(tmp_path).read_text("utf-8")
+    text = page_text(tmp_path)
+    assert "Remote (url 2)" in text
+    assert "Published figures are from" not in text
+
+
+def test_an_analysis_of_a_replaced_probe_is_called_outdated(manifest, tmp_path):
+    brief = {"kind": "transcript", "label": "region", "seeds": 1, "training": {"max_epochs": 1}}
+    phoneval.analyze_bias(prompt(careful, manifest, tmp_path))
+    phoneval.analyze_attribution(phoneval.probe(careful, manifest, out=tmp_path, **brief))
+    assert "This report is partial" not in page_text(tmp_path)
+    manifest.write_text(manifest.read_text().replace("test,east", "test,south"))
+    prompt(careful, manifest, tmp_path)
+    phoneval.probe(careful, manifest, out=tmp_path, **brief)
+    assert page_text(tmp_path).count("has since been run again") == 2
+
+
+def test_masks_of_other_utterances_get_another_chart(tmp_path):
+    said = [beeps.utterance(f"u{n}", x, text=x) for n, x in enumerate(beeps.random_words(20))]
+    options = {"rates": [0, 0.5], "fill": "noise", "seed": 3, "out": tmp_path}
+    phoneval.analyze_masking(beeps.Reciter(), beeps.corpus_of(*said[:10]), **options)
+    phoneval.analyze_masking(beeps.Listener(), beeps.corpus_of(*said[10:]), **options)
+    text = page_text(tmp_path)
+    assert text.count("Masking: does it listen") == 2
+    assert text.count("replaced by noise at random (seed 3)") == 1
+
+
+def test_the_methods_say_what_was_done(manifest, tmp_path):
+    rated = beeps.utterance("u", "sit", text="sit", labels={"phone_scores": "1 2 2"})
+    phoneval.analyze_overcorrection(
+        beeps.Reciter(), beeps.corpus_of(rated), wrong_below=1.2, out=tmp_path
+    )
+    unjudged = beeps.corpus_of(replace(rated, reference=None))
+    phoneval.analyze_inventory(beeps.Reciter(), unjudged, threshold=2, out=tmp_path)
+    prompt(careful, manifest, tmp_path, limit=6)
+    save(tmp_path, "one", {"a": "pa"}, {"a": ""}, extra={"failed": {"a": "out of memory"}})
+    page, _, methods = page_text(tmp_path).partition("For a paper")
+    assert "raters scored under 1.2" in page
+    for words in ("under 1.2", "at least 2%", "at most 6 clips", "as empty for 1 utterance"):
+        assert words in methods
+    assert "compared with the reference inventory" not in methods
