@@ -99,14 +99,17 @@ def test_a_numbered_name_means_one_system_in_every_table(manifest, tmp_path, bes
 
 def test_no_note_or_title_gives_a_private_value(manifest, tmp_path):
     name = f"{__name__}:Remote"
-    systems = ", ".join(f'{{name="{name}", settings={{url="hunter{n}"}}}}' for n in (2, 22))
+    systems = f'{{name="{name}", settings={{url="hunter2"}}}}'
     tasks = '{name="a", data="regions.csv"}, {name="b", data="regions.csv", label="region"}'
     plan = manifest.with_name("plan.toml")
     plan.write_text(f'systems=[{systems}]\nkinds=["prompt"]\ntasks=[{tasks}]')
-    assert phoneval.run_benchmark(plan, out=tmp_path).ok
-    assert "hunter" not in phoneval.write_report(tmp_path).read_text("utf-8")
+    board = phoneval.run_benchmark(plan, out=tmp_path)
+    assert board.ok
+    tables = [path for path in board.exports.values() if path.suffix != ".json"]
+    for shared in (phoneval.write_report(tmp_path), *tables):
+        assert "hunter" not in shared.read_text("utf-8")
     text = page_text(tmp_path)
-    assert "Remote (url 2)" in text
+    assert "Remote (url)" in text
     assert "Published figures are from" not in text
 
 

@@ -14,7 +14,6 @@ from phoneval.analyses.phrases import telling_phrases
 from phoneval.analyses.probe_results import Source, as_places, open_results, out_of, rows_of
 from phoneval.analyses.proportions import resampling_units, shares
 from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
-from phoneval.analyses.settings import shown_settings
 from phoneval.analyses.spread import label_spread, place_spread
 from phoneval.errors import InputError, warn
 from phoneval.evaluation.sources import numbered
@@ -22,6 +21,7 @@ from phoneval.probes.metrics import kilometres, place_ranks
 from phoneval.probes.result import ProbeResult
 from phoneval.scoring.counts import percent
 from phoneval.scoring.intervals import middle_95, resampled_sums
+from phoneval.systems.shown import shown_settings
 
 _CHANGES = 10
 

@@ -15,6 +15,7 @@ from phoneval.probes.schedule import PUBLISHED_SCHEDULES
 from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
 from phoneval.records import Provenance
+from phoneval.systems.shown import shown_settings
 
 KINDS = (*NEEDS, "few-shot")
 _SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("plans").glob("*.toml"))}
@@ -144,7 +145,7 @@ def _system(entry: object, plan: Mapping[str, Any]) -> PlannedSystem:
             training=plan.get("training", {}).get(kind, {}),
             few_shot=kind == "few-shot",
         )
-    changes = [f"{key}={value}" for key, value in settings.items()]
+    changes = [shown_settings(settings)] if settings else []
     changes += [f"layer {layer}"] * (layer != "last")
     title = table.get("title") or table["name"] + (f" ({', '.join(changes)})" if changes else "")
     return PlannedSystem(name=table["name"], title=title, settings=settings, methods=methods)

@@ -19,6 +19,7 @@ from phoneval.running.execution import Execution
 from phoneval.running.store import fingerprint
 from phoneval.running.streams import printing_to_stderr
 from phoneval.systems import System, find_system
+from phoneval.systems.shown import shown_settings
 
 
 def probe(
@@ -110,8 +111,7 @@ def probe_problem(
 
 
 def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:
-    changes = ", ".join(f"{name}={value}" for name, value in settings.items())
-    return {"system": f"The system ran with {changes}."} if changes else {}
+    return {"system": f"The system ran with {shown_settings(settings)}."} if settings else {}
 
 
 def _told_flag(system: System, problem: Problem) -> dict[str, str]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from phoneval.analyses.settings import shown_settings
 from phoneval.formats.results import SavedResult
 from phoneval.report.privacy import without_folders
+from phoneval.systems.shown import shown_settings
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -18,7 +18,6 @@ from phoneval.report.gaps import gaps
 from phoneval.report.masking import join_masking
 from phoneval.report.methods import write_methods
 from phoneval.report.names import number_namesakes
-from phoneval.report.privacy import without_private_values
 from phoneval.report.ranks import rank_charts
 from phoneval.report.rendering import render_page
 from phoneval.report.utterances import Listing, list_utterances
@@ -68,7 +67,7 @@ def write_report(
 
 
 def _page(results: Sequence[SavedResult], clips_for: Callable[[Sequence[Listing]], Clips]) -> str:
-    results = list(number_namesakes(without_private_values(results)))
+    results = list(number_namesakes(results))
     by_kind = {kind: [each for each in results if each.kind == kind] for kind in _KINDS}
     boards = gather_boards([each for kind in SCORE_KINDS for each in by_kind[kind]])
     tasks = gather_probes(by_kind["probe"])

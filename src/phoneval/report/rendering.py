@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from phoneval._version import VERSION
-from phoneval.analyses.settings import shown_settings
 from phoneval.benchmark.cells import MARKS
 from phoneval.benchmark.layout import remarks
 from phoneval.errors import counted
@@ -22,6 +21,7 @@ from phoneval.report.privacy import without_folders
 from phoneval.report.scales import scale_for
 from phoneval.report.utterances import WORST_FIRST
 from phoneval.scoring.audit import shown
+from phoneval.systems.shown import shown_settings
 
 _ASSETS = files("phoneval.report") / "assets"
 
