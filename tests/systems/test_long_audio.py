@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from support.listening import hear, loaded, noise, states
 from support.processes import finish
 
+from phoneval import PhonevalError
 from phoneval.records import SAMPLE_RATE
 from phoneval.systems.ctc import Vocabulary
 from phoneval.systems.windows import FRAME, frames_of, join_overlapping, windows
@@ -28,6 +29,21 @@ def test_every_frame_is_kept_once(samples, seconds, batch_size):
     joined = frames_of(audios, first_samples, seconds, batch_size=batch_size)
     for audio, frames in zip(audios, joined, strict=True):
         np.testing.assert_array_equal(frames, audio[::FRAME])
+
+
+@pytest.mark.parametrize("step", [FRAME // 2, FRAME * 2])
+def test_windows_are_not_joined_at_the_wrong_frame_rate(step):
+    with pytest.raises(PhonevalError, match="frames for 8 s, not about 400"):
+        frames_of([np.arange(13 * SAMPLE_RATE)], lambda batch: [batch[0][::step]], 8)
+
+
+@pytest.mark.parametrize("word", ["a", "pa", "pataka", "kamisetapu"])
+def test_a_word_said_again_and_again_keeps_its_count(word):
+    said = list(word) * (450 // len(word))
+    audio, step = np.ones(45 * SAMPLE_RATE, np.float32), SAMPLE_RATE // 10
+    plan = windows(len(audio), 20)
+    pieces = [said[each.start // step : each.end // step] for each in plan]
+    assert join_overlapping(pieces, plan, audio) == said
 
 
 @pytest.mark.parametrize("disagree", [False, True])

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from phoneval.errors import PhonevalError
 from phoneval.records import SAMPLE_RATE, Waveform
 from phoneval.systems.settings import setting
 
@@ -55,8 +56,16 @@ def padded(audio: Waveform, samples: int) -> Waveform:
 
 
 def kept(frames: Frames, window: Window, frame: int = FRAME) -> Frames:
-    stop = None if window.keep_end == window.end else (window.keep_end - window.start) // frame
-    return frames[(window.keep_start - window.start) // frame : stop]
+    first, samples = (window.keep_start - window.start) // frame, window.end - window.start
+    if window.keep_end == window.end:
+        return frames[first:]
+    # At another frame rate, seconds of speech would be lost or doubled at each join.
+    if abs(len(frames) * frame - samples) > _CONTEXT // 2:
+        raise PhonevalError(
+            f"the model gave {len(frames):,} frames for {samples / SAMPLE_RATE:g} s, not about "
+            f"{samples // frame:,}, so its windows cannot be joined"
+        )
+    return frames[first : (window.keep_end - window.start) // frame]
 
 
 def frames_of(
@@ -97,8 +106,7 @@ def join_overlapping(
         before, after = plan[index], plan[index + 1]
         tail = round(len(left) * _share(audio, before, before.keep_end, before.end))
         head = round(len(right) * _share(audio, after, after.start, after.keep_start))
-        # The overlap holds about tail + head units; twice that allows for an uneven pace.
-        meeting = _meeting_point(left, right, 2 * (tail + head + 1))
+        meeting = _meeting_point(left, right, tail + head)
         ends[index], starts[index + 1] = meeting or (len(left) - tail, head)
     spans = zip(pieces, starts, ends, strict=True)
     return [unit for piece, start, end in spans for unit in piece[start:end]]
@@ -114,8 +122,9 @@ def _share(audio: Waveform, window: Window, start: int, end: int) -> float:
     return float(np.abs(audio[start:end]).sum()) / whole if whole else 0.0
 
 
-def _meeting_point(left: Sequence[str], right: Sequence[str], reach: int) -> tuple[int, int] | None:
+def _meeting_point(left: Sequence[str], right: Sequence[str], usual: int) -> tuple[int, int] | None:
     """The middle of the longest common run, if the whole overlap that it implies is alike."""
+    reach = 2 * (usual + 1)  # An even pace puts `usual` units in the overlap; allow for another.
     run = SequenceMatcher(None, left, right, autojunk=False).find_longest_match(
         max(0, len(left) - reach), len(left), 0, min(reach, len(right))
     )
@@ -123,4 +132,16 @@ def _meeting_point(left: Sequence[str], right: Sequence[str], reach: int) -> tup
     likeness = SequenceMatcher(None, left[-overlap:], right[:overlap], autojunk=False).ratio()
     if run.size < 2 or likeness < 0.6:
         return None
-    return run.a + run.size // 2, run.b + run.size // 2
+    # A word said again and again fits at every repeat: take the one nearest to an even pace.
+    shift = 0
+    if period := _period(right[run.b : run.b + run.size]):
+        shifts = range(-(run.size // period) * period, run.size + 1, period)
+        shift = min(shifts, key=lambda each: abs(overlap - each - usual))
+    middle = (run.size + shift) // 2
+    return run.a + middle, run.b + middle - shift
+
+
+def _period(units: Sequence[str]) -> int:
+    """The length of what `units` repeat, or 0."""
+    lengths = range(1, len(units) // 2 + 1)
+    return next((length for length in lengths if units[length:] == units[:-length]), 0)
