@@ -179,6 +179,13 @@ def test_a_model_of_another_family_is_pointed_the_right_way(tiny, family, kind, 
         loaded(f"{family}:{tiny(kind)}")
 
 
+def test_a_cascade_keeps_words_whole_where_a_token_has_two_letters(tmp_path):
+    folder = tiny_models.wav2vec2(tmp_path, tokens=["<pad>", "|", "ch", "a", "t"])
+    system = loaded(f"cascade:{folder}")
+    system._speller._best_tokens = lambda _: [np.array([3, 1, 2, 3, 4])]
+    assert hear(system, noise(0.1)).details["words"] == "a chat"
+
+
 def test_remote_code_runs_only_with_the_flag(tiny, tmp_path, remote_code_cache, phoneval_cli):
     folder = shutil.copytree(tiny("xeus"), tmp_path / "model")
     trace = tmp_path / "ran"

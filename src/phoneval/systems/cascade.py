@@ -22,6 +22,10 @@ _MULTILINGUAL_VOCABULARY = 51_865
 _MOST_TOKENS = 440
 
 
+class _Speller(Wav2Vec):
+    spells = True
+
+
 @dataclass(kw_only=True, eq=False)
 class Cascade(TorchSystem):
     family = "cascade"
@@ -50,11 +54,13 @@ class Cascade(TorchSystem):
         espeak.check_installed()
 
     def load_folder(self, folder: Path, device: str) -> None:
-        self._speller: Wav2Vec | None = None
+        self._speller: _Speller | None = None
         if self.config().get("model_type") == "whisper":
             self._load_whisper(folder, device)
             return
-        self._speller = Wav2Vec(model=str(folder), long_audio=self.long_audio, threads=self.threads)
+        self._speller = _Speller(
+            model=str(folder), long_audio=self.long_audio, threads=self.threads
+        )
         if "phones" not in self._speller.gives:
             raise InputError(f"{self.model} is neither Whisper nor a CTC model: it writes no words")
         self._speller.load_folder(folder, device)

@@ -16,7 +16,9 @@ _TIE_BARS = ("\u0361", "\u035c")
 
 
 class Vocabulary:
-    def __init__(self, tokens: Mapping[int, str], blank: int, frame: int = FRAME) -> None:
+    def __init__(
+        self, tokens: Mapping[int, str], blank: int, frame: int = FRAME, *, spells: bool = False
+    ) -> None:
         self._frame = frame
         self._tokens = {
             index: _WORD_GAPS.sub(" ", token)
@@ -24,8 +26,10 @@ class Vocabulary:
             if index != blank and token and not _SPECIAL.fullmatch(token)
         }
         # Letters and word pieces run together. Whole phones are set apart by spaces.
-        self._runs_together = any("▁" in token for token in tokens.values()) or all(
-            len(token) == 1 for token in self._tokens.values()
+        self._runs_together = (
+            spells
+            or any("▁" in token for token in tokens.values())
+            or all(len(token) == 1 for token in self._tokens.values())
         )
 
     def decode(self, best: Frames, samples: int) -> Prediction:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,8 @@ _SHORTEST_INPUT = 720
 @dataclass(kw_only=True, eq=False)
 class Wav2Vec(TorchSystem):
     family = "hf"
+    spells: ClassVar[bool] = False
+    """Whether its tokens are parts of words, even those of several letters."""
 
     window: float = window_setting(30.0)
     alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = setting("ipa", keyed=False)
@@ -73,7 +75,9 @@ class Wav2Vec(TorchSystem):
         if has_head:
             tokens = _read_tokens(folder)
             check_tokens(tokens, config.vocab_size, folder / "vocab.json")
-            self._vocabulary = Vocabulary(tokens, config.pad_token_id, self._frame)
+            self._vocabulary = Vocabulary(
+                tokens, config.pad_token_id, self._frame, spells=self.spells
+            )
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         if "phones" not in self.gives:
