@@ -15,7 +15,7 @@ from support.processes import finish
 from support.toy_systems import write_corpus
 
 from phoneval import InputError, PhonevalError, PhonevalWarning, list_systems
-from phoneval.systems import Clip, find_system
+from phoneval.systems import Clip, System, find_system
 
 AUDIO = noise(0.1)
 MODULE = """
@@ -43,6 +43,9 @@ class Full(System):
 
     def __init__(self, checkpoint: str = ""):
         self.checkpoint = checkpoint
+
+    def load(self, device):
+        self.model = "loaded"
 
     def transcribe(self, clips):
         return [Prediction(clip.language) for clip in clips]
@@ -159,6 +162,74 @@ def test_retrained_weights_change_the_identity(write_module, tmp_path, source, n
     assert find_system(name, settings).identity() == before
     put(tmp_path, "run/best.pt", "epoch 10")
     assert find_system(name, settings).identity() != before
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [("mine:Full", "best.pt"), ("mine:Full", "lexicon.txt"), ("mine:Model", "decode.yaml")],
+)
+def test_a_system_in_hand_sees_the_file_that_a_setting_names(write_module, tmp_path, name, file):
+    put(tmp_path, file, "old")
+    system = find_system(name, {"checkpoint" if name == "mine:Full" else "phone": file})
+    before = system.identity()
+    put(tmp_path, file, "newer")
+    assert system.identity() != before
+
+
+@pytest.mark.parametrize("file", ["parts/__init__.py", "parts/a.py", "parts/b.py", "late.py"])
+def test_an_edit_to_an_imported_file_changes_the_identity(write_module, tmp_path, file):
+    write_module("def hear(waveform):\n    from parts import a\n    return a.TABLE")
+    put(tmp_path, "parts/__init__.py", "import json, mine")
+    put(tmp_path, "parts/a.py", "from .b import TABLE")
+    put(tmp_path, "parts/b.py", "import late")
+    put(tmp_path, "late.py", "not ( Python")
+    before = find_system("mine:hear").identity()
+    put(tmp_path, "other.py", "unrelated = 1")
+    assert find_system("mine:hear").identity() == before
+    put(tmp_path, file, (tmp_path / file).read_text() + "\nTABLE = 2")
+    assert find_system("mine:hear").identity() != before
+
+
+def test_a_table_changed_in_place_changes_the_identity_and_a_model_cache_does_not(write_module):
+    write_module("CONFIG, CACHE = {'beams': [1]}, {}\ndef hear(waveform): return CONFIG, CACHE")
+    system = find_system("mine:hear")
+    before, module = system.identity(), sys.modules["mine"]
+    module.CACHE["model"] = object()
+    assert system.identity() == before
+    module.CONFIG["beams"][0] = 4
+    assert system.identity() != before
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ("raise SystemExit(0)", "importing mine failed: SystemExit"),
+        ("def __init__(self): 1 / 0", "failed to start: ZeroDivisionError"),
+        ("def identity(self): return self.oops", "identity() failed: AttributeError"),
+        ("def identity(self): return {'a': {1}}", "set is not JSON serializable"),
+        ("reads = {'txt'}", "Did you mean text"),
+        ("alphabet = 'ARPABET'", "Did you mean arpabet"),
+    ],
+)
+def test_a_mistake_in_a_system_is_one_line(write_module, tmp_path, phoneval_cli, body, message):
+    write_module(f"import phoneval\nclass Odd(phoneval.System):\n    {body}")
+    manifest = write_corpus(tmp_path / "corpus", 1)
+    [line] = phoneval_cli("run", "mine:Odd", manifest, status=2).stderr.splitlines()
+    assert message in line
+
+
+def test_a_check_that_raises_means_not_ready(write_module, phoneval_cli):
+    write_module("import phoneval\nclass Odd(phoneval.System):\n    def check(self): import absent")
+    assert "No module named 'absent'" in phoneval_cli("systems", "mine:Odd").stdout
+
+
+def test_an_instance_is_named_for_its_class_and_needs_an_identity():
+    class Bare(System):
+        pass
+
+    assert find_system(Bare()).name == "Bare"
+    with pytest.raises(InputError, match="Bare needs an identity"):
+        find_system(Bare()).identity()
 
 
 def test_functions_made_in_python_differ_by_what_they_carry():

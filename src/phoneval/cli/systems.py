@@ -1,7 +1,5 @@
 """`phoneval systems`."""
 
-import sys
-from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -29,12 +27,13 @@ _FAMILIES = (
 @json_option
 def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bool) -> None:
     """List the systems and what each needs, or show one with its settings."""
+    from phoneval.running.streams import printing_to_stderr
     from phoneval.systems import find_system
     from phoneval.systems.listing import describe, list_systems
 
     if name is None and (fetch or settings):
         raise InputError("name the system, as in: phoneval systems zipa-ctc --fetch")
-    with redirect_stdout(sys.stderr):  # A user's module may print as it is imported.
+    with printing_to_stderr():  # A user's module may print as it is imported.
         if name is None:
             systems = list_systems()
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.progress import progress
 from phoneval.records import Prediction, Utterance
 from phoneval.running.dealing import deal
@@ -19,6 +19,7 @@ _LACKS = {
     "answers": "answers no prompts",
     "hidden_states": "has no hidden states",
 }
+_INPUTS = ("audio", "text", "language")
 
 
 def transcribe(
@@ -92,6 +93,8 @@ def _check_request(job: Job, utterances: Sequence[Utterance]) -> None:
     if job.gives not in system.gives:
         raise InputError(f"{system.name} {_LACKS[job.gives]}")
     for name in sorted(system.reads):
+        if name not in _INPUTS:
+            raise unknown_name(f"input of {system.name}", name, _INPUTS)
         if utterances and all(getattr(utterance, name) is None for utterance in utterances):
             raise InputError(
                 f"{system.name} reads each utterance's {name}, and this corpus gives none. "

@@ -48,7 +48,8 @@ def run(
     corpus = open_corpus(data, provenance, corpus_options)
     # Now, and not after hours of inference.
     references = [each.reference for each in corpus.utterances if each.reference is not None]
-    check_alphabet(references, convention.with_alphabets(corpus.alphabet, None), "reference")
+    declared = None if recogniser.alphabet == "ipa" else recogniser.alphabet
+    check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
     job = Job(recogniser)
     entries = infer(job, corpus.utterances, Path(out), execution)
 

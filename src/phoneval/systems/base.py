@@ -49,7 +49,7 @@ class System:
 
     def identity(self) -> dict[str, Any]:
         """The model's revision and every setting that changes a result. Loads no model."""
-        raise NotImplementedError
+        raise InputError(f"{self.name} needs an identity() method that gives its revision")
 
     def check(self) -> None:
         """Raise NotReadyError, with the remedy, if `load` cannot succeed here."""

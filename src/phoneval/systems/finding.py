@@ -35,7 +35,10 @@ def find_system(
     settings = settings or {}
     if not isinstance(system, str):
         name = getattr(system, "name", None) or getattr(system, "__name__", type(system).__name__)
-        return as_system(system, str(name), settings)
+        found = as_system(system, str(name), settings)
+        if not found.name:  # Else two classes with like identities would share a store.
+            found.name = str(name)
+        return found
 
     name = system.strip()
     if entry := catalogue().get(name.lower()):

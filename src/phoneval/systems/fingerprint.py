@@ -1,12 +1,13 @@
 """A hash of a user's function, class or object that is the same in every process."""
 
+import ast
 import hashlib
 import os
 import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -16,7 +17,10 @@ import numpy as np
 from phoneval.systems.checkpoints import file_digest
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, PurePath)
-_WEIGHTS = (".bin", ".ckpt", ".gguf", ".h5", ".nemo", ".onnx", ".pt", ".pth", ".safetensors")
+_WEIGHTS = (
+    *(".bin", ".ckpt", ".gguf", ".h5", ".joblib", ".keras", ".msgpack", ".nemo", ".npz", ".onnx"),
+    *(".pb", ".pkl", ".pt", ".pth", ".pth.tar", ".safetensors", ".tflite"),
+)
 _QUOTED = re.compile(r"""(?<=["'])[^"'\n]+(?=["'])""")
 _INSTALLED = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 
@@ -97,14 +101,50 @@ def _file_of(module: str | None) -> Path | None:
 
 
 def _source(module: str | None) -> str | None:
-    """A module's file and, if it is the user's own, the weights that it names."""
+    """A module's file and, if it is the user's own, the files and weights that it leads to."""
     if (file := _file_of(module)) is None:
         return None
     if file.suffix != ".py" or _is_library(module):
         return file_digest(file)
-    named = _QUOTED.findall(file.read_text(encoding="utf-8", errors="replace"))
-    places = (place for name in named for place in (name, str(file.parent / name)))
-    return file_digest(file) + "".join(dict.fromkeys(map(_weights_digest, places)))
+    depth = (module or "").count(".") + (file.name == "__init__.py")
+    root = file.parents[min(depth, len(file.parents) - 1)]
+    files, digests = [file], []
+    for each in files:  # It grows as imports are found.
+        digests.append(file_digest(each))
+        weights, imported = _named_in(each, digests[-1], root)
+        digests += dict.fromkeys(map(_weights_digest, weights))
+        files += [path for path in imported if path not in files and path.is_file()]
+    return "".join(digests)
+
+
+@cache
+def _named_in(file: Path, _version: str, root: Path) -> tuple[list[str], list[Path]]:
+    """Where the weights that a file quotes may lie, and so may its imports under `root`."""
+    quoted = _QUOTED.findall(file.read_text(encoding="utf-8", errors="replace"))
+    names = [name for name in quoted if name.endswith(_WEIGHTS)]
+    weights = [place for name in names for place in (name, str(file.parent / name))]
+    return weights, list(dict.fromkeys(_imported_by(file, root)))
+
+
+def _imported_by(file: Path, root: Path) -> Iterator[Path]:
+    """From the text, since what has been imported so far differs between processes."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            continue
+        start, package = root, []
+        if isinstance(node, ast.ImportFrom):
+            start = file.parents[min(node.level, len(file.parents)) - 1] if node.level else root
+            package = node.module.split(".") if node.module else []
+        for alias in node.names:
+            place = start
+            for part in (*package, *alias.name.split(".")):
+                yield from (place / "__init__.py", place / f"{part}.py")
+                place /= part
+            yield place / "__init__.py"
 
 
 def _weights_digest(name: str) -> str:
@@ -114,12 +154,13 @@ def _weights_digest(name: str) -> str:
 
 
 def weights_in(setting: object) -> str:
-    """A hash of the weights file that a setting names, or of those at the top of its folder."""
+    """A hash of the file that a setting names, or of the weights at the top of its folder."""
     if not isinstance(setting, str | PurePath):
         return ""
-    is_folder = os.path.isdir(setting)  # noqa: PTH112
-    names = sorted(map(str, Path(setting).iterdir())) if is_folder else [str(setting)]
-    return "".join(map(_weights_digest, names))
+    if os.path.isdir(setting):  # noqa: PTH112
+        return "".join(map(_weights_digest, sorted(map(str, Path(setting).iterdir()))))
+    is_input = os.path.isfile(setting) and not str(setting).endswith(".log")  # noqa: PTH113
+    return file_digest(Path(setting)) if is_input else ""
 
 
 def _is_library(module: str | None) -> bool:
@@ -143,10 +184,22 @@ def _function_parts(function: FunctionType) -> list[Any]:
         return parts
     used = _globals_used(function.__code__, function.__globals__)
     if _file_of(module) and module != "__main__":
-        # An imported file decides its own tables and models, and may fill caches as it runs.
+        # An imported file decides its own models, and may keep them in caches as it runs.
         fixed = (*_PLAIN[1:], tuple, FunctionType, type, ModuleType, partial)
-        used = {name: value for name, value in used.items() if isinstance(value, fixed)}
+        used = {
+            name: value
+            for name, value in used.items()
+            if isinstance(value, fixed) or (_is_table(value) and value)
+        }
     return [*parts, function.__defaults__, function.__kwdefaults__, used]
+
+
+def _is_table(value: object, depth: int = 4) -> bool:
+    """Plain values in containers, which a user may change in place between two runs."""
+    if not (depth and isinstance(value, dict | list | set | tuple)):
+        return False
+    items = value.values() if isinstance(value, dict) else value
+    return all(isinstance(each, _PLAIN) or _is_table(each, depth - 1) for each in items)
 
 
 def _globals_used(code: CodeType, scope: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """A user's own recogniser: a function, a class or an instance, given as such or by name."""
 
 import inspect
+import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import copy
 from functools import partial
 from importlib import import_module, invalidate_caches
 from pathlib import Path
@@ -12,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, PhonevalError, unknown_name, warn
+from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name, warn
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, Prompt, System
 from phoneval.systems.builtin import one_by_one
@@ -49,11 +51,8 @@ class FunctionSystem(System):
         if not isinstance(self.target, type):
             self._recognise: Callable[..., Any] = partial(_recogniser(self.target), **self.settings)
             return
-        try:
+        with _explaining(PhonevalError, f"{self.name} failed to start"):
             self._recognise = _recogniser(self.target(**self.settings))
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise PhonevalError(f"{self.name} failed to start: {cause}") from error
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
@@ -79,30 +78,32 @@ class ImportedSystem(System):
 
     def __init__(self, path: str, name: str, settings: Mapping[str, Any], folder: str) -> None:
         self._arguments = path, name, dict(settings), folder
-        self._target = _import_object(path, folder)
-        self._inner = as_system(self._target, name, settings)
+        with _explaining(InputError, f"{name} failed to start"):
+            self._inner = self._unloaded = as_system(_import_object(path, folder), name, settings)
+        with suppress(TypeError):  # So that the identity never takes in the model that `load` adds.
+            self._unloaded = copy(self._inner)
         self.name = name
         self.gives, self.reads = frozenset(self._inner.gives), frozenset(self._inner.reads)
         self.alphabet, self.batch_size = self._inner.alphabet, self._inner.batch_size
-        self._source: dict[str, Any] = {}
-        if not isinstance(self._inner, FunctionSystem):
-            # Before `load`, so that an instance's identity never takes in its loaded model.
-            self._source = source_identity(self._inner, name) | _weights_named(settings)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ImportedSystem, self._arguments
 
     def identity(self) -> dict[str, Any]:
-        declares = type(self._inner).identity is not System.identity
-        declared = self._inner.identity() if declares else {}
-        return {
-            **self._source,
-            **declared,
-            **({"code": self._source["code"]} if self._source else {}),
-        }
+        if isinstance(self._inner, FunctionSystem):
+            return self._inner.identity()
+        _, _, settings, _ = self._arguments
+        source = source_identity(self._unloaded, self.name)
+        declared: dict[str, Any] = {}
+        if type(self._inner).identity is not System.identity:
+            with _explaining(InputError, f"{self.name}.identity() failed"):
+                declared = dict(self._inner.identity())
+                json.dumps(declared, sort_keys=True)
+        return {**source, **declared, "code": source["code"], **_weights_named(settings)}
 
     def check(self) -> None:
-        self._inner.check()
+        with _explaining(NotReadyError, f"{self.name} is not ready"):
+            self._inner.check()
 
     def load(self, device: str) -> None:
         self._inner.load(device)
@@ -116,6 +117,17 @@ class ImportedSystem(System):
 
     def answer(self, clips: Sequence[Clip], prompt: Prompt) -> list[Prediction]:
         return self._inner.answer(clips, prompt)
+
+
+@contextmanager
+def _explaining(kind: type[PhonevalError], what: str) -> Iterator[None]:
+    """An error in the user's code, as one line."""
+    try:
+        yield
+    except PhonevalError:
+        raise
+    except Exception as error:
+        raise kind(f"{what}: {type(error).__name__}: {error}") from error
 
 
 def as_system(target: Any, name: str, settings: Mapping[str, Any]) -> System:
@@ -192,7 +204,7 @@ def _import_object(path: str, folder: str) -> Any:
     invalidate_caches()
     try:
         found = import_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script may parse our arguments as its own.
         if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
             raise NoSuchModuleError(module) from None
         raise InputError(f"importing {module} failed: {type(error).__name__}: {error}") from error
