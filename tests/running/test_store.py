@@ -10,13 +10,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import tiny_models
 from support.processes import wait_until
 from support.toy_systems import phones_of, write_clip
 
-from phoneval.errors import InputError, PhonevalWarning
+from phoneval.errors import InputError, NotReadyError, PhonevalWarning
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import Interval, Prediction
+from phoneval.running import inference
 from phoneval.running.execution import Execution
 from phoneval.running.inference import answer, hidden_states, transcribe
 from phoneval.running.store import Entry
@@ -93,6 +95,25 @@ def test_a_module_changed_in_memory_is_not_answered_by_its_file(
         transcribe(system, utterances[:1], out, Execution(workers=2))
     with pytest.warns(PhonevalWarning, match="runs in this process"):
         assert transcribe(system, utterances[:1], out)["u1"].text == "t"
+
+
+@pytest.mark.parametrize("is_own", [False, True])
+def test_weights_that_change_before_they_are_loaded_stop_the_run(
+    utterances, out, tmp_path, monkeypatch, is_own
+):
+    folder, deal = tiny_models.zipa(tmp_path / "model"), inference.deal
+    (tmp_path / "training.py").write_text("def hear(wave, model):\n    return 'p'\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    system = find_system("training:hear" if is_own else "zipa-ctc", {"model": folder})
+
+    def retrain_then_deal(*arguments):
+        tiny_models.zipa(folder, seed=1)
+        deal(*arguments)
+
+    monkeypatch.setattr(inference, "deal", retrain_then_deal)
+    with pytest.raises(NotReadyError, match="changed during the run"):
+        transcribe(system, utterances[:1], out)
+    assert not list(out.rglob("*.jsonl"))
 
 
 @pytest.mark.parametrize("change", [{"revision": "2"}, {"width": 8}])

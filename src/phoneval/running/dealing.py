@@ -16,6 +16,7 @@ from phoneval.running.cluster import connect
 from phoneval.running.execution import Execution
 from phoneval.running.hardware import worker_environments
 from phoneval.running.job import AnotherSystem, BatchFailed, CannotSend, Item, Job, Reply, one_line
+from phoneval.running.store import fingerprint
 from phoneval.running.workers import (
     SECONDS_TO_EXIT,
     Assignment,
@@ -25,6 +26,7 @@ from phoneval.running.workers import (
     WorkerLost,
 )
 from phoneval.systems.base import System
+from phoneval.systems.pretrained import Pretrained
 from phoneval.systems.user import FunctionSystem, ImportedSystem
 
 _SECONDS_BETWEEN_ROLL_CALLS = 0.5
@@ -48,6 +50,11 @@ def deal(
         problem = f"{job.system.name} cannot be sent to another process ({error})"
         remedy = "Keep it in a module that can be imported, or build the model in System.load."
     except AnotherSystem as error:
+        if fingerprint(job.system.identity()) != fingerprint(job.about["identity"]):
+            raise NotReadyError(
+                f"the code or the files of {job.system.name} changed during the run. Leave them "
+                "as they are until it ends, and run it again."
+            ) from None
         if execution.scheduler is not None:
             raise NotReadyError(
                 f"{error}. Give every worker the same code, packages and model files."
@@ -69,7 +76,7 @@ def _may_differ_there(system: System, execution: Execution) -> bool:
         name = getattr(system.target, "__qualname__", "")
         by_name = getattr(sys.modules.get(module), name, None) is system.target
         return by_name and module != "__main__"
-    return isinstance(system, ImportedSystem) or execution.scheduler is not None
+    return isinstance(system, ImportedSystem | Pretrained) or execution.scheduler is not None
 
 
 def _assignment(job: Job, execution: Execution) -> Assignment:
