@@ -23,12 +23,31 @@ def test_a_lexicon(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("content", "variants"),
+    [
+        ("a\t/eɪ/, /ə/\n", ["/eɪ/", "/ə/"]),
+        ("a 1 EY\na 2e-05 AH\n", ["EY", "AH"]),
+        ("a\t1\t0.2\t1\t1.0\tEY\na\tAH\n", ["EY", "AH"]),
+        ("a 1.0 1 k\na 0.5 k\n", ["1 k", "k"]),
+        ("a 1 k\na k\n", ["1 k", "k"]),
+    ],
+)
+def test_variants_are_told_from_each_other_and_from_probabilities(tmp_path, content, variants):
+    assert read_lexicon(put(tmp_path, "dict", content)) == {"a": variants}
+
+
+@pytest.mark.parametrize(
     ("name", "content"),
     [
         ("map", "# my own map\nq\nE e\ne  e ɪ\nE e\n"),
         ("map", "q\t\nE \te\ne\te ɪ\n"),
         ("map.txt", "# my map, for tests, only\nq,\nE,e\ne,e ɪ\n"),
         ("map.txt", "q,\nE,e\ne,e ɪ\n"),
+        ("map.txt", "q\nE, e\ne , e ɪ\n"),
+        ("map.txt", "q -> ∅\nE → e\ne = e ɪ\n"),
+        ("map.txt", "q  # glottal stop\nE e # open, short\ne e ɪ\n"),
+        ("map.tsv", "q\nE e\ne e ɪ\n"),
+        ("map.csv", "IPA,ours\nq,\nE,e\ne,e ɪ\n"),
         ("map.tsv", "symbol\treplacement\nq\nE\te\ne\te ɪ\n"),
         ("map.csv", "note,to,from\nx,,q\n,e,E\n,e ɪ,e\n"),
         ("map.csv", "q,\nE,e\ne,e ɪ\n"),
@@ -45,7 +64,9 @@ def test_punctuation_can_be_mapped(tmp_path):
 
 
 def test_costs(tmp_path):
-    path = put(tmp_path, "c.csv", "Reference;Hypothesis;Cost\np;b;0,25\nə;-;0.5\n;h;2\np;b;.25\n")
+    path = put(
+        tmp_path, "c.csv", "Reference;Hypothesis;Cost\np;b;0,25\nə;-;0.5\n∅;h;2\n;h;2\np;b;.25\n"
+    )
     assert read_costs(path) == {("p", "b"): 0.25, ("ə", None): 0.5, (None, "h"): 2}
 
 
@@ -59,6 +80,9 @@ COSTS = "reference;hypothesis;cost\n"
         (read_lexicon, ";;; only this\n", "no pronunciations"),
         (read_mapping, "a b\na c\n", "f:2: 'a' is mapped to 'c' here, and to 'b' above"),
         (read_mapping, "a\tb\tc\n", "f:1: expected two columns"),
+        (read_mapping, "a b\nc,d\n", "f:2: .* one separator"),
+        (read_lexicon, "cat\tkæt,kat\n", "f:1: .* more than one pronunciation"),
+        (read_lexicon, "cat\tkæt\tnoun\n", "f:1: .* no column after the phones"),
         (read_mapping, "\n", "maps no symbols"),
         (read_costs, COSTS, "no costs"),
         (read_costs, "a,b\n1,2\n", "no column 'reference'"),

@@ -12,10 +12,14 @@ from phoneval.formats.text import Lines, filled_lines
 
 _SYMBOL_HEADERS = {"symbol", "from", "source", "old", "phone", "label", "input", "grapheme"}
 _REPLACEMENT_HEADERS = {"replacement", "to", "target", "new", "output", "ipa"}
-_TWO_COLUMNS = re.compile(r"[^\s,;]+[,;]")
+_ALPHABET_HEADERS = {"ipa", "arpabet", "timit", "sampa", "xsampa", "x-sampa"}
+_TWO_COLUMNS = re.compile(r"[^\s,;]+(?:[,;]|\s+[,;]\s+\S)")
+_ARROW = re.compile(r"^(?:-+>|=>|→)\s*|^[=>]\s+")
+_END_COMMENT = re.compile(r"(?:^|\s)#\s*[^\W\d]{3}.*")
 # `#` alone is a symbol in many phone sets, so a comment has at least two words after it.
 _COMMENT = re.compile(r"##|# +\S+ +\S")
-_GAPS = ("", "-")
+_NOTHING = "∅"
+_GAPS = ("", "-", _NOTHING)
 
 
 def read_mapping(path: Path) -> dict[str, str]:
@@ -27,7 +31,8 @@ def read_mapping(path: Path) -> dict[str, str]:
                 f"{path}:{line}: expected two columns: a symbol and its replacement. A wider "
                 "table needs a header that calls them symbol and replacement."
             )
-        symbol, replacement = cells[0], " ".join("".join(cells[1:]).split())
+        written = _ARROW.sub("", _END_COMMENT.sub("", "".join(cells[1:])))
+        symbol, replacement = cells[0], " ".join(written.replace(_NOTHING, "").split())
         if mapping.setdefault(symbol, replacement) != replacement:
             raise InputError(
                 f"{path}:{line}: {symbol!r} is mapped to {replacement!r} here, and to "
@@ -49,17 +54,27 @@ def _below_header(rows: list[NumberedRow]) -> list[NumberedRow]:
             (line, [(cells + [""] * len(names))[index] for index in symbol + replacement])
             for line, cells in rows[start + 1 :]
         ]
-    return rows[start + 1 :] if 0 in symbol else rows
+    is_header = 0 in symbol or not _ALPHABET_HEADERS.isdisjoint(names[:2])
+    return rows[start + 1 :] if is_header else rows
 
 
 def _mapping_rows(path: Path) -> Iterator[NumberedRow]:
     file = Lines(path)
     lines = {number: line for number, line in filled_lines(file) if not _COMMENT.match(line)}
-    in_columns = all(_TWO_COLUMNS.match(line) for line in lines.values())
-    if path.suffix.lower() in (".csv", ".tsv") or in_columns:
+    # A symbol that is deleted may stand alone, with no separator.
+    pairs = [line for line in lines.values() if re.search(r".[\s,;]", line)]
+    in_columns = bool(pairs) and all(map(_TWO_COLUMNS.match, pairs))
+    # A file named .tsv may still have been typed with spaces.
+    has_cells = any(re.search(r"[\t,;]|^sep=", line) for line in lines.values())
+    if in_columns or (has_cells and path.suffix.lower() in (".csv", ".tsv")):
         yield from (row for row in split_rows(file, titled=False) if row[0] in lines)
     else:
         for number, line in lines.items():
+            if "\t" not in line and re.search(r"\S[,;]", _END_COMMENT.sub("", line)):
+                raise InputError(
+                    f"{path}:{number}: this line has a comma or a semicolon, and not every line "
+                    "has one after its symbol. Use one separator throughout, such as a tab."
+                )
             yield number, re.split(r"\s*\t\s*", line) if "\t" in line else line.split(maxsplit=1)
 
 
