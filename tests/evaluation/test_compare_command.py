@@ -92,3 +92,10 @@ def test_few_speakers_come_with_a_caution(phoneval_cli, tmp_path, speakers):
     table = put(tmp_path, "t.csv", "speaker,said,a,b\n" + rows)
     columns = "--ref-column", "said", "--hyp-column", "a", "--hyp-column", "b"
     assert ("too narrow" in phoneval_cli("compare", table, *columns).stdout) == (speakers == 2)
+
+
+def test_a_transcript_among_saved_results_is_not_called_damaged(phoneval_cli, tmp_path):
+    text = put(tmp_path, "ref.txt", "u1 kæt")
+    phoneval_cli("score", text, text, "--out", tmp_path)
+    (saved,) = tmp_path.glob("results/*.json")
+    assert "or only transcripts" in phoneval_cli("compare", saved, text, status=2).stderr

@@ -211,3 +211,26 @@ def test_plain_canonical_lines_must_match_a_tables_rows(phoneval_cli, tmp_path):
     canonical = put(tmp_path, "c.txt", "kæ\npæ\n")
     result = phoneval_cli("score", table, *columns, "--canonical", canonical, status=2)
     assert "2 lines do not match" in result.stderr
+
+
+def test_canonical_phones_come_from_their_own_column(scored, tmp_path):
+    table = put(tmp_path, "t.csv", "id,reference,hypothesis,canonical\nu1,kæt,kæt,kæp\n")
+    columns = "--ref-column", "reference", "--hyp-column", "hypothesis"
+    for arguments in ([table, *columns], [table, table]):
+        detection = scored(*arguments, "--canonical", table)["detection"]
+        assert (detection["true_accepts"], detection["true_rejects"]) == (2, 1)
+
+
+def test_two_systems_in_one_file_are_both_saved(scored, tmp_path):
+    files = put(tmp_path, "ref.txt", "u1 kæt"), put(tmp_path, "hyp.csv", "id,a,b\nu1,kæt,kæp")
+    for column in "ab":
+        scored(*files, "--hyp-column", column, "--out", tmp_path)
+    saved = [json.loads(path.read_bytes()) for path in tmp_path.glob("results/*.json")]
+    assert {each["system"]: each["errors"] for each in saved} == {"hyp.csv:a": 0, "hyp.csv:b": 1}
+
+
+def test_slips_in_the_speakers_get_a_warning(phoneval_cli, tmp_path):
+    table = put(tmp_path, "t.csv", "ref,hyp,speaker\na,a,Ana\na,e,ana\na,a,\n")
+    warned = phoneval_cli("score", table, "--ref-column", "ref", "--hyp-column", "hyp").stderr
+    assert "the speaker is empty for 1 of 3 utterances" in warned
+    assert "'Ana' and 'ana'" in warned

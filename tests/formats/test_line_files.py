@@ -78,6 +78,8 @@ def test_ids_are_never_scored_as_phones(read, ids, text):
         "SIL_S K_B\n+NSN+ D_B\nR* AH",
         "ma⁵⁵ ta",
         "uttara\nkata",
+        "#kat#\n#kat#",
+        "k\tæ\tt\nf\tl\tæ\tɡ",
         "a\nb",
     ],
 )
@@ -113,6 +115,14 @@ def test_phones_are_never_taken_for_ids(read, content):
         "id text\nu1 kæt\nu2 dɒɡ",
         "0 3050 h#\n3050 4559 sh",
         "0.00\t0.25\tk",
+        "cat,kæt\ndog,dɒɡ\nI,aɪ",
+        "u1\tcat\tkæt\nu2\tdog\tdɒɡ",
+        "rec1 take.wav\tkæt\nrec2 take.wav\tdɒɡ",
+        "1. cat /kæt/\n2. dog /dɒɡ/",
+        "kæt ‘cat’\ndɒɡ ‘dog’",
+        "ipa\nkæt\ndɒɡ",
+        "file transcription\na.wav kæt\nb.wav dɒɡ",
+        "# second visit\nkæt\ndɒɡ",
     ],
 )
 def test_what_is_unclear_is_refused_until_the_format_is_named(read, content):
@@ -154,6 +164,8 @@ def test_words_that_come_in_another_order_may_be_ids(read):
     ("content", "texts"),
     [
         ("cat\tk æ t\ndog\td ɒ ɡ", {"cat": "k æ t", "dog": "d ɒ ɡ"}),
+        ("utt_a /kæt/ /sæt/", {"utt_a": "/kæt/ /sæt/"}),
+        ("file\ttranscription\na.wav\tkæt", {"a.wav": "kæt"}),
         ("u1 ma55", {"u1": "ma55"}),
         ("u1 ma55 ta21\nu2 ni3", {"u1": "ma55 ta21", "u2": "ni3"}),
         ("\ufeffu1  k æ t \r\n\r\nu2\r\n\ufeffu3 a", {"u1": "k æ t", "u2": "", "u3": "a"}),
@@ -177,6 +189,9 @@ def test_a_file_of_bare_ids_holds_empty_transcripts(read):
         ("utt1 k æ\nt s\nutt2 a", "utt1 a", r"ref.txt:2: other transcripts start with an id"),
         ("k æ t\nd ɒ ɡ", "k æ t", r"ref.txt has 2 lines and .*hyp.txt has 1"),
         ("", "", "ref.txt holds no transcripts"),
+        ("u1 a", "u1 ['k', 'æ']", "hyp.txt, utterance u1: .* printed list"),
+        ("a\nb", "a\n#N/A", "hyp.txt, utterance 2: #N/A is a spreadsheet's error"),
+        ("{\\rtf1\\ansi\nk a t}", "k a t", "ref.txt is rich text"),
         ("u1 a", "", "hyp.txt holds no transcripts"),
         ("u1 a\nu2 é".encode("cp1252"), "u1 a", "ref.txt:2: this is not UTF-8"),
         ("u1 a".encode("utf-16"), "u1 a", "not UTF-8"),
@@ -288,3 +303,8 @@ def test_ctm_channels_are_utterances_in_every_file(read):
 def test_bad_sclite_input_is_named(read, suffix, content, message):
     with pytest.raises(InputError, match=message):
         read(content, suffix=suffix)
+
+
+def test_ids_match_however_their_accents_are_composed(read):
+    reference, hypothesis = read("caf\u00e9_1 a\nu2 b", "cafe\u0301_1 a\nu2 b", format="kaldi")
+    assert hypothesis.texts == reference.texts

@@ -168,3 +168,33 @@ def test_a_reference_column_is_not_taken_for_the_hypothesis_beside_it(tmp_path):
     hypothesis = put(tmp_path, "h.csv", "id,reference,output\nu1,kæt,kɪt\n")
     with pytest.raises(InputError, match="--hyp-column"):
         read_side_by_side([reference, hypothesis])
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["id,text,pred_text\nu1,kat,kap", "id,text,phonetic\nu1,cat,kat", "id,text,ana\nu1,cat,kæt"],
+)
+def test_text_is_not_taken_beside_another_column_of_transcripts(tmp_path, content):
+    paths = [put(tmp_path, "ref.txt", "u1 kat"), put(tmp_path, "hyp.csv", content)]
+    with pytest.raises(InputError, match="Name it with --hyp-column"):
+        read_side_by_side(paths)
+
+
+def test_counts_and_notes_do_not_hide_the_transcripts(tmp_path):
+    path = put(tmp_path, "t.csv", "id,ipa,n_phones,note\nu1,kæt,3,or ə")
+    assert read_side_by_side([path])[0].texts == {"u1": "kæt"}
+
+
+@pytest.mark.parametrize(
+    "cell", ["#NAME?", "#N/A", "['k', 'æ']", "['k' 'æ']", '[["k"], ["æ"]]', "[{'phone': 'k'}]"]
+)
+def test_what_a_program_left_in_a_cell_is_not_scored(tmp_path, cell):
+    path = put(tmp_path, "t.csv", 'ref,hyp\na,a\na,"' + cell.replace('"', '""') + '"')
+    with pytest.raises(InputError, match=r"t.csv:3: .*(spreadsheet's error|printed list)"):
+        read_table_columns(path, ["ref", "hyp"])
+
+
+@pytest.mark.parametrize("cell", ["['kæt']", "['k'a 'p'a]", '["k{t "s{t]', "{t", "#kæt#"])
+def test_brackets_and_stress_marks_are_no_list(tmp_path, cell):
+    path = put(tmp_path, "t.tsv", f"id\tref\nu1\t{cell}")
+    assert read_table_columns(path, ["ref"])[0].texts == {"u1": cell}

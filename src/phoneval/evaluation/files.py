@@ -61,8 +61,13 @@ def tallies_of(
     files: Sequence[File], convention: str | Convention, **options: Any
 ) -> dict[str, Tally]:
     paths = list(map(Path, files))
-    content = paths[0].read_bytes() if _is_json_file(paths[0]) else b""
+    content = _json_content(paths[0])
     if _is_saved_result(content):
+        if others := [path for path in paths[1:] if not _is_saved_result(_json_content(path))]:
+            raise InputError(
+                f"{paths[0]} is a saved result, and {others[0]} is not one, or is damaged. Give "
+                "only .json files from OUT/results, or only transcripts."
+            )
         if Convention.of(convention) != Convention() or any(options.values()):
             raise InputError("saved results are compared as they were scored, so give no options")
         saved = list(map(read_result, paths))
@@ -74,8 +79,10 @@ def tallies_of(
     return dict(score_each(paths, convention, **options))
 
 
-def _is_json_file(path: Path) -> bool:
-    return path.suffix.lower() in (".json", ".jsonl") and path.is_file()
+def _json_content(path: Path) -> bytes:
+    """Nothing for any other file, which may be a pipe that can be read only once."""
+    is_json = path.suffix.lower() in (".json", ".jsonl") and path.is_file()
+    return path.read_bytes() if is_json else b""
 
 
 def _is_saved_result(content: bytes) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.kaldi_text import read_keyed_lines
 from phoneval.formats.table_transcripts import read_metadata
+from phoneval.formats.text import loose_spelling
 from phoneval.formats.transcript_set import Transcripts
 from phoneval.scoring.tally import COLUMN_ALIASES
 
@@ -32,7 +33,27 @@ def gather_columns(
                 )
             if missing:
                 warn(f"{path} says nothing of {len(missing):,} utterances: {some(missing)}")
+    for name in ("speaker", "language"):
+        _warn_of_slips(name, columns.get(name, {}))
     return columns
+
+
+def _warn_of_slips(name: str, values: Mapping[str, str]) -> None:
+    """These columns decide the intervals unasked, so a slip in them would not be seen."""
+    written = dict.fromkeys(values.values())
+    if "" in written and len(written) > 1:
+        blank = [id_ for id_, value in values.items() if not value]
+        warn(
+            f"the {name} is empty for {len(blank):,} of {len(values):,} utterances: {some(blank)}. "
+            "If the cells were merged, fill each one."
+        )
+    spellings: dict[str, str] = {}
+    twins = []
+    for value in written:
+        if (first := spellings.setdefault(loose_spelling(value), value)) != value:
+            twins.append(f"{first!r} and {value!r}")
+    if twins:
+        warn(f"these are spelt differently, so each counts as a {name} of its own: {some(twins)}")
 
 
 def _renamed(columns: Mapping[str, dict[str, str]]) -> dict[str, dict[str, str]]:

@@ -43,8 +43,9 @@ def save_file_scores(
     where = {
         name: str(value) for name, value in options.items() if name.startswith(("ref", "tier"))
     }
+    in_one_file = len(files) <= 2 and ("hyp_column" in options or "hyp_tier" in options)
     for number, (name, score) in enumerate(scores.items()):
-        source = files[number - len(scores)] if len(files) >= len(scores) else files[-1]
+        source = files[-1] if in_one_file else files[number - len(scores)]
         identity = [str(files[0].resolve()), str(source.resolve()), name, where, score.signature]
         title = name if name == corpus else f"{name} on {corpus}"
         extra = {"system": name, "corpus": corpus}

@@ -65,10 +65,15 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
         tiers=side_tiers,
         columns=side_columns,
         id_column=layout.id_column,
+        roles=["ref", *["hyp"] * count, "canonical"][: len(sides)],
     )
-    labels = distinct_names(others) if len(others) == count else columns if columns[1:] else tiers
-    if len(paths) == 1:
-        labels = tiers
+    labels = columns if columns[1:] else tiers
+    if len(paths) - 1 == count:
+        labels = distinct_names(others)
+        # One file can hold several systems, whose saved results must not replace each other.
+        if parts := columns or tiers:
+            named = zip(labels, _one_each(parts, count, "options"), strict=True)
+            labels = [f"{file}:{part}" for file, part in named]
     return Sources(read[0], _named(labels, read[1 : count + 1]), *read[count + 1 :])
 
 
@@ -90,7 +95,7 @@ def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Source
     if canonical is None:
         return Sources(reference, named, *hypotheses[len(columns) :])
     (dictionary,) = read_side_by_side(
-        [canonical], format=layout.format, columns=[layout.canonical_column]
+        [canonical], format=layout.format, columns=[layout.canonical_column], roles=["canonical"]
     )
     refuse_lines_against_ids(reference, dictionary)
     return Sources(reference, named, dictionary)

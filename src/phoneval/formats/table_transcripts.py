@@ -1,20 +1,23 @@
 """Transcripts from the columns of a table."""
 
+import re
 import sys
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from phoneval.errors import InputError, some
 from phoneval.formats.kaldi_text import by_id
-from phoneval.formats.kinds import ID_COLUMNS
+from phoneval.formats.kinds import FILE_COLUMNS, ID_COLUMNS, ROLE_COLUMNS, TEXT_COLUMNS
 from phoneval.formats.tables import Table, read_table
-from phoneval.formats.transcript_set import Transcripts
+from phoneval.formats.transcript_set import Transcripts, refuse_non_transcripts
 
-_FILE_COLUMNS = ("file", "filename", "file_name", "audio", "path", "wav", "key", "item")
-_REFERENCE_COLUMNS = ("reference", "ref")
-_HYPOTHESIS_COLUMNS = ("hypothesis", "hyp", "prediction", "pred")
-_TEXT_COLUMNS = ("text", "transcript", "transcription", "phones", "phonemes", "ipa")
-_NOT_TRANSCRIPTS = (*_FILE_COLUMNS, "speaker", "language", "split", "start", "end", "duration")
+_LIKE_TRANSCRIPTS = re.compile(
+    r"(?<![a-z])(?:ipa|phon|pron|transcri|sampa|arpa|ref|gold|target|canon|hyp|pred|actual|output"
+    r"|recogn|decod|heard|produc)"
+)
+_IPA_LETTER = re.compile("[æðŋθɐ-ʯ]")
+_SAMPLE_ROWS = 100
+_NOT_TRANSCRIPTS = (*FILE_COLUMNS, "speaker", "language", "split", "start", "end", "duration")
 
 
 def read_table_columns(
@@ -27,12 +30,10 @@ def read_table_columns(
     return _transcripts(table, chosen, key)
 
 
-def table_side(
-    table: Table, column: str | None, id_column: str | None, *, is_reference: bool
-) -> Transcripts:
+def table_side(table: Table, column: str | None, id_column: str | None, role: str) -> Transcripts:
     """A table that is matched with other files, and so must have ids."""
     key = _needed_id_column(table, id_column)
-    chosen = table.column(column) if column else _evident_text_column(table, key, is_reference)
+    chosen = table.column(column) if column else _evident_text_column(table, key, role)
     return _transcripts(table, [chosen], key)[0]
 
 
@@ -58,7 +59,7 @@ def _named(table: Table, names: Collection[str]) -> list[str]:
 
 
 def _evident_id_column(table: Table, taken: Collection[str]) -> str | None:
-    for name in (*ID_COLUMNS, *_FILE_COLUMNS):
+    for name in (*ID_COLUMNS, *FILE_COLUMNS):
         for column in _named(table, [name]):
             # One file may hold many utterances, so its name is an id only if it never repeats.
             if column not in taken and (name in ID_COLUMNS or _is_unique(table, column)):
@@ -70,26 +71,43 @@ def _is_unique(table: Table, column: str) -> bool:
     return len(set(table.columns[column]) - {"", None}) == len(table.lines)
 
 
-def _evident_text_column(table: Table, key: str, is_reference: bool) -> str:
-    candidates = (
-        _named(table, _REFERENCE_COLUMNS if is_reference else _HYPOTHESIS_COLUMNS)
-        or _named(table, _TEXT_COLUMNS)
-        # A column named for the other side is taken only if there is nothing else to mean.
-        or [name for name in table.columns if name not in (key, *_NOT_TRANSCRIPTS)]
-    )
+def _evident_text_column(table: Table, key: str, role: str) -> str:
+    others = [name for name in table.columns if name not in (key, *_NOT_TRANSCRIPTS)]
+    # A column named for another role is taken only if there is nothing else to mean.
+    candidates = _named(table, ROLE_COLUMNS[role]) or _text_columns(table, others) or others
     if len(candidates) != 1:
         raise InputError(
             f"{table.path}: no one column is evidently the transcripts. Name it with "
-            f"--{'ref' if is_reference else 'hyp'}-column. Its columns are: "
-            f"{some(table.columns, 30)}."
+            f"--{role}-column. Its columns are: {some(table.columns, 30)}."
         )
     return candidates[0]
+
+
+def _text_columns(table: Table, names: Sequence[str]) -> list[str]:
+    """`text` and its like, with their rivals: beside `pred_text` or IPA, it may be the spelling."""
+    plain = _named(table, TEXT_COLUMNS)
+
+    def sample(name: str) -> str:
+        return "".join(filter(None, table.columns[name][:_SAMPLE_ROWS]))
+
+    def is_rival(name: str) -> bool:
+        if _LIKE_TRANSCRIPTS.search(name):
+            return any(map(str.isalpha, sample(name)))
+        # Spellings and notes hold IPA letters too, so these count only against a column with none.
+        return bool(_IPA_LETTER.search(sample(name))) and not _IPA_LETTER.search(sample(plain[0]))
+
+    return plain and [name for name in names if name in plain or is_rival(name)]
 
 
 def _transcripts(table: Table, chosen: Sequence[str], key: str | None) -> list[Transcripts]:
     if not table.lines:
         raise InputError(f"{table.path} has a header and no rows.")
     ids = table.cells(key) if key else [str(number + 1) for number in range(len(table.lines))]
+    for name in chosen:
+        if name != key:
+            refuse_non_transcripts(
+                table.cells(name), lambda row: f"{table.path}:{table.lines[row]}"
+            )
     sides = [
         by_id(table.path, zip(table.lines, ids, table.cells(name), strict=True)) for name in chosen
     ]

@@ -1,10 +1,16 @@
 """What every transcript reader returns."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from phoneval.errors import InputError
 from phoneval.records import Interval
+
+_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|ERROR|NUM|NULL|SPILL|DIV/0)!)$")
+# In X-SAMPA `[`, `{` and `"` can open a transcript, so only a whole item or key counts.
+_PRINTED_DATA = re.compile(r"""[\[(]+(['"])[^'"]*\1\]?,? \[?['"]|\[?\{(['"])\w+\2: """)
 
 
 @dataclass(frozen=True)
@@ -27,3 +33,20 @@ def joined_labels(intervals_by_id: Mapping[str, Sequence[Interval]]) -> dict[str
         key: " ".join(token for interval in intervals for token in interval.label.split())
         for key, intervals in intervals_by_id.items()
     }
+
+
+def refuse_non_transcripts(texts: Iterable[str], place: Callable[[int], str]) -> None:
+    """Refuse what a program left in place of a transcript. `place` names a text by its index."""
+    for index, text in enumerate(texts):
+        if not text.startswith(("#", "[", "(", "{")):
+            continue
+        if _SPREADSHEET_ERROR.match(text):
+            raise InputError(
+                f"{place(index)}: {text} is a spreadsheet's error. Format the column as text and "
+                "enter the transcript again, or leave the cell empty."
+            )
+        if _PRINTED_DATA.match(text):
+            raise InputError(
+                f"{place(index)}: {text[:40]!r} is a printed list or object, not a transcript. "
+                "Join its phones with spaces."
+            )

@@ -1,9 +1,11 @@
 """Reading the files that are scored against each other, so that their ids match."""
 
-from collections.abc import Collection, Sequence
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from phoneval.errors import InputError, some, unknown_name
 from phoneval.formats import kinds
@@ -17,7 +19,7 @@ from phoneval.formats.sclite import parse_ctm, parse_trn, recordings_with_channe
 from phoneval.formats.table_transcripts import read_table_columns, table_side
 from phoneval.formats.tables import parse_table
 from phoneval.formats.text import Lines, filled_lines
-from phoneval.formats.transcript_set import Transcripts, joined_labels
+from phoneval.formats.transcript_set import Transcripts, joined_labels, refuse_non_transcripts
 from phoneval.records import Interval
 
 __all__ = ["FORMATS", "Transcripts", "read_predictions", "read_side_by_side", "read_table_columns"]
@@ -28,6 +30,7 @@ class _Side:
     path: Path
     tier: str | int | None
     column: str | None
+    role: str
     format: str | None = None
     files: dict[str, Path] = field(default_factory=dict)
 
@@ -43,16 +46,20 @@ def read_side_by_side(
     tiers: Sequence[str | int | None] | None = None,
     columns: Sequence[str | None] | None = None,
     id_column: str | None = None,
+    roles: Sequence[str] | None = None,
 ) -> list[Transcripts]:
     """Read the reference, which comes first, and the files or folders to match with it.
 
     `tiers` and `columns` have an entry for each path; None asks for the evident one. `format` is
     for the files whose suffix does not name theirs, and picks among the formats in a folder.
+    `roles` are keys of `ROLE_COLUMNS`, by default a reference and then hypotheses.
     """
     if format is not None and format not in FORMATS:
         raise unknown_name("format", format, FORMATS)
     unset = [None] * len(paths)
-    sides = [_Side(*each) for each in zip(paths, tiers or unset, columns or unset, strict=True)]
+    roles = roles or ["ref", *["hyp"] * (len(paths) - 1)]
+    described = zip(paths, tiers or unset, columns or unset, roles, strict=True)
+    sides = [_Side(*each) for each in described]
     for side in sides:
         _identify(side, format)
     _refuse_unused_options(sides, id_column)
@@ -60,10 +67,10 @@ def read_side_by_side(
     for side in sides:
         if side.format == "jsonl" and holds_predictions(side.lines):
             references, hypotheses = read_predictions(side.path)
-            read[side] = references if side is sides[0] else hypotheses
+            read[side] = hypotheses if side.role == "hyp" else references
         elif side.format in TABLE_FORMATS:
             table = parse_table(side.lines)
-            read[side] = table_side(table, side.column, id_column, is_reference=side is sides[0])
+            read[side] = table_side(table, side.column, id_column, side.role)
         elif side.files and side.format:
             read[side] = read_recordings(side.path, side.format, side.files, side.tier)
         elif side.format == "trn":
@@ -71,7 +78,10 @@ def read_side_by_side(
     if line_files := [side for side in sides if side not in read]:
         known = (each.texts for each in read.values() if not _is_lone_recording(each))
         read |= _read_line_files(line_files, set().union(*known))
+        for side in line_files:
+            _refuse_non_transcripts(read[side])
     matched = _pair_single_recordings([read[side] for side in sides])
+    matched[1:] = [_with_ids_as_spelt(matched[0], other) for other in matched[1:]]
     _refuse_unmatched(sides, matched)
     return matched
 
@@ -131,6 +141,11 @@ def _read_line_files(
     return _read_parallel_lines(sides)
 
 
+def _refuse_non_transcripts(file: Transcripts) -> None:
+    texts = file.texts
+    refuse_non_transcripts(texts.values(), lambda at: f"{file.path}, utterance {list(texts)[at]}")
+
+
 def _read_parallel_lines(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
     texts = {side: [line.strip() for line in side.lines] for side in sides}
     # Blank lines that end every file are not utterances.
@@ -155,20 +170,36 @@ def _pair_single_recordings(read: list[Transcripts]) -> list[Transcripts]:
     if any(len(each.texts) != 1 for each in read):
         return read
     (key,) = next((each for each in read if not _is_lone_recording(each)), read[0]).texts
-    return [_renamed(each, key) if _is_lone_recording(each) else each for each in read]
+    return [
+        _renamed(each, dict.fromkeys(each.texts, key)) if _is_lone_recording(each) else each
+        for each in read
+    ]
+
+
+def _with_ids_as_spelt(reference: Transcripts, other: Transcripts) -> Transcripts:
+    """Ids taken from file names on macOS have decomposed accents, and typed ones do not."""
+    unmatched = [key for key in other.texts if not key.isascii() and key not in reference.texts]
+    if not unmatched:
+        return other
+    composed = partial(unicodedata.normalize, "NFC")
+    lacking = {composed(key): key for key in reference.texts if key not in other.texts}
+    return _renamed(other, {key: lacking.pop(composed(key), key) for key in unmatched})
 
 
 def _is_lone_recording(transcripts: Transcripts) -> bool:
     return transcripts.format in RECORDING_FORMATS.values() and not transcripts.path.is_dir()
 
 
-def _renamed(single: Transcripts, key: str) -> Transcripts:
-    (old,) = single.texts
+def _renamed(read: Transcripts, new_ids: Mapping[str, str]) -> Transcripts:
+    def rename(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {new_ids.get(key, key): value for key, value in values.items()}
+
     return replace(
-        single,
-        texts={key: single.texts[old]},
-        times=single.times and {key: single.times[old]},
-        word_times=single.word_times and {key: single.word_times[old]},
+        read,
+        texts=rename(read.texts),
+        times=read.times and rename(read.times),
+        word_times=read.word_times and rename(read.word_times),
+        columns={name: rename(values) for name, values in read.columns.items()},
     )
 
 
