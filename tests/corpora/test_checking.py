@@ -58,3 +58,8 @@ def test_the_published_size(tmp_path):
 def test_symbols_are_judged_in_the_references_own_alphabet(tmp_path, phones, alphabet):
     check = check_corpus(put(tmp_path, "clips.csv", f"audio,reference\na.wav,{phones}\n"))
     assert (check.alphabet, check.odd_symbols) == (alphabet, [])
+
+
+def test_a_speaker_is_shared_however_the_name_is_typed(tmp_path):
+    rows = "audio,speaker,split\na.wav,Ana,train\nb.wav,ana,test\nc.wav,Bo,test\nd.wav,bo,test\n"
+    assert check_corpus(put(tmp_path, "m.csv", rows)).shared_speakers == {"Ana": ["train", "test"]}

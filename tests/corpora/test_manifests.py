@@ -136,3 +136,8 @@ def test_absolute_and_home_paths(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     found = rows(tmp_path / "lists", f"id,audio\n1,~/a.wav\n2,{tmp_path}/a.wav\n")
     assert {row.audio.path for row in found} == {tmp_path / "a.wav"}
+
+
+def test_a_spreadsheet_error_is_no_reference(tmp_path):
+    with pytest.raises(InputError, match=r"clips.csv:2: #NAME\? is a spreadsheet's error"):
+        rows(tmp_path, "audio,reference\na.wav,#NAME?\n")

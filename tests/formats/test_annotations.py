@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 from support.files import elan, put, textgrid
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.annotations import read_phn, read_tiers, write_textgrid
+from phoneval.formats.annotations import Tier, choose_tier, read_phn, read_tiers, write_textgrid
 from phoneval.formats.transcripts import read_side_by_side
 from phoneval.records import Interval
 
@@ -217,3 +219,30 @@ def test_single_files_pair_up_whatever_their_names(tmp_path, name, content, key)
     reference, hypothesis = read_side_by_side(paths)
     assert hypothesis.texts == {key: "k"}
     assert [*reference.texts] == [*reference.times] == [*reference.word_times] == [key]
+
+
+def test_a_lone_tier_of_words_is_scored_only_by_name(tmp_path):
+    path = put(tmp_path, "a.TextGrid", textgrid(("words", ["dog"])))
+    with pytest.raises(InputError, match="no one tier is evidently the phones"):
+        read_side_by_side([path])
+    assert read_side_by_side([path], tiers=["words"])[0].texts == {"a": "dog"}
+
+
+def test_a_point_tier_of_phones_comes_before_an_interval_tier_of_anything_else():
+    tiers = [Tier("Ana", []), Tier("phones", [], timed=False, points=True)]
+    assert choose_tier(tiers, None, Path("a.TextGrid")).name == "phones"
+
+
+def test_praat_trigraphs_are_refused_and_xsampa_is_not(tmp_path):
+    path = put(tmp_path, "a.TextGrid", textgrid(("phones", ["k", r"\ae", "t"])))
+    with pytest.raises(InputError, match="Convert to Unicode"):
+        read_side_by_side([path])
+    put(tmp_path, path.name, textgrid(("phones", [r"r\ed"])))
+    assert read_side_by_side([path])[0].texts == {"a": r"r\ed"}
+
+
+def test_linked_folders_are_searched(tmp_path):
+    put(tmp_path, "all/a.TextGrid", CAT)
+    put(tmp_path, "elsewhere/b.TextGrid", CAT)
+    (tmp_path / "all/linked").symlink_to(tmp_path / "elsewhere")
+    assert list(read_side_by_side([tmp_path / "all"])[0].texts) == ["a", "linked/b"]

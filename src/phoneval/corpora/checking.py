@@ -9,6 +9,7 @@ from typing import Any
 from phoneval.corpora.home import read_revision
 from phoneval.corpora.loading import load_corpus, locate
 from phoneval.errors import InputError
+from phoneval.formats.text import loose_spelling
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for, rewrites_for
@@ -138,10 +139,13 @@ def _odd_symbols(references: Mapping[str, str], alphabet: str | None) -> list[di
 
 
 def _shared_speakers(by_split: Mapping[str, Sequence[Utterance]]) -> dict[str, list[str]]:
-    splits = defaultdict(list)
+    splits: dict[str, list[str]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for split, members in by_split.items():
         for speaker in sorted({each.speaker for each in members if each.speaker}):
-            splits[speaker].append(split)
+            found = splits[spellings.setdefault(loose_spelling(speaker), speaker)]
+            if split not in found:
+                found.append(split)
     return {speaker: found for speaker, found in splits.items() if len(found) > 1}
 
 

@@ -5,10 +5,11 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from phoneval.corpora.files import audio_files, audio_or_missing, by_stem, folders
+from phoneval.corpora.files import audio_files, audio_or_missing, by_stem
 from phoneval.corpora.request import Request
 from phoneval.errors import warn
 from phoneval.formats.annotations import choose_tier, matching_word_tier, read_tiers
+from phoneval.formats.walking import folders
 from phoneval.progress import progress
 from phoneval.records import Interval, Utterance
 

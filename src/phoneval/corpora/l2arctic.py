@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from phoneval.corpora.files import by_stem, folders
+from phoneval.corpora.files import by_stem
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, warn
 from phoneval.formats.annotations import choose_tier, matching_word_tier, read_tiers
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.text import read_text
+from phoneval.formats.walking import folders
 from phoneval.progress import progress
 from phoneval.records import Utterance
 

@@ -8,12 +8,14 @@ from importlib import import_module
 from pathlib import Path
 
 from phoneval.corpora.catalog import CATALOG, Entry
-from phoneval.corpora.files import by_stem, folders
+from phoneval.corpora.files import by_stem
 from phoneval.corpora.home import corpus_folder, how_to_get
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.formats.manifest import normal_split
 from phoneval.formats.text import unreadable
+from phoneval.formats.transcript_set import refuse_non_transcripts
+from phoneval.formats.walking import folders
 from phoneval.records import Corpus, Utterance
 
 _LAYOUTS = {
@@ -49,6 +51,8 @@ def load_corpus(
     if not utterances:
         raise InputError(f"{path} holds no utterances")
     _refuse_repeats(utterances)
+    references = (each.reference or "" for each in utterances)
+    refuse_non_transcripts(references, lambda index: utterances[index].origin)
     named = entry.name in CATALOG
     return Corpus(
         name=entry.name if named else path.stem if path.is_file() else _absolute(path).name,

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from phoneval.corpora.files import by_stem, folders
+from phoneval.corpora.files import by_stem
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, require, some
 from phoneval.formats.audio_containers import ParquetCell, open_parquet
 from phoneval.formats.manifest import FIELD_ROLES, SPLIT_SPELLINGS, normal_split
+from phoneval.formats.walking import folders
 from phoneval.records import Utterance
 
 

@@ -4,10 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from phoneval.corpora.files import audio_files, audio_or_missing, by_stem, folders
+from phoneval.corpora.files import audio_files, audio_or_missing, by_stem
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, some
-from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_tiers
+from phoneval.formats.annotations import (
+    Tier,
+    choose_tier,
+    matching_word_tier,
+    read_tiers,
+    refuse_trigraphs,
+)
+from phoneval.formats.walking import folders
 from phoneval.progress import progress
 from phoneval.records import Utterance
 
@@ -44,6 +51,7 @@ def _match_audio(grids: Sequence[Path], audio: Iterable[Path]) -> dict[Path, Pat
 def _read_grid(request: Request, path: Path, audio: Path | None) -> Utterance:
     tiers = read_tiers(path)
     phones = _tier(tiers, "reference", request, path)
+    refuse_trigraphs(phones, path)
     words = (
         _tier(tiers, "text", request, path)
         if "text" in request.columns

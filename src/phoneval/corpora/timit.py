@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from phoneval.corpora.files import audio_or_missing, by_stem, folders, recordings
+from phoneval.corpora.files import audio_or_missing, by_stem, recordings
 from phoneval.corpora.request import Request
 from phoneval.corpora.times import LazyIntervals
 from phoneval.formats.annotations import read_phn
 from phoneval.formats.text import read_text
+from phoneval.formats.walking import folders
 from phoneval.records import Utterance
 
 _CORE_SPEAKERS = """

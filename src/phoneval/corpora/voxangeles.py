@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from phoneval.corpora.files import by_stem, folders, is_clutter, recordings
+from phoneval.corpora.files import by_stem, recordings
 from phoneval.corpora.request import Request
 from phoneval.corpora.times import LazyIntervals
 from phoneval.errors import InputError, some, warn
@@ -14,6 +14,7 @@ from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, 
 from phoneval.formats.audio import AudioFile, MissingAudio
 from phoneval.formats.audio_containers import ZipMember, open_zip
 from phoneval.formats.tables import read_table
+from phoneval.formats.walking import folders, is_clutter
 from phoneval.records import Audio, Interval, Utterance
 
 _TABLE = "transcriptions/voxangeles_transcriptions.tsv"

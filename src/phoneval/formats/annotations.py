@@ -17,11 +17,15 @@ __all__ = [
     "matching_word_tier",
     "read_phn",
     "read_tiers",
+    "refuse_trigraphs",
     "write_textgrid",
 ]
 
 _PHONE_KINDS = {"ph", "phn", "phon", "phone", "phones", "phoneme", "phonemes", "phonetic", "mau"}
 _WORD_KINDS = {"wd", "wrd", "word", "words", "ort", "ort-mau"}
+_SPELLING_KINDS = {*_WORD_KINDS, "sentence", "sentences", "orthography", "gloss", "translation"}
+# As in `\sw` for ə. X-SAMPA's backslash only follows certain symbols, as in `r\`.
+_TRIGRAPH = re.compile(r"(?<![BGHIJKLMNORUXhjlprsvxz3@?!<>:|=_\\-])\\[a-z][a-z]")
 _PHN_LINE = re.compile(r"([0-9]{1,15})\s+([0-9]{1,15})\s+(.+)")
 
 
@@ -33,9 +37,7 @@ def read_tiers(path: Path) -> list[Tier]:
 def choose_tier(tiers: Sequence[Tier], wanted: str | int | None, path: Path) -> Tier:
     """Find a tier by name or by position from 1; given neither, the evident tier of phones."""
     if wanted is None:
-        matches = [tier for tier in tiers if not tier.points]
-        if len(matches) > 1:
-            matches = [tier for tier in matches if tier.kind in _PHONE_KINDS]
+        matches = _evident_phone_tiers(tiers)
         problem = "no one tier is evidently the phones"
     else:
         matches = _tiers_called(tiers, wanted)
@@ -49,6 +51,24 @@ def choose_tier(tiers: Sequence[Tier], wanted: str | int | None, path: Path) -> 
         f"{path}: {problem}. Choose by name or number with --tier, --ref-tier or --hyp-tier. "
         f"Its tiers are: {listing}."
     )
+
+
+def refuse_trigraphs(tier: Tier, path: Path) -> None:
+    """Praat shows these as IPA, so their writer does not know that the file holds none."""
+    for label in (interval.label for interval in tier.intervals):
+        if "\\" in label and _TRIGRAPH.search(label):
+            raise InputError(
+                f"{path}: the label {label[:40]} holds one of Praat's backslash trigraphs. In "
+                'Praat, choose "Convert to Unicode" for the TextGrid, and save it again.'
+            )
+
+
+def _evident_phone_tiers(tiers: Sequence[Tier]) -> list[Tier]:
+    if named := [tier for tier in tiers if tier.kind in _PHONE_KINDS]:
+        return [tier for tier in named if not tier.points] or named
+    spans = [tier for tier in tiers if not tier.points]
+    # A file that was never segmented has only its words, and spelling reads as IPA.
+    return [] if any(tier.kind in _SPELLING_KINDS for tier in spans) else spans
 
 
 def _tiers_called(tiers: Sequence[Tier], wanted: str | int) -> list[Tier]:

@@ -5,22 +5,29 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_phn
+from phoneval.formats.annotations import (
+    Tier,
+    choose_tier,
+    matching_word_tier,
+    read_phn,
+    refuse_trigraphs,
+)
 from phoneval.formats.elan import read_elan
 from phoneval.formats.kinds import RECORDING_FORMATS
+from phoneval.formats.text import unreadable
 from phoneval.formats.textgrid import read_textgrid
 from phoneval.formats.transcript_set import Transcripts, joined_labels
+from phoneval.formats.walking import folders
 from phoneval.records import Interval
 
 
 def find_recordings(folder: Path, format: str | None) -> tuple[str, dict[str, Path]]:
     """The format of a folder's files, and each file by its relative path without the suffix."""
     by_format: dict[str, dict[str, Path]] = {}
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
+    for relative in _relative_files(folder):
+        path = folder / relative
         found = RECORDING_FORMATS.get(path.suffix.lower())
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
-        if found and format in (None, found) and not hidden and not path.is_dir():
+        if found and format in (None, found):
             # macOS decomposes the accents in file names.
             key = unicodedata.normalize("NFC", relative.with_suffix("").as_posix())
             if (twin := by_format.setdefault(found, {}).setdefault(key, path)) != path:
@@ -35,6 +42,14 @@ def find_recordings(folder: Path, format: str | None) -> tuple[str, dict[str, Pa
             f"{folder} holds files of several formats. Choose with --format: {some(by_format)}."
         )
     return by_format.popitem()
+
+
+def _relative_files(root: Path) -> list[Path]:
+    try:
+        paths = [folder / name for folder, names in folders(root) for name in names]
+    except OSError as error:
+        raise unreadable(Path(error.filename or root), error) from None
+    return sorted(path.relative_to(root.absolute()) for path in paths)
 
 
 def read_recordings(
@@ -70,4 +85,6 @@ def _phones_and_words(
         return Tier("phones", read_phn(file)), words
     tiers = read_elan(file) if format == "elan" else read_textgrid(file)
     phones = choose_tier(tiers, wanted, file)
+    if format == "textgrid":
+        refuse_trigraphs(phones, file)
     return phones, matching_word_tier(tiers, phones)
