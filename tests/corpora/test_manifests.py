@@ -141,3 +141,10 @@ def test_absolute_and_home_paths(tmp_path, monkeypatch):
 def test_a_spreadsheet_error_is_no_reference(tmp_path):
     with pytest.raises(InputError, match=r"clips.csv:2: #NAME\? is a spreadsheet's error"):
         rows(tmp_path, "audio,reference\na.wav,#NAME?\n")
+
+
+def test_other_names_for_the_speaker_and_language(tmp_path):
+    [row] = rows(tmp_path, "audio,Speaker_ID,lang\na.wav,ana,abk\n")
+    assert (row.speaker, row.language, row.labels["lang"]) == ("ana", "abk", "abk")
+    [row] = rows(tmp_path, "audio,speaker_id,speaker\na.wav,7,ana\n")
+    assert row.speaker == "ana"

@@ -99,3 +99,8 @@ def test_a_rewritten_file_is_read_again(tmp_path):
 def test_a_pointer_in_place_of_the_file(tmp_path):
     with pytest.raises(InputError, match=r"cannot read the Parquet file .*test\.parquet"):
         load_corpus(put(tmp_path, "test.parquet", "version git-lfs\noid sha256:00\n"))
+
+
+def test_the_hubs_usual_names_for_the_speaker_and_language(tmp_path):
+    [found] = load(tmp_path, [{"audio": AUDIO, "speaker_id": 7, "lang": "abk"}])
+    assert (found.speaker, found.language) == ("7", "abk")
