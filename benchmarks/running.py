@@ -75,7 +75,7 @@ def show(label: str, first: Timing, second: Timing, target: str = "") -> None:
 
 def write_speech(folder: Path) -> None:
     """The demo's sentences over and over, each time with new faint noise so that none repeats."""
-    sample = load_corpus(str(files("phoneval.demo") / "assets" / "sample.csv")).utterances
+    sample = load_corpus(str(files("phoneval.demo") / "assets" / "synthetic-sample.csv")).utterances
     chance = np.random.default_rng(0)
     rows, seconds = ["audio,reference"], 0.0
     while seconds < AUDIO_SECONDS:

@@ -42,7 +42,7 @@ def test_signatures(name):
 
 
 def test_results_have_what_the_page_lists(tmp_path):
-    manifest = Path(phoneval.__file__).parent / "demo/assets/sample.csv"
+    manifest = Path(phoneval.__file__).parent / "demo/assets/synthetic-sample.csv"
     run = phoneval.run(lambda waveform: "ə", manifest, limit=2, out=tmp_path)
     results = {
         "RunResult": run,

@@ -13,7 +13,7 @@ from phoneval.running.result import RunResult
 from phoneval.running.run import run
 from phoneval.scoring.compare import Comparison, compare_scores
 
-_MANIFEST = Path(__file__).parent / "assets" / "sample.csv"
+_MANIFEST = Path(__file__).parent / "assets" / "synthetic-sample.csv"
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,6 @@ class DemoResult:
 def load_sample() -> Corpus:
     return replace(
         load_corpus(_MANIFEST),
-        name="synthetic-sample",
         alphabet="ipa",
         provenance=Provenance("dictionary", "CMUdict"),
         credit="Synthetic speech: the Piper voice en_US-ljspeech-medium reads our own sentences.",
