@@ -15,7 +15,7 @@ from phoneval.errors import InputError, some, warn
 from phoneval.formats.audio import hash_text
 from phoneval.phones.convention import Convention
 from phoneval.phones.labels import RELEASED_CLOSURE
-from phoneval.phones.reading import split_phones
+from phoneval.phones.reading import label_ending, split_phones
 from phoneval.progress import progress
 from phoneval.records import SAMPLE_RATE, Audio, Corpus, Interval, Utterance, Waveform
 
@@ -74,7 +74,6 @@ class Maskable:
     stretches: Sequence[Stretch]
     noise: Noise | None
     ending: str
-    """Under `--units written`, a boundary, without which a lone label would be split."""
 
     def audible(self, rate: float) -> str:
         return " ".join(each.label for each in self.stretches if each.draw >= rate) + self.ending
@@ -98,7 +97,7 @@ def plan_masks(corpus: Corpus, convention: Convention, fill: str, seed: int) -> 
     alphabet = convention.alphabet_of("reference") or convention.ref_alphabet
     plain = Convention(ref_alphabet=alphabet)
     phones_in = cache(lambda label: len(split_phones(label, plain)))
-    ending = " |" if convention.name == "ipa" and convention.units == "written" else ""
+    ending = label_ending(convention)
     plans = []
     for utterance in _timed_utterances(corpus):
         chance = random.Random(f"{seed} {utterance.id}")

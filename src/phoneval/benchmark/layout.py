@@ -62,6 +62,10 @@ def remarks(result: Mapping[str, Any]) -> dict[str, list[str]]:
     return {heading: _grouped(items) for heading, items in sections.items() if items}
 
 
+def skipped_name(skipped: Mapping[str, Any]) -> str:
+    return " on ".join(filter(None, (skipped["system"], skipped["task"])))
+
+
 def _source(task: Mapping[str, Any]) -> str:
     unverified = ", ".join(task["unverified"]).replace("_", " ")
     facts = {"References": task["provenance"], "Not verified against the paper": unverified}

@@ -11,6 +11,7 @@ from typing import Any
 
 from phoneval.benchmark.cells import Cell
 from phoneval.benchmark.export import CSV_HEADER, csv_rows, export
+from phoneval.benchmark.layout import skipped_name
 from phoneval.benchmark.measuring import Bench, Entrant, OpenTask
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
 from phoneval.benchmark.published import SOURCE
@@ -120,11 +121,7 @@ class _Ledger:
             error = not (optional or isinstance(reason, NotReadyError))
             entry = {"system": system, "task": task, "kind": kind, "reason": str(reason)}
             self.skipped.append({**entry, "error": error})
-            print(f"Skipping {_subject(entry)}: {reason}", file=sys.stderr)
-
-
-def _subject(skipped: Mapping[str, Any]) -> str:
-    return " on ".join(filter(None, (skipped["system"], skipped["task"])))
+            print(f"Skipping {skipped_name(entry)}: {reason}", file=sys.stderr)
 
 
 def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | None:
@@ -183,7 +180,7 @@ def _all_shares(ledger: _Ledger) -> ShardFinished:
         for cell, share in ledger.shards.items()
         for name, why in share.failed.items()
     }
-    failed |= {_subject(each): each["reason"] for each in ledger.skipped if each["error"]}
+    failed |= {skipped_name(each): each["reason"] for each in ledger.skipped if each["error"]}
     return ShardFinished(next(iter(shares)).shard, sum(each.utterances for each in shares), failed)
 
 

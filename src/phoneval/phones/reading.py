@@ -77,5 +77,9 @@ def split_phones(
 
 def label_phones(label: str, convention: Convention, side: Side = "reference") -> list[str]:
     """The phones of a cell or an interval, which under `--units written` is a token of its own."""
-    is_unit = convention.name == "ipa" and convention.units == "written"
-    return split_phones(f"{label} |" if is_unit else label, convention, side)
+    return split_phones(label + label_ending(convention), convention, side)
+
+
+def label_ending(convention: Convention) -> str:
+    """Under `--units written`, a boundary, without which a lone label would be split."""
+    return " |" if convention.name == "ipa" and convention.units == "written" else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from phoneval.benchmark.layout import skipped_name
 from phoneval.errors import counted, some
 from phoneval.formats.results import SavedResult
 from phoneval.report.boards import Board
@@ -36,7 +37,7 @@ def gaps(
                 "again to retry."
             )
         elif saved.kind == "benchmark" and (skipped := saved.summary["skipped"]):
-            names = (" on ".join(filter(None, (each["system"], each["task"]))) for each in skipped)
+            names = map(skipped_name, skipped)
             yield f"The benchmark {title} skipped {some(dict.fromkeys(names))}."
 
 
