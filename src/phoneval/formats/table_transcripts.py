@@ -103,14 +103,12 @@ def _transcripts(table: Table, chosen: Sequence[str], key: str | None) -> list[T
     if not table.lines:
         raise InputError(f"{table.path} has a header and no rows.")
     ids = table.cells(key) if key else [str(number + 1) for number in range(len(table.lines))]
+    columns = []
     for name in chosen:
+        columns.append(texts := table.cells(name))
         if name != key:
-            refuse_non_transcripts(
-                table.cells(name), lambda row: f"{table.path}:{table.lines[row]}"
-            )
-    sides = [
-        by_id(table.path, zip(table.lines, ids, table.cells(name), strict=True)) for name in chosen
-    ]
+            refuse_non_transcripts(texts, lambda row: f"{table.path}:{table.lines[row]}")
+    sides = [by_id(table.path, zip(table.lines, ids, each, strict=True)) for each in columns]
     # Interning stores a speaker or a language once, however many rows name it.
     others = {
         name: {each: sys.intern(cell or "") for each, cell in zip(ids, cells, strict=True)}

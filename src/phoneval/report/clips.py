@@ -103,9 +103,10 @@ def _queue(
     if changed := sum(line.id not in audio for line in listing.lines):
         count = counted(changed, "utterance")
         problems.append(f"{board.title} has changed since the run, so {count} lack audio.")
+    recordings = recordings_of(board.summary)
     for line in listing.lines:
         if line.id in audio:
-            yield _Wanted(number, recordings_of(board.summary), line.id, audio[line.id])
+            yield _Wanted(number, recordings, line.id, audio[line.id])
 
 
 def _encode(audio: Audio, budget: int) -> str | None:
