@@ -1,0 +1,79 @@
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from phoneval import InputError
+from phoneval.results import load_result, load_results, save_result
+
+
+@dataclass
+class Point:
+    rate: float
+    interval: list[float] | None = None
+
+
+@dataclass
+class Curve:
+    system: str
+    points: list[Point]
+
+
+def save_curve(out, system="one"):
+    curve = Curve(system, [Point(np.float64(0.5), (1.0, 2.0))])
+    return save_result(out, "curve", "A curve", ["asked"], curve, curve.points)
+
+
+def test_a_typed_summary_and_its_rows_come_back(tmp_path):
+    saved = save_curve(tmp_path, "caf\udce9")
+    assert saved.path == tmp_path / "results" / f"curve-a-curve-{saved.key}.json"
+    (loaded,) = load_results(tmp_path)
+    assert (loaded.kind, loaded.title, loaded.out) == ("curve", "A curve", tmp_path)
+    assert loaded.to_dict() == saved.to_dict()
+    assert loaded.typed(Curve).summary == Curve("caf\udce9", [Point(0.5, [1.0, 2.0])])
+    assert list(loaded.rows(Point)) == [Point(0.5, [1.0, 2.0])]
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"points": [{"rate": "half"}]}, r"in the field `points\[0\].rate`: expected `float`"),
+        ({"points": [{}]}, r"in the field `points\[0\]`: it lacks the field `rate`"),
+        ({"title": None}, "in the field `title`"),
+        ({"format": 2}, r"is in format 2 \(the field `format`\).*Upgrade"),
+        ({"format": None}, "no format version in the field `format`"),
+    ],
+)
+def test_a_damaged_or_newer_result_names_its_file_and_field(tmp_path, change, said):
+    saved = save_curve(tmp_path)
+    saved.path.write_text(json.dumps(saved.to_dict() | change))
+    with pytest.raises(InputError, match=f"{saved.path.name}.*{said}"):
+        load_result(saved.path).typed(Curve)
+
+
+def test_a_damaged_row_names_its_line_and_field(tmp_path):
+    saved = save_curve(tmp_path)
+    saved.beside(".jsonl").write_text('{"rate": 1}\n{"rate": null}\n')
+    with pytest.raises(InputError, match=r"\.jsonl:2 is damaged in the field `rate`"):
+        list(saved.rows(Point))
+
+
+def test_a_newer_result_is_not_replaced(tmp_path):
+    saved = save_curve(tmp_path)
+    saved.path.write_text('{"format": 2}')
+    with pytest.raises(InputError, match="Upgrade"):
+        save_curve(tmp_path)
+    assert saved.path.read_text() == '{"format": 2}'
+
+
+def test_scoring_files_does_not_import_msgspec(tmp_path):
+    (tmp_path / "words.txt").write_text("u1 kat\n")
+    program = (
+        "import sys; from phoneval.cli import cli;"
+        "cli(['score', 'words.txt', 'words.txt', '--json'], standalone_mode=False);"
+        "assert 'msgspec' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
