@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from phoneval._version import VERSION
 from phoneval.errors import InputError
-from phoneval.formats.atomic import replacing
+from phoneval.formats.writing import replacing
 
 RESULT_FORMAT = 1
 

@@ -164,7 +164,7 @@ def with_room_for(size):
 def test_a_full_disk_stops_the_run_and_loses_nothing(manifest, log, out, uninterrupted):
     command = run_command(manifest, log, out)
     _, errors = finish("-B", *command, status=1, preexec_fn=with_room_for(5000))
-    assert errors.splitlines()[-1].startswith("error: cannot write in")
+    assert errors.splitlines()[-1].startswith("error: cannot write")
     assert 5 < len(log.heard()) < CLIPS
     assert outcome(out, finish(*command)[0]) == uninterrupted
     assert len(log.heard()) == CLIPS + 1
@@ -173,7 +173,7 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(manifest, log, out, uninter
 def test_a_full_disk_leaves_no_half_array(manifest, log, out):
     command = ["-B", "-c", CACHE_STATES, manifest, log.folder, out]
     with python(*command, preexec_fn=with_room_for(300_000)) as job:
-        assert "cannot write in" in job.communicate(timeout=PATIENCE)[1]
+        assert "cannot write" in job.communicate(timeout=PATIENCE)[1]
     assert not list(out.rglob("*.part"))
     assert len(list(out.rglob("*.npy"))) == len(log.heard()) - 1
     finish(*command)

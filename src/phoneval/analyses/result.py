@@ -10,6 +10,7 @@ from typing import Any
 from phoneval.errors import NotReadyError, require, unknown_name, warn
 from phoneval.formats.results import save_result
 from phoneval.formats.tables import write_csv
+from phoneval.formats.writing import remove
 from phoneval.scoring.notebook import data_frame
 
 Record = Mapping[str, Any]
@@ -65,7 +66,7 @@ def publish(
             write_csv(path, header, (list(map(record.get, header)) for record in flat))
             files.append(path)
         else:
-            path.unlink(missing_ok=True)
+            remove(path)
     return AnalysisResult(saved.summary, flattened, files + _draw(kind, saved.summary, saved.path))
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from phoneval.benchmark.layout import CONTROLS, Grid, grids, remarks
-from phoneval.formats.atomic import write_text
 from phoneval.formats.results import SavedResult
 from phoneval.formats.tables import write_csv
+from phoneval.formats.writing import write_text
 
 CSV_HEADER = (
     "table",

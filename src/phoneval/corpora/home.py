@@ -6,9 +6,9 @@ from pathlib import Path
 
 from phoneval.corpora.catalog import UNVERIFIED, Entry
 from phoneval.errors import InputError
-from phoneval.formats.atomic import write_text
 from phoneval.formats.results import check_format
 from phoneval.formats.text import parse_json, read_text
+from phoneval.formats.writing import atomic
 
 _RECEIPT = "phoneval-fetch.json"
 _RECEIPT_FORMAT = 1
@@ -21,7 +21,8 @@ def corpus_folder(name: str) -> Path:
 
 def write_receipt(folder: Path, *, source: str, revision: str) -> None:
     receipt = {"format": _RECEIPT_FORMAT, "source": source, "revision": revision}
-    write_text(folder / _RECEIPT, json.dumps(receipt, indent=1) + "\n")
+    with atomic(folder / _RECEIPT) as temporary:
+        temporary.write_text(json.dumps(receipt, indent=1) + "\n", encoding="utf-8")
 
 
 def read_revision(folder: Path) -> str | None:

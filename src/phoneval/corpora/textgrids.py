@@ -14,6 +14,7 @@ from phoneval.formats.annotations import (
     read_tiers,
     refuse_trigraphs,
 )
+from phoneval.formats.drafts import warn_of_drafts
 from phoneval.formats.walking import folders
 from phoneval.progress import progress
 from phoneval.records import Utterance
@@ -28,6 +29,7 @@ def read(request: Request) -> Iterator[Utterance]:
     ]
     if not grids:
         raise request.mismatch("files that end in .TextGrid")
+    warn_of_drafts(grids)
     audio = _match_audio(grids, audio_files(request.path))
     with progress("Reading TextGrids", len(grids)) as advance:
         for path in grids:

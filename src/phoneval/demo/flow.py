@@ -7,6 +7,7 @@ from typing import Any
 
 from phoneval.corpora import load_corpus
 from phoneval.errors import NotReadyError, warn
+from phoneval.formats.writing import check_outputs
 from phoneval.records import Corpus, Provenance
 from phoneval.report import write_report
 from phoneval.running.result import RunResult
@@ -45,6 +46,7 @@ def load_sample() -> Corpus:
 
 def run_demo(out: str | os.PathLike[str] = "phoneval-demo") -> DemoResult:
     """Compare PocketSphinx with hama on synthetic English, and write `report.html` in `out`."""
+    check_outputs([Path(out, "report.html")])
     sample = load_sample()
     runs = {"pocketsphinx": run("pocketsphinx", sample, out=out)}
     skipped = {}

@@ -10,7 +10,7 @@ from typing import Any
 
 from phoneval._version import VERSION
 from phoneval.errors import InputError
-from phoneval.formats.atomic import replacing, write_text
+from phoneval.formats.writing import replacing, write_text
 
 RESULT_FORMAT = 1
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import cast
 
 from phoneval.errors import InputError, some
-from phoneval.formats.atomic import replacing
 from phoneval.formats.delimited import filled_width, guard_formula, split_rows
 from phoneval.formats.text import Lines, filled_lines, parse_json
+from phoneval.formats.writing import replacing
 
 JSON_OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -85,10 +85,15 @@ def parse_table(lines: Lines) -> Table:
     return _delimited_table(lines)
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(
+    path: Path, header: Sequence[str], rows: Iterable[Sequence[object]], *, named: bool = False
+) -> None:
     """Write a CSV in which a spreadsheet runs no text as a formula. None is an empty cell."""
     # Without the byte-order mark, Excel reads IPA in the machine's legacy encoding.
-    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+    with (
+        replacing(path, named=named) as draft,
+        draft.open("w", encoding="utf-8-sig", newline="") as file,
+    ):
         # Spreadsheets guess the separator, and would split unquoted text at a semicolon.
         writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow(map(guard_formula, header))

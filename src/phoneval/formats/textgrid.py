@@ -8,11 +8,12 @@ import codecs
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from phoneval.errors import InputError
-from phoneval.formats.atomic import replacing
 from phoneval.formats.text import unreadable
 from phoneval.formats.tier import Tier
+from phoneval.formats.writing import explaining_write_errors, write_text
 from phoneval.records import Interval
 
 _SAVE_AGAIN = 'Open it in Praat and choose "Save as text file".'
@@ -114,9 +115,12 @@ def _read_tier(values: _Values) -> Tier:
 
 
 def write_textgrid(
-    path: Path, tiers: Mapping[str, Sequence[Interval]], *, duration: float = 0.0
+    path: Path, tiers: Mapping[str, Sequence[Interval]], *, duration: float = 0.0, note: str = ""
 ) -> None:
-    """Write interval tiers by name. The grid lasts `duration`, or until its last label ends."""
+    """Write interval tiers by name. The grid lasts `duration`, or until its last label ends.
+
+    `note` becomes a comment, which Praat ignores.
+    """
     from praatio.textgrid import IntervalTier, Textgrid
     from praatio.utilities.errors import PraatioException
 
@@ -125,7 +129,10 @@ def write_textgrid(
     try:
         for name, intervals in tiers.items():
             grid.addTier(IntervalTier(name, list(intervals), 0, end), reportingMode="error")
-        with replacing(path) as draft:
-            grid.save(str(draft), "long_textgrid", includeBlankSpaces=True)
+        with explaining_write_errors(path), TemporaryDirectory() as scratch:
+            grid.save(str(saved := Path(scratch, "grid")), "long_textgrid", includeBlankSpaces=True)
+            text = saved.read_text(encoding="utf-8")
     except PraatioException as error:
         raise InputError(f"cannot write {path}: {' '.join(str(error).split())}") from None
+    # Some readers count lines, so the comment joins a line that holds no value.
+    write_text(path, text.replace("item []: ", f"item []: ! {note}", 1) if note else text)

@@ -10,6 +10,7 @@ from typing import Any
 from phoneval.errors import InputError, some, unknown_name
 from phoneval.formats import kinds
 from phoneval.formats.delimited import filled_width
+from phoneval.formats.drafts import warn_of_drafts
 from phoneval.formats.kaldi_text import by_id, split_keyed_lines
 from phoneval.formats.kinds import FORMATS, RECORDING_FORMATS, TABLE_FORMATS
 from phoneval.formats.line_ids import lines_have_ids
@@ -63,6 +64,7 @@ def read_side_by_side(
     for side in sides:
         _identify(side, format)
     _refuse_unused_options(sides, id_column)
+    warn_of_drafts(sides[0].files.values() or [sides[0].path])
     read = _read_ctms([side for side in sides if side.format == "ctm"])
     for side in sides:
         if side.format == "jsonl" and holds_predictions(side.lines):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from phoneval.errors import InputError
-from phoneval.formats.atomic import replacing
 from phoneval.formats.results import check_format
+from phoneval.formats.writing import atomic
 from phoneval.probes.metrics import Array
 
 PROBE_FORMAT = 1
@@ -20,7 +20,7 @@ def save_arrays(path: Path, record: Mapping[str, Any], groups: Groups) -> None:
     arrays: dict[str, Any] = {
         f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()
     }
-    with replacing(path) as draft, draft.open("wb") as file:
+    with atomic(path) as draft, draft.open("wb") as file:
         np.savez(file, record=json.dumps({**record, "format": PROBE_FORMAT}), **arrays)
 
 

@@ -9,8 +9,8 @@ from jinja2 import UndefinedError
 
 from phoneval.errors import InputError, warn
 from phoneval.evaluation.saving import SCORE_KINDS
-from phoneval.formats.atomic import write_text
 from phoneval.formats.results import SavedResult, read_results
+from phoneval.formats.writing import SEAL, check_outputs, write_text
 from phoneval.report.boards import gather_boards
 from phoneval.report.clips import Clips, embed_clips, no_clips
 from phoneval.report.downstream import gather_probes
@@ -34,17 +34,21 @@ def write_report(
     audio: bool = False,
     audio_megabytes: float = AUDIO_MEGABYTES,
     allow_commands: bool = False,
+    to: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write `out/report.html` from the results saved in `out`, and return its path.
 
     With `audio`, the page carries recordings, up to `audio_megabytes` of them. `allow_commands`
-    lets a Kaldi folder's wav.scp run shell commands to make them.
+    lets a Kaldi folder's wav.scp run shell commands to make them. `to` names another file.
     """
     if not 0 < audio_megabytes < math.inf:
         raise InputError(f"the audio budget must be above 0 megabytes, not {audio_megabytes}")
     results = read_results(Path(out))
     if not results:
         raise InputError(_no_results(Path(out)))
+
+    path = Path(out, "report.html") if to is None else Path(to)
+    check_outputs([path], [each.path for each in results], named=to is not None)
 
     def clips_for(listings: Sequence[Listing]) -> Clips:
         if not audio:
@@ -61,8 +65,7 @@ def write_report(
     except _WRONG_SHAPE:
         _refuse_damaged(results)
         raise
-    path = Path(out, "report.html")
-    write_text(path, page)
+    write_text(path, page, named=to is not None)
     return path
 
 
@@ -77,6 +80,7 @@ def _page(results: Sequence[SavedResult], clips_for: Callable[[Sequence[Listing]
     listings = list_utterances(boards)
     clips = clips_for(listings)
     page = render_page(
+        seal=SEAL,
         boards=boards,
         tasks=tasks,
         benchmarks=benchmarks,

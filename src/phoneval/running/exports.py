@@ -6,7 +6,9 @@ from urllib.parse import quote
 
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.annotations import write_textgrid
+from phoneval.formats.drafts import DRAFT_NOTE
 from phoneval.formats.tables import write_csv
+from phoneval.formats.writing import check_outputs, remove
 from phoneval.records import Corpus
 from phoneval.running.store import Entry
 
@@ -33,18 +35,22 @@ def write_transcripts(path: Path, corpus: Corpus, entries: Mapping[str, Entry]) 
     write_csv(path, ["id", "text", *known, "outcome", "error"], rows)
 
 
+def check_textgrids(folder: Path, corpus: Corpus) -> None:
+    grids = [_grid_path(folder, each.id) for each in corpus.utterances]
+    check_outputs(grids, {Path(each.origin) for each in corpus.utterances if each.origin})
+
+
 def write_textgrids(folder: Path, entries: Mapping[str, Entry]) -> None:
     """`ID.TextGrid`, with a tier `phones`, for each prediction that has times."""
     unwritten = []
     for name, entry in entries.items():
-        times = entry.prediction.times
+        path, times = _grid_path(folder, name), entry.prediction.times
         if times is None:
             unwritten += [] if entry.failed else [f"{name} (no times)"]
+            remove(path)
             continue
         try:
-            write_textgrid(
-                _grid_path(folder, name), {"phones": times}, duration=entry.audio_seconds
-            )
+            write_textgrid(path, {"phones": times}, duration=entry.audio_seconds, note=DRAFT_NOTE)
         except InputError as error:
             unwritten.append(f"{name} ({error})")
     if unwritten:

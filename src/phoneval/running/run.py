@@ -11,11 +11,12 @@ from typing import Any
 from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, some, warn
 from phoneval.evaluation.saving import save_score
+from phoneval.formats.writing import check_outputs
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance
 from phoneval.running.execution import Execution
-from phoneval.running.exports import write_textgrids, write_transcripts
+from phoneval.running.exports import check_textgrids, write_textgrids, write_transcripts
 from phoneval.running.inference import infer
 from phoneval.running.job import Job
 from phoneval.running.result import RunResult
@@ -51,14 +52,16 @@ def run(
     declared = None if recogniser.alphabet == "ipa" else recogniser.alphabet
     check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
     job = Job(recogniser)
-    entries = infer(job, corpus.utterances, Path(out), execution)
-
     title = f"{recogniser.name} on {corpus.name}"
     about = {"settings": settings_as_text(settings or {}), "identity": job.about["identity"]}
     # A name means one system, whose newer result replaces its older. Objects may share a name.
     which = about["settings"] if isinstance(system, str) else about
     identity = [recogniser.name, which, corpus_identity(corpus)]
     transcripts = Path(out, "transcripts", f"{slug(title)}-{fingerprint(identity)[:10]}.csv")
+    check_outputs([transcripts])
+    if textgrids is not None:
+        check_textgrids(Path(textgrids), corpus)
+    entries = infer(job, corpus.utterances, Path(out), execution)
     write_transcripts(transcripts, corpus, entries)
     if textgrids is not None:
         write_textgrids(Path(textgrids), entries)

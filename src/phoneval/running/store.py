@@ -17,9 +17,9 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, PhonevalError
-from phoneval.formats.atomic import replacing, write_text
+from phoneval.errors import InputError
 from phoneval.formats.results import check_format
+from phoneval.formats.writing import atomic, explaining_write_errors
 from phoneval.records import Interval, Outcome, Prediction
 
 STORE_FORMAT = 1
@@ -139,37 +139,27 @@ class Store:
 
     def append(self, entry: Entry) -> None:
         # Closed each time, since a network file system may keep unclosed writes on this machine.
-        with self._writing(), self._journal.open("ab") as journal:
+        with explaining_write_errors(self.folder), self._journal.open("ab") as journal:
             journal.write(entry.to_line())
 
     def save_states(self, key: str, states: NDArray[Any]) -> None:
-        with self._writing(), replacing(self.states_path(key)) as draft, draft.open("wb") as file:
+        with atomic(self.states_path(key)) as draft, draft.open("wb") as file:
             np.save(file, states, allow_pickle=False)
 
     @contextmanager
     def turn(self, keys: Iterable[str]) -> Iterator[None]:
         """Make a second run of the same work wait for the first. Writing needs no lock."""
         lock = FileLock(self.folder / f".{fingerprint(sorted(keys))}.lock")
-        with self._writing():
+        with explaining_write_errors(self.folder):
             if not self._about_path.exists():
                 about = {"format": STORE_FORMAT, **self._about}
-                write_text(self._about_path, json.dumps(about, indent=1) + "\n")
+                with atomic(self._about_path) as temporary:
+                    temporary.write_bytes(json.dumps(about, indent=1).encode() + b"\n")
         _acquire(lock)
         try:
             yield
         finally:
             lock.release()
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            kind = InputError if isinstance(error, NotADirectoryError) else PhonevalError
-            raise kind(
-                f"cannot write in {self.folder}: {error.strerror or error}. What was finished is "
-                "kept: put that right, and the same command resumes."
-            ) from error
 
 
 def _acquire(lock: BaseFileLock) -> None:

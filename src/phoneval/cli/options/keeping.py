@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
     from phoneval.scoring.score import Score
 
 _REPORT = "report.html"
+_UNNAMED = ".html"
+"""The value of `--report` when no name follows it."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,30 @@ class Keeping:
 
     def refuse_to_overwrite(self, *inputs: object) -> None:
         """`inputs` are the values of the command's arguments, of which some are files."""
-        # `--report REF HYP` takes REF for the report's name.
-        if self.report and self.report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"the report's name must end in .html, and {self.report} does not")
-        if self.csv and self.csv.exists():
-            # The convention holds the mapping's content, and no longer its path.
-            given = *inputs, click.get_current_context().params.get("mapping")
-            named = chain.from_iterable(
-                each if isinstance(each, tuple) else [each] for each in given
-            )
-            if any(isinstance(each, Path) and each.samefile(self.csv) for each in named):
-                raise InputError(f"--csv {self.csv} would write over an input. Give another name.")
+        if not (self.csv or self.report):
+            return
+        from phoneval.formats.writing import check_outputs
+
+        # The convention holds the mapping's content, and no longer its path.
+        given = *inputs, click.get_current_context().params.get("mapping")
+        values = chain.from_iterable(each if isinstance(each, tuple) else [each] for each in given)
+        read = [each for each in values if isinstance(each, Path)]
+        if self.csv:
+            check_outputs([self.csv], read, named=True)
+        if self.report:
+            page, named = self._page()
+            # `--report REF HYP` takes REF for the report's name.
+            if page.suffix.lower() not in (".html", ".htm"):
+                raise InputError(f"the report's name must end in .html, and {page} does not")
+            if self.csv and self.csv.resolve() == page.resolve():
+                raise InputError(f"--csv and --report both name {page}. Give two names.")
+            check_outputs([page], read, named=named)
+
+    def _page(self) -> tuple[Path, bool]:
+        """Where the report goes, and whether the user named that file."""
+        if self.report in (None, Path(_UNNAMED)) or (self.out and self.report == Path(_REPORT)):
+            return Path(self.out or "", _REPORT), False
+        return Path(self.report or ""), True
 
     def write_table(self, rows: Iterable[Mapping[str, Any]]) -> None:
         from phoneval.formats.tables import write_csv
@@ -48,7 +62,8 @@ class Keeping:
         if self.csv:
             rows = iter(rows)
             first = next(rows)
-            write_csv(self.csv, list(first), (list(row.values()) for row in chain([first], rows)))
+            cells = (list(row.values()) for row in chain([first], rows))
+            write_csv(self.csv, list(first), cells, named=True)
 
     def save(
         self, scores: Mapping[str, Score], files: Sequence[Path], source: Any, **view: Any
@@ -64,10 +79,8 @@ class Keeping:
             if self.report:
                 from phoneval.report import write_report
 
-                page = write_report(out)
-                if not (self.out and self.report == Path(_REPORT)):
-                    self.report.parent.mkdir(parents=True, exist_ok=True)
-                    page = Path(shutil.move(page, self.report))
+                page, _ = self._page()
+                write_report(out, to=page)
                 click.echo(f"Report: {page}", err=True)
 
 
@@ -85,7 +98,7 @@ def keeping_options(rows: str) -> Decorator:
             "--report",
             type=FILE,
             is_flag=False,
-            flag_value=_REPORT,
+            flag_value=_UNNAMED,
             metavar="[FILE.html]",
             help=f"Write a page to read and share.  [default: {_REPORT}, inside any --out]",
         ),
