@@ -189,3 +189,13 @@ def test_a_failing_command_is_quoted(tmp_path):
     folder = kaldi_folder(tmp_path, {"wav.scp": "a echo no disc >&2; exit 3 |\n"})
     with pytest.raises(InputError, match="failed with status 3: no disc"):
         by_id(folder, allow_commands=True)["a"].audio.load()
+
+
+@pytest.mark.parametrize("above", ["", "dump/raw/"])
+def test_espnets_prefix_is_resolved_with_and_without_its_folders(tmp_path, above):
+    put(tmp_path, f"{above}test_timit/data/u1.wav", encoded(np.zeros(800)))
+    put(tmp_path, f"{above}test_timit/wav.scp", "u1 dump/raw/test_timit/data/u1.wav\n")
+    put(tmp_path, f"{above}test_timit/text.good", "u1 kæt\n")
+    folder = tmp_path / above
+    for data in (folder / "test_timit", f"prism-timit:{folder}", f"prism-timit:{tmp_path}"):
+        assert len(load_corpus(data).utterances[0].audio.load()) == 800

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from phoneval.corpora.phones_or_words import looks_like
@@ -17,6 +17,8 @@ from phoneval.records import Audio, Utterance
 
 _DEFAULT_FILES = {"reference": "text.good", "speaker": "utt2spk", "language": "utt2lang"}
 _NOT_LABELS = {"utt2spk", "utt2lang", "utt2dur", "utt2num_frames", "utt2uniq", "spk2utt"}
+_DUMP_PREFIX = "dump/raw/"
+"""ESPnet's paths start with it. A copy of the folders below it may have lost those two levels."""
 _LANGUAGE_TAG = re.compile(r"<([^<>\s]+)><")
 
 
@@ -133,13 +135,13 @@ def _read_clips(folder: Path, allow_commands: bool) -> dict[str, tuple[Audio, st
     """Each utterance's audio, and the line that gives it."""
     scp, segments = folder / "wav.scp", folder / "segments"
     lines = read_keyed_lines(scp)
-    base = _base_folder(folder, lines)
+    base, prefix = _where_paths_start(folder, lines)
     recordings: dict[str, EncodedAudio] = {}
     for name, (location, line) in lines.items():
         if not location:
             raise InputError(f"{scp}:{line}: {name} has no audio")
         if not location.endswith("|"):
-            recordings[name] = audio_at(base, location, f"{scp}:{line}")
+            recordings[name] = audio_at(base, location.removeprefix(prefix), f"{scp}:{line}")
         elif allow_commands:
             recordings[name] = CommandOutput(base, location.removesuffix("|").strip())
         else:
@@ -167,12 +169,17 @@ def _segment(
     return recordings[recording].span(*span), origin
 
 
-def _base_folder(folder: Path, lines: Mapping[str, KeyedLine]) -> Path:
-    """Where relative paths start. Kaldi runs in the recipe's folder, usually two levels up."""
+def _where_paths_start(folder: Path, lines: Mapping[str, KeyedLine]) -> tuple[Path, str]:
+    """The folder of relative paths, and a prefix to drop. Kaldi usually runs two levels up."""
     folder = folder.resolve()
-    candidates = [folder, *folder.parents[:3], Path.cwd()]
     sample = [line.value for line in islice(lines.values(), 20)]
     words = [word for each in sample for word in (command_words(each) if "|" in each else [each])]
-    paths = [Path(split_location(word)[0]) for word in words]
-    relative = [path for path in paths if not path.is_absolute()]
-    return max(candidates, key=lambda base: sum(os.path.isfile(base / path) for path in relative))  # noqa: PTH113
+    paths = [split_location(word)[0] for word in words]
+    relative = [path for path in paths if not Path(path).is_absolute()]
+
+    def files_found(start: tuple[Path, str]) -> int:
+        base, prefix = start
+        return sum(os.path.isfile(base / path.removeprefix(prefix)) for path in relative)  # noqa: PTH113
+
+    bases = [folder, *folder.parents[:4], Path.cwd()]
+    return max(product(bases, ["", _DUMP_PREFIX]), key=files_found)

@@ -14,7 +14,7 @@ from phoneval.records import Utterance
 def read_transcribed(request: Request) -> Iterator[Utterance]:
     """A test set with IPA references."""
     name = f"test_{request.entry.kaldi_name}"
-    for folder in (request.path / name, request.path):
+    for folder in (request.path / name, request.path / "dump/raw" / name, request.path):
         if (folder / "wav.scp").exists():
             with_reference = {"reference": "text.good", **request.columns}
             return kaldi.read_folder(replace(request, columns=with_reference), folder, "test")
