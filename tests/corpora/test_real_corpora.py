@@ -54,6 +54,21 @@ def test_speechocean(shared):
     assert (clips[0].id, clips[0].text) == ("000010011", "WE CALL IT BEAR")
 
 
+def test_speechocean_has_one_rule_for_schwa_in_both_layouts(shared, tmp_path):
+    source = shared / "data/speechocean762"
+    (tmp_path / "resource").mkdir()
+    for name in ("train", "test", "resource/scores.tsv", "resource/text-phone"):
+        (tmp_path / name).symlink_to(source / name)
+    from_json, from_tsv = (
+        {clip.id: clip for clip in load_corpus(f"speechocean762:{folder}").utterances}
+        for folder in (source, tmp_path)
+    )
+    assert all(clip.reference == from_tsv[id].reference for id, clip in from_json.items())
+    expected = {"THE": "DH AH0", "LOVE": "L AH1 V", "OTHERS": "AH1 DH", "AGO": "AH0 G OW1"}
+    for word, phones in expected.items():
+        assert phones in next(c for c in from_json.values() if word in c.text.split()).reference
+
+
 def test_fsdd(shared):
     check = check_corpus(f"fsdd:{shared / 'data/fsdd'}")
     assert {name: each["utterances"] for name, each in check.splits.items()} == {
