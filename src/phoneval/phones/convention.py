@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
-from phoneval._version import VERSION
 from phoneval.errors import InputError, unknown_name
 from phoneval.phones.features import table_name
+from phoneval.phones.signature import Signature
+from phoneval.phones.signature import short_hash as short_hash
 
 Side = Literal["reference", "hypothesis"]
 
@@ -51,6 +51,28 @@ CONVENTIONS = {
 }
 
 
+class _FrozenMapping(Mapping[str, str]):
+    """A copy of a user's dict, so that editing the dict cannot change a convention."""
+
+    def __init__(self, mapping: Mapping[str, str]) -> None:
+        self._items = dict(mapping)
+
+    def __getitem__(self, symbol: str) -> str:
+        return self._items[symbol]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._items.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._items)
+
+
 @dataclass(frozen=True)
 class Convention:
     """A named convention and its options. An option left as None takes that name's default.
@@ -67,7 +89,7 @@ class Convention:
     units: str | None = None
     ref_alphabet: str | None = None
     hyp_alphabet: str | None = None
-    mapping: Mapping[str, str] | None = field(default=None, hash=False)
+    mapping: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         if self.name not in CONVENTIONS:
@@ -82,11 +104,13 @@ class Convention:
                 f"the tokens convention converts nothing, but the reference is {self.ref_alphabet} "
                 f"and the hypothesis {self.hyp_alphabet}. Use --convention ipa or arpabet."
             )
-        if self.mapping is not None and not (
-            isinstance(self.mapping, Mapping)
-            and all(old and isinstance(new, str) for old, new in self.mapping.items())
-        ):
-            raise InputError("a mapping is a dict from each symbol to the text that replaces it")
+        if self.mapping is not None:
+            if not isinstance(self.mapping, Mapping) or not all(
+                old and isinstance(old, str) and isinstance(new, str)
+                for old, new in self.mapping.items()
+            ):
+                raise InputError("a mapping is a dict from each symbol to its replacement")
+            object.__setattr__(self, "mapping", _FrozenMapping(self.mapping))
 
     def _resolve(self, option: str) -> str | None:
         rules = CONVENTIONS[self.name]
@@ -105,7 +129,7 @@ class Convention:
     def of(cls, convention: str | Convention, **options: Any) -> Convention:
         if isinstance(convention, Convention):
             return replace(convention, **options) if options else convention
-        return cls(convention, **options)
+        return cls(convention, **options) if options else _default(convention)
 
     @property
     def adjustable(self) -> tuple[str, ...]:
@@ -118,6 +142,36 @@ class Convention:
     @property
     def has_features(self) -> bool:
         return self.alphabet is not None
+
+    @property
+    def follows_published_scorer(self) -> bool:
+        """`prism` and `tokens` copy other tools: they know no word ends, and keep their ties."""
+        return self.name in ("prism", "tokens")
+
+    @property
+    def prefers_gaps(self) -> bool:
+        """Whether ties between alignments go to insertions and deletions, as in Kaldi."""
+        return self.name == "tokens"
+
+    @property
+    def empty_interval_is_silence(self) -> bool:
+        """Praat's users leave an interval empty for silence. TIMIT's sets have labels for it."""
+        return self.name in ("ipa", "arpabet")
+
+    @property
+    def word_separator(self) -> str:
+        """What to write between two words' phones."""
+        return " " if self.follows_published_scorer else " | "
+
+    @property
+    def neighbours(self) -> list[Convention]:
+        """The other named conventions that score the same alphabet."""
+        kept: dict[str, Any] = dict.fromkeys(OPTIONS) if self.alphabet == "ipa" else {}
+        return [
+            replace(self, name=name, **kept)
+            for name, rules in CONVENTIONS.items()
+            if name != self.name and rules.alphabet == self.alphabet
+        ]
 
     def declared_alphabet(self, side: Side) -> str | None:
         return self.ref_alphabet if side == "reference" else self.hyp_alphabet
@@ -133,17 +187,23 @@ class Convention:
             hyp_alphabet=self.hyp_alphabet or hypothesis,
         )
 
+    @cached_property
+    def signature_parts(self) -> Signature:
+        options: dict[str, Any] = {name: getattr(self, name) for name in self.adjustable}
+        return Signature(
+            convention=self.name,
+            **options,
+            ref=self.alphabet_of("reference"),
+            hyp=self.alphabet_of("hypothesis"),
+            mapping=short_hash(sorted(self.mapping.items())) if self.mapping else None,
+            features=table_name() if self.has_features else "none",
+        )
+
     @property
     def signature(self) -> str:
-        parts = {"convention": self.name} | {name: getattr(self, name) for name in self.adjustable}
-        if self.has_features:
-            parts |= {"ref": self.alphabet_of("reference"), "hyp": self.alphabet_of("hypothesis")}
-        if self.mapping:
-            parts["mapping"] = short_hash(sorted(self.mapping.items()))
-        parts |= {"features": table_name() if self.has_features else "none", "phoneval": VERSION}
-        return "|".join(f"{name}:{value}" for name, value in parts.items())
+        return str(self.signature_parts)
 
 
-def short_hash(content: object) -> str:
-    """Name JSON-ready content in a signature."""
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:8]
+@cache
+def _default(name: str) -> Convention:
+    return Convention(name)

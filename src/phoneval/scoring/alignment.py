@@ -49,7 +49,7 @@ class CorpusAlignment:
         self.steps, self.offsets, self.edits = kernel.active.align(
             *self._sequences(),
             len(self.index.labels),
-            gaps_first=reader.convention.name == "tokens",
+            gaps_first=reader.convention.prefers_gaps,
         )
 
     def _encode(self, ids: Sequence[str], texts: list[str], side: Side, name: str) -> EncodedSide:

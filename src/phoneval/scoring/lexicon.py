@@ -42,7 +42,7 @@ def pronounce(texts: Paired, lexicon: Lexicon, convention: Convention) -> Paired
         raise InputError(f"the lexicon lacks {len(unknown):,} of the reference's words: {listed}")
 
     phones_of = cache(lambda variant: split_phones(variant, convention))
-    boundary = " " if convention.name in ("tokens", "prism") else " | "
+    boundary = convention.word_separator
     references = []
     for id_, words, hypothesis in zip(texts.ids, sentences, texts.hypotheses, strict=True):
         choices = [[phones_of(variant) for variant in variants[word]] for word in words]
