@@ -5,13 +5,17 @@ import shutil
 from functools import partial
 
 import pytest
+import soundfile
+from support import tiny_models
 from support.files import put
 from support.layouts import make_corpus
+from support.listening import noise
 from support.tones import write_labelled, write_manifest, write_whole_plan
 
 import phoneval
 from phoneval.formats.results import read_results
 from phoneval.probes.tasks import TASKS
+from phoneval.systems.catalogue import catalogue
 
 EAR, ORACLE = "support.tones:Ear", "support.tones:Oracle"
 PROBED = [name for name, task in TASKS.items() if task.target]
@@ -251,3 +255,30 @@ def test_a_model_that_cannot_be_had_is_skipped(tmp_path, phoneval_cli, monkeypat
     result = phoneval_cli("benchmark", plan, "--data", data, "--out", tmp_path, "--json", status=1)
     first, second = json.loads(result.stdout)["skipped"]
     assert (first["system"], first["error"], second["system"]) == ("multiipa", False, "g2p")
+
+
+@pytest.mark.parametrize(
+    ("top", "settings", "seconds", "flag"),
+    [
+        ("paper_settings = true", "threads = 2", 31, None),
+        ("", "window = 3600", 31, None),
+        ("", "", 1, None),
+        ("", "", 31, "window=30.0"),
+        ("paper_settings = true", "precision = 'int8'", 1, "precision=int8"),
+    ],
+)
+def test_only_what_differs_from_the_paper_is_marked(tmp_path, top, settings, seconds, flag):
+    soundfile.write(tmp_path / "a.wav", noise(seconds), 16_000)
+    put(tmp_path, "clips.csv", "audio,reference\na.wav,pa")
+    plan = f"""
+        {top}
+        tasks = [{{ name = "Words", data = "clips.csv" }}]
+        systems = [{{ name = "zipa-ctc", title = "Z", settings = {{ {settings} }} }}]
+    """
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tiny_models.zipa(tmp_path / "model")
+        patch.setitem(catalogue()["zipa-ctc"].settings, "model", str(folder))
+        result = phoneval.run_benchmark(put(tmp_path, "plan.toml", plan), out=tmp_path / "out")
+    cell = figures(result.to_dict())["pfer", "Z"]["Words"]
+    assert cell["flags"].get("system") == (flag and f"The system ran with {flag}.")
+    assert ("settings" in cell["marks"]) == bool(flag)

@@ -30,6 +30,19 @@ def test_the_shipped_plans_name_real_systems(name, tasks):
     assert all(find_system(each.name, each.settings).name for each in plan.systems)
 
 
+def test_the_paper_plan_alone_has_the_papers_settings():
+    systems = {
+        each.title: find_system(each.name, each.settings) for each in read_plan("paper").systems
+    }
+    cut = [name for name, system in systems.items() if system.long_audio == "truncate"]
+    assert cut == ["powsm", "whisper-small"]
+    assert {getattr(system, "window", 3600) for system in systems.values()} == {3600}
+    assert systems["powsm"].mode == systems["powsm-ctc"].mode == "trimmed"
+    assert systems["qwen3-omni"].cut_replies == "score"
+    assert systems["gemini:gemini-2.5-flash"].cut_replies == "score"
+    assert read_plan("quick", ["powsm"]).systems[-1].settings == {}
+
+
 def test_paths_start_at_the_plan_but_those_given_beside_it_do_not(tmp_path):
     text = """
         systems = [{ name = "whisper-small", settings = { mode = "trimmed" }, layer = 6 }]

@@ -58,11 +58,45 @@ class Said(NamedTuple):
     reasoning: str = ""
 
 
+class Refused(NamedTuple):
+    """An error in the form of Google's APIs."""
+
+    status: int
+    message: str
+    retry_delay: str | None = None
+
+
+# The thinking levels and budgets that each model accepts, from Google's thinking guide.
+GEMINI_MODELS = {
+    "gemini-2.5-flash": ((), range(24_577)),
+    "gemini-2.5-pro": ((), range(128, 32_769)),
+    "gemini-3-flash-preview": (("MINIMAL", "LOW", "MEDIUM", "HIGH"), ()),
+    "gemini-3.1-pro-preview": (("LOW", "MEDIUM", "HIGH"), ()),
+    "gemini-3.5-flash-lite": (("MINIMAL", "LOW", "MEDIUM", "HIGH"), ()),
+    "gemini-3.7-flash": (("LOW", "MEDIUM", "HIGH"), ()),
+    "gemini-flash-latest": (("LOW", "MEDIUM", "HIGH"), ()),
+    "gemini-4-hydrogen": (("LOW", "MEDIUM", "HIGH", "XHIGH"), ()),
+}
+
+
+def _gemini_rejection(request):
+    model = request.path.rpartition("/")[2].removesuffix(":generateContent")
+    if request.method != "POST" or model not in GEMINI_MODELS:
+        return None
+    levels, budgets = GEMINI_MODELS[model]
+    for name, value in request.body["generationConfig"].get("thinkingConfig", {}).items():
+        if name.lower().endswith("level") and value not in levels:
+            return Refused(400, f"Thinking level {value} is not supported for this model.")
+        if name.lower().endswith("budget") and not (budgets and value in (-1, *budgets)):
+            return Refused(400, f"Budget {value} is invalid.")
+    return None
+
+
 class ModelApi:
     """Speaks both Gemini's protocol and OpenAI's.
 
     Each POST gets the next step of `script`, and after that the step `usual`. A step is a Said,
-    an HTTP status, raw bytes, or a function from the request to one of those.
+    a Refused, an HTTP status, raw bytes, or a function from the request to one of those.
     """
 
     def __init__(self):
@@ -76,7 +110,12 @@ class ModelApi:
         if request.method == "POST":
             self.posts.append(request)
             step = self.script.pop(0) if self.script else self.usual
-        step = step(request) if callable(step) else step
+        step = _gemini_rejection(request) or (step(request) if callable(step) else step)
+        if isinstance(step, Refused):
+            hint = {"@type": "type.googleapis.com/google.rpc.RetryInfo"}
+            details = [{**hint, "retryDelay": step.retry_delay}] if step.retry_delay else []
+            error = {"code": step.status, "message": step.message, "details": details}
+            return step.status, {"error": error}, {}
         if isinstance(step, bytes):
             return 200, step, {}
         if isinstance(step, int):

@@ -135,16 +135,51 @@ def zipa(folder, seed=0):
     return folder
 
 
+_XEUS_NETWORK = """
+import torch
+import torchaudio
+import typeguard
+
+
+class Network(torch.nn.Module):
+    def __init__(self, token_list):
+        super().__init__()
+        self.token_list = token_list
+        self.gain = torch.nn.Parameter(torch.ones(1))
+        self.dropout = torch.nn.Dropout(0.5)
+
+    def forward(self, samples):
+        # Each 0.1 s is five frames: a phone that its peak picks, and then blanks.
+        phones = len(self.token_list) - 1
+        steps = samples.split(1600)
+        logits = torch.zeros(len(steps), 5, phones + 1)
+        logits[:, :, 0] = 2
+        for index, step in enumerate(steps):
+            if (peak := self.dropout(step.abs().max() * self.gain)) > 0:
+                logits[index, 0, 1 + int(peak) % phones] = 4
+                logits[index, 0, 1 + int(peak + 1) % phones] = 3
+        return logits.flatten(0, 1)
+"""
+
+
 def xeus(folder):
-    """A stand-in: remote code with PhoneticXeus's `transcribe`, and nothing of its network."""
+    """A stand-in: remote code in PhoneticXeus's layout, and nothing of its network."""
     import torch
     from safetensors.torch import save_file
 
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "stand_in").mkdir(parents=True, exist_ok=True)
     shutil.copy(Path(__file__).with_name("remote_code.py"), folder)
-    classes = {"AutoConfig": "remote_code.Config", "AutoModel": "remote_code.Model"}
-    (folder / "config.json").write_text(json.dumps({"model_type": "stand-in", "auto_map": classes}))
-    save_file({"gain": torch.full((1,), 1000.0)}, folder / "model.safetensors")
+    (folder / "stand_in/network.py").write_text(_XEUS_NETWORK)
+    tokens = ["<blank>", "a", "tʰ", "i", "m", "ʃ", "u", "k"]
+    (folder / "stand_in/vocab.json").write_text(json.dumps({t: i for i, t in enumerate(tokens)}))
+    config = {
+        "model_type": "stand-in",
+        "auto_map": {"AutoConfig": "remote_code.Config", "AutoModel": "remote_code.Model"},
+        "vocab_file": "stand_in/vocab.json",
+        "torch_dtype": "float32",
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file({"model.gain": torch.full((1,), 1000.0)}, folder / "model.safetensors")
     return folder
 
 

@@ -12,10 +12,10 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.listening import hear, loaded, noise
-from support.servers import Said
+from support.servers import GEMINI_MODELS, Refused, Said
 from support.toy_systems import write_corpus
 
-from phoneval import InputError, NotReadyError
+from phoneval import InputError, NotReadyError, PhonevalWarning
 from phoneval.records import SAMPLE_RATE
 from phoneval.systems import Clip, Prompt, find_system
 from phoneval.systems.language_model import TRANSCRIPTION
@@ -86,6 +86,65 @@ def test_gemini_s_settings_reach_the_server(api):
         {-1, True},
         {"MINIMAL", False},
     ]
+
+
+@pytest.mark.parametrize("thinking", ["off", "on"])
+def test_no_gemini_model_is_sent_a_setting_that_it_rejects(api, thinking):
+    for model in GEMINI_MODELS:
+        assert hear(loaded(f"gemini:{model}", thinking=thinking), CLIP.audio).text == "pa", model
+    sampled = ["temperature" in each.body["generationConfig"] for each in api.posts]
+    assert sampled == [True] * 4 + [False] * 4
+    with pytest.warns(PhonevalWarning, match="takes no temperature"):
+        find_system("gemini:gemini-3.7-flash", {"temperature": 0})
+
+
+def test_gemini_waits_as_long_as_the_server_asks(api, monkeypatch):
+    waits, system = [], loaded("gemini")
+    monkeypatch.setattr("tenacity.nap.time", type("Clock", (), {"sleep": waits.append}))
+    api.script = [Refused(429, "Quota exceeded", "20s"), 503]
+    assert hear(system, CLIP.audio).text == "pa"
+    assert 20 <= waits[0] <= 22 and 2 <= waits[1] <= 3
+    api.script = [Refused(429, "Quota exceeded", "7200.5s")]
+    with pytest.raises(NotReadyError, match="a wait of 120 minutes"):
+        system.transcribe([CLIP])
+
+
+def test_the_same_400_for_every_request_stops_the_run(name, api, phoneval_cli, tmp_path):
+    api.usual = Refused(400, "This setting is not supported.")
+    command = ("run", name, write_corpus(tmp_path / "corpus", 40), "--out", tmp_path / "out")
+    stopped = phoneval_cli(*command, "--set", "concurrency=1", status=1)
+    assert "rejects every request" in stopped.stderr and "not supported" in stopped.stderr
+    assert len(api.posts) == 4
+    api.posts.clear()
+    phoneval_cli(*command, status=1)
+    assert len(api.posts) <= 11
+
+
+def test_a_400_that_some_clips_cause_fails_only_those(name, api):
+    def reply(request):
+        return Refused(400, "Bad audio.") if len(turns(request)[1][0]) == 3200 else saying("pa")
+
+    api.usual = reply
+    heard = loaded(name, concurrency=1).transcribe([CLIP] * 5 + [Clip(noise(0.5))])
+    assert [each.outcome for each in heard] == ["failed"] * 5 + ["ok"]
+
+
+def test_cut_replies_can_be_scored_as_they_came(name, api):
+    api.script = [
+        Said('{"transcription": "/la\\u0283 lala\\u02', "cut"),
+        Said("<think>hm</think>papapa", "cut"),
+        Said("tata"),
+        Said("I cannot", "blocked"),
+    ]
+    system = loaded(name, concurrency=1, cut_replies="score")
+    assert [(each.outcome, each.text) for each in system.transcribe([CLIP] * 4)] == [
+        ("cut", "laʃ lala"),
+        ("cut", "papapa"),
+        ("unparseable", "tata"),
+        ("blocked", ""),
+    ]
+    assert system.identity() == find_system(name).identity() | {"cut_replies": "score"}
+    assert "cut_replies" not in find_system(name).identity()
 
 
 def test_an_openai_server_s_settings_reach_it(api):

@@ -59,6 +59,22 @@ def test_hidden_states_are_the_encoder_s_on_the_clip_s_own_frames(tiny, kind, pr
     assert states(system, audio, "all").shape == (3, 50, WIDTH)
 
 
+@pytest.mark.parametrize(("kind", "prompt_frames"), [("powsm", 0), ("powsm-ctc", 2)])
+def test_trimmed_states_are_the_encoder_s_with_no_padding(tiny, kind, prompt_frames):
+    import torch
+
+    system, audio = loaded(kind, model=tiny(kind), mode="trimmed"), noise(2)
+    theirs, samples = espnet(tiny(kind)), torch.tensor(audio)[None]
+    with torch.inference_mode():
+        if prompt_frames:
+            expected, _ = theirs._encode(samples, "<na>", "<unk>", "<pr>")
+        else:  # For this model `_encode` pads.
+            expected, _ = theirs.s2t_model.encode(samples, torch.tensor([len(audio)]))
+    np.testing.assert_allclose(states(system, audio), expected[:, prompt_frames:], atol=1e-4)
+    assert states(system, audio[:1]).shape == (1, 1, WIDTH)
+    assert "mode" not in loaded(kind, model=tiny(kind)).identity()
+
+
 @pytest.mark.parametrize("kind", ["powsm", "powsm-ctc"])
 def test_every_window_is_heard_unless_told_to_truncate(tiny, kind):
     def windows_heard(**settings):

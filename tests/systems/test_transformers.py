@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from itertools import groupby
 
 import numpy as np
@@ -205,3 +206,14 @@ def test_remote_code_runs_only_with_the_flag(tiny, tmp_path, remote_code_cache, 
     system = loaded("phonetic-xeus", model=folder, trust_remote_code=True)
     assert hear(system, np.float32([0.0015, 0.0045, 0.0075]).repeat(1600)).text == "tʰʃa"
     assert trace.exists()
+    assert "torchaudio" not in sys.modules
+
+
+def test_remote_code_with_missing_weights_is_refused(tiny, tmp_path, remote_code_cache):
+    import torch
+
+    folder = shutil.copytree(tiny("xeus"), tmp_path / "model")
+    (folder / "model.safetensors").unlink()
+    torch.save({"gain": torch.ones(1)}, folder / "pytorch_model.bin")
+    with pytest.raises(InputError, match=r"no weights for model\.gain"):
+        loaded("phonetic-xeus", model=folder, trust_remote_code=True)

@@ -14,7 +14,7 @@ from support.listening import hear, loaded, noise, states
 from support.processes import finish
 from support.toy_systems import write_corpus
 
-from phoneval import InputError, NotReadyError
+from phoneval import InputError, NotReadyError, PhonevalWarning
 from phoneval.running.inference import hidden_states
 from phoneval.systems import find_system
 from phoneval.systems.zipa import filter_bank, read_tokens
@@ -109,5 +109,20 @@ def test_any_bytes_are_tokens_or_a_clear_error(tmp_path_factory, content):
 
 def test_cuda_needs_another_onnxruntime(tiny, monkeypatch):
     monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CPUExecutionProvider"])
-    with pytest.raises(NotReadyError, match="pip install onnxruntime-gpu"):
+    with pytest.raises(NotReadyError, match="pip install 'onnxruntime-gpu"):
         find_system(f"zipa:{tiny('zipa')}").load("cuda")
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_cuda_that_is_listed_but_does_not_load_is_never_silent(tiny, monkeypatch):
+    # Asked for CUDA, this CPU build falls back as a GPU build without its libraries does.
+    preloaded, listed = [], ["CUDAExecutionProvider", "CPUExecutionProvider"]
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: listed)
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: preloaded.append(True))
+    system = find_system(f"zipa:{tiny('zipa')}")
+    with pytest.raises(NotReadyError, match=r"cannot load CUDA.*onnxruntime-gpu\[cuda,cudnn\]"):
+        system.load("cuda")
+    assert preloaded
+    with pytest.warns(PhonevalWarning, match="Using the CPU"):
+        system.load("auto")
+    assert hear(system, noise(1)).text

@@ -14,7 +14,9 @@ MARKS = {
 }
 _MARK_OF_FLAG = {
     **{mark: mark for mark in MARKS},
-    **dict.fromkeys(("system", "convention", "corpus", "made_splits", "clip_split"), "settings"),
+    **dict.fromkeys(
+        ("system", "replies", "convention", "corpus", "made_splits", "clip_split"), "settings"
+    ),
     "chance": "length",
 }
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,14 +12,14 @@ import numpy as np
 from phoneval.benchmark.cells import Cell, marks_of
 from phoneval.benchmark.plan import PlannedSystem, PlannedTask
 from phoneval.corpora import load_corpus
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, counted, some
 from phoneval.phones.alphabets import to_ipa
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes.answers import failures
 from phoneval.probes.labels import where
 from phoneval.probes.opening import catalog_entry, pose, shortfall
-from phoneval.probes.probe import probe_problem, settings_flag
+from phoneval.probes.probe import probe_problem
 from phoneval.probes.problem import Problem, prepare
 from phoneval.records import Corpus, Prediction
 from phoneval.running import inference
@@ -27,6 +28,10 @@ from phoneval.running.run import run, written_alphabet
 from phoneval.scoring import inventory
 from phoneval.scoring.intervals import resampled_sums
 from phoneval.systems import System
+from phoneval.systems.catalogue import non_paper_settings, paper_settings
+from phoneval.systems.shown import shown_settings
+
+_POWSM_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,14 @@ class Bench:
             cell = self._probe(entrant, task.problem, table, task.planned.instruction)
         else:
             cell = (self._inventory if task.is_inventory else self._pfer)(entrant, task)
-        flags = {**settings_flag(entrant.planned.settings), **cell.flags}
+        flags = {code: text for code, text in cell.flags.items() if code != "system"}
+        changed = non_paper_settings(entrant.system, entrant.planned.settings)
+        if table == "representation":
+            changed |= _defaults_not_the_papers(entrant.system, "mode")
+        elif not task.problem and _has_long_clips(task.corpus, entrant.system):
+            changed |= _defaults_not_the_papers(entrant.system, "window", "long_audio")
+        if changed:
+            flags = {"system": f"The system ran with {shown_settings(changed)}.", **flags}
         marks = marks_of(flags)
         if task.planned.task is None:  # No paper fixes the splits of a user's own task.
             marks = marks_of({code: text for code, text in flags.items() if code != "made_splits"})
@@ -166,6 +178,12 @@ class Bench:
         if result["pfer"] is None:
             raise InputError(f"there is no PFER under the convention {result['signature']}")
         flags = task.phone_flags(result["failed"])
+        cut = sum(result["outcomes"].get(outcome, 0) for outcome in ("cut", "unparseable"))
+        if cut and _defaults_not_the_papers(entrant.system, "cut_replies"):
+            flags["replies"] = (
+                f"{counted(cut, 'cut or unparseable answer')} scored as empty. The paper scored "
+                "such answers as they came."
+            )
         if self.convention != "prism":
             flags["convention"] = f"Scored under the convention {self.convention}, not prism."
         return Cell(
@@ -192,6 +210,24 @@ class Bench:
             flags=flags,
             details={**details, "languages": len(pairs), "baselines": baselines},
         )
+
+
+def _defaults_not_the_papers(system: System, *names: str) -> dict[str, object]:
+    paper = paper_settings(system.name)
+    used = {name: getattr(system, name) for name in names if name in paper}
+    return {name: value for name, value in used.items() if value != paper[name]}
+
+
+def _has_long_clips(corpus: Corpus, system: System) -> bool:
+    """Whether the system's handling of long audio decides any transcript."""
+    if not _defaults_not_the_papers(system, "window", "long_audio"):
+        return False
+    window = getattr(system, "window", _POWSM_SECONDS)
+    for each in corpus.utterances:
+        with suppress(InputError):  # An unreadable clip is reported as failed.
+            if each.audio and each.audio.seconds() > window:
+                return True
+    return False
 
 
 def _inventories(

@@ -15,6 +15,7 @@ from phoneval.probes.schedule import PUBLISHED_SCHEDULES
 from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
 from phoneval.records import Provenance
+from phoneval.systems.catalogue import paper_settings
 from phoneval.systems.shown import shown_settings
 
 KINDS = (*NEEDS, "few-shot")
@@ -25,6 +26,7 @@ _PLAN: _Types = {
     "tasks": (list,),
     "kinds": (list,),
     "convention": (str,),
+    "paper_settings": (bool,),
     "seeds": (int,),
     "limit": (int,),
     "training": (dict,),
@@ -48,7 +50,13 @@ _TASK: _Types = {
     "provenance": (str,),
     "instruction": (str,),
 }
-_TYPE_NAMES = {list: "a list", dict: "a table", str: "text in quotes", int: "a whole number"}
+_TYPE_NAMES = {
+    bool: "true or false",
+    list: "a list",
+    dict: "a table",
+    str: "text in quotes",
+    int: "a whole number",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +156,10 @@ def _system(entry: object, plan: Mapping[str, Any]) -> PlannedSystem:
     changes = [shown_settings(settings)] if settings else []
     changes += [f"layer {layer}"] * (layer != "last")
     title = table.get("title") or table["name"] + (f" ({', '.join(changes)})" if changes else "")
+    if plan.get("paper_settings"):
+        own = {key.replace("-", "_") for key in settings}
+        paper = paper_settings(table["name"])
+        settings = {**{key: paper[key] for key in paper if key not in own}, **settings}
     return PlannedSystem(name=table["name"], title=title, settings=settings, methods=methods)
 
 

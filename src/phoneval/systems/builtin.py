@@ -28,9 +28,16 @@ class BuiltIn(System):
         raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
-        keyed = [each.name for each in fields(self) if each.metadata.get("keyed", True)]
-        settings = {name: getattr(self, name) for name in keyed}
-        return {"family": self.family, **settings, **self.revisions()}
+        return {"family": self.family, **self.keyed_settings(), **self.revisions()}
+
+    def keyed_settings(self) -> dict[str, object]:
+        """The settings that enter the store's key."""
+        settings = {}
+        for each in fields(self):
+            value, keyed = getattr(self, each.name), each.metadata.get("keyed", "always")
+            if keyed == "always" or (keyed == "if changed" and value != each.default):
+                settings[each.name] = value
+        return settings
 
     def check_installed(self) -> None:
         """The part of `check` that needs no network."""

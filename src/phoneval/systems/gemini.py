@@ -1,5 +1,6 @@
 """Gemini, through Google's client."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,21 @@ from phoneval.systems.base import Prompt
 from phoneval.systems.language_model import LanguageModel
 from phoneval.systems.replies import Reply
 from phoneval.systems.settings import setting
+
+# The least and the most thinking that a model accepts. The first pattern that matches applies.
+# From Google's thinking guide: Pro models cannot stop thinking, models before 3 take no level,
+# and MINIMAL is an error except on Flash models from 3 to 3.6.
+_THINKING: dict[str, tuple[dict[str, object], dict[str, object]]] = {
+    r"gemma|gemini-(1|2\.0)": ({}, {}),
+    r"gemini-2\.5-pro": ({"thinking_budget": 128}, {"thinking_budget": -1}),
+    r"gemini-2": ({"thinking_budget": 0}, {"thinking_budget": -1}),
+    r"gemini-3(\.[1-6])?-flash": ({"thinking_level": "MINIMAL"}, {"thinking_level": "HIGH"}),
+    r"": ({"thinking_level": "LOW"}, {"thinking_level": "HIGH"}),
+}
+# Later models ignore temperature and top_p, and Google says that future ones will reject them.
+_TAKES_SAMPLING = re.compile(r"gemma|gemini-([12]|3-|3\.1-|3\.5-flash(?!-lite))")
+_RETRIED_STATUSES = (408, 429, 500, 502, 503, 504, 529)
+_LONGEST_WAIT_SECONDS = 600
 
 
 @dataclass(kw_only=True, eq=False)
@@ -23,6 +39,11 @@ class Gemini(LanguageModel):
     temperature: float = setting(1.0, least=0, most=2)
     top_p: float = setting(1.0, least=0, most=1)
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.temperature, self.top_p) != (1, 1) and not self._sampling():
+            warn(f"{self.model} takes no temperature or top_p, so they are not sent")
+
     def check_installed(self) -> None:
         require("llm", self.name, "google.genai")
         if not self.key():
@@ -31,11 +52,8 @@ class Gemini(LanguageModel):
     def connect(self, attempts: int) -> Any:
         from google.genai import Client, types
 
-        options = types.HttpOptions(
-            base_url=self.url,
-            timeout=round(1000 * self.timeout),
-            retry_options=types.HttpRetryOptions(attempts=attempts),
-        )
+        # The client's own retries ignore the delay that the server asks for, so `send` retries.
+        options = types.HttpOptions(base_url=self.url, timeout=round(1000 * self.timeout))
         return Client(api_key=self.key(), vertexai=False, http_options=options)
 
     def greet(self, client: Any) -> None:
@@ -58,8 +76,7 @@ class Gemini(LanguageModel):
             turns += [turn(clip), {"role": "model", "parts": [{"text": answer}]}]
         config = {
             "system_instruction": prompt.instruction,
-            "temperature": self.temperature,
-            "top_p": self.top_p,
+            **self._sampling(),
             "seed": self.seed,
             "max_output_tokens": self.max_tokens,
             "thinking_config": self._thinking_config(),
@@ -67,22 +84,56 @@ class Gemini(LanguageModel):
             "response_json_schema": dict(prompt.schema),
             "automatic_function_calling": {"disable": True},
         }
-        response = client.models.generate_content(
-            model=self.model, contents=[*turns, turn(audio)], config=config
+        response = self._retrying()(
+            client.models.generate_content,
+            model=self.model,
+            contents=[*turns, turn(audio)],
+            config=config,
         )
         served = response.model_version
         if served and not served.startswith(self.model.removeprefix("models/")):
             warn(f"{self.name} asked for {self.model}, but {served} answered")
         return _reply(response)
 
-    def _thinking_config(self) -> dict[str, Any]:
-        if "gemini-2" in self.model:
-            return {
-                "thinking_budget": -1 if self.thinking else 0,
-                "include_thoughts": self.thinking,
-            }
-        level = "HIGH" if self.thinking else "MINIMAL"
-        return {"thinking_level": level, "include_thoughts": self.thinking}
+    def _sampling(self) -> dict[str, float]:
+        is_taken = _TAKES_SAMPLING.search(self.model)
+        return {"temperature": self.temperature, "top_p": self.top_p} if is_taken else {}
+
+    def _thinking_config(self) -> dict[str, object] | None:
+        least, most = next(pair for name, pair in _THINKING.items() if re.search(name, self.model))
+        amount = most if self.thinking else least
+        return {**amount, "include_thoughts": self.thinking} if amount else None
+
+    def _retrying(self) -> Any:
+        import httpx2
+        import tenacity
+
+        def is_temporary(error: BaseException) -> bool:
+            if isinstance(error, httpx2.TimeoutException | httpx2.ConnectError):
+                return True
+            return getattr(error, "code", None) in _RETRIED_STATUSES
+
+        def seconds_to_wait(state: Any) -> float:
+            asked = _retry_delay(state.outcome.exception())
+            if asked > _LONGEST_WAIT_SECONDS:
+                raise NotReadyError(
+                    f"{self.name} has used up its quota: the server asks for a wait of "
+                    f"{asked / 60:,.0f} minutes. Run the same command then, and it resumes."
+                )
+            return asked + tenacity.wait_exponential_jitter(max=60)(state)
+
+        return tenacity.Retrying(
+            stop=tenacity.stop_after_attempt(self.attempts),
+            retry=tenacity.retry_if_exception(is_temporary),
+            wait=seconds_to_wait,
+            reraise=True,
+        )
+
+
+def _retry_delay(error: Exception) -> float:
+    """The seconds in the error's google.rpc.RetryInfo, or 0."""
+    found = re.search(r"'retryDelay': '(\d+(?:\.\d+)?)s'", str(getattr(error, "details", "")))
+    return float(found[1]) if found else 0.0
 
 
 def _reply(response: Any) -> Reply:

@@ -2,19 +2,23 @@
 
 import json
 import os
+import re
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
+import numpy as np
+
 from phoneval.errors import InputError, NotReadyError, PhonevalError
-from phoneval.records import Prediction, Waveform
+from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip, Prompt
 from phoneval.systems.builtin import BuiltIn, failure
-from phoneval.systems.replies import Reply, read_reply
+from phoneval.systems.replies import Reply, read_reply, split_reasoning
 from phoneval.systems.settings import setting
 from phoneval.systems.windows import LongAudio, join_texts, padded, window_setting, windows
 
@@ -35,6 +39,10 @@ TRANSCRIPTION = Prompt(
 )
 _SHORTEST_INPUT = 1600  # Servers refuse audio under 0.1 s.
 _MOST_TOKENS, _MOST_TOKENS_WHEN_THINKING = 2048, 16_384
+_REJECTIONS_BEFORE_A_TEST = 3
+_TRANSCRIPTION_SO_FAR = re.compile(
+    r'"transcription"\s*:\s*"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*)'
+)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -52,9 +60,10 @@ class LanguageModel(BuiltIn):
     seed: int = 42
     long_audio: LongAudio = "chunk"
     window: float = window_setting(80.0)
-    concurrency: int = setting(8, least=1, most=256, keyed=False)
-    timeout: float = setting(120.0, least=0.1, keyed=False)
-    attempts: int = setting(5, least=1, keyed=False)
+    cut_replies: Literal["empty", "score"] = setting("empty", keyed="if changed")
+    concurrency: int = setting(8, least=1, most=256, keyed="never")
+    timeout: float = setting(120.0, least=0.1, keyed="never")
+    attempts: int = setting(5, least=1, keyed="never")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -101,6 +110,10 @@ class LanguageModel(BuiltIn):
     def load(self, device: str) -> None:
         self.check_installed()
         self._client = self.connect(self.attempts)
+        self._lock = threading.Lock()
+        self._rejections: Counter[str] = Counter()
+        self._has_answered = False
+        self._fatal: NotReadyError | None = None
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return self._concurrently(self._transcribe, clips)
@@ -128,6 +141,8 @@ class LanguageModel(BuiltIn):
     def _transcribe(self, audio: Waveform) -> Prediction:
         plan = windows(len(audio), self.window, self.long_audio)
         parts = [_unwrapped(self._ask(TRANSCRIPTION, audio[w.start : w.end])) for w in plan]
+        if self.cut_replies == "score":
+            parts = [_as_it_came(part) for part in parts]
         if len(parts) == 1:
             return parts[0]
         usage: Counter[str] = Counter()
@@ -144,16 +159,54 @@ class LanguageModel(BuiltIn):
         return replace(worst, text=text, details=details)
 
     def _ask(self, prompt: Prompt, audio: Waveform) -> Prediction:
-        with self._explaining():
-            reply = self.send(self._client, prompt, padded(audio, _SHORTEST_INPUT))
+        with self._lock:  # No new request starts while the settings are being tested.
+            if self._fatal:
+                raise self._fatal
+        try:
+            reply = self._request(prompt, audio)
+        except _RequestFailed as error:
+            if error.status == 400:
+                self._test_settings(prompt, str(error))
+            raise
         reply = replace(reply, raw=self._hidden(reply.raw), reasoning=self._hidden(reply.reasoning))
         return read_reply(reply, prompt.schema)
+
+    def _request(self, prompt: Prompt, audio: Waveform) -> Reply:
+        try:
+            with self._explaining():
+                reply = self.send(self._client, prompt, padded(audio, _SHORTEST_INPUT))
+        except NotReadyError as error:
+            self._fatal = error
+            raise
+        self._has_answered = True
+        return reply
+
+    def _test_settings(self, prompt: Prompt, rejection: str) -> None:
+        """Stop if the server rejects every request alike, even one with a second of silence.
+
+        That last request tells a bad setting from a few bad clips, such as those left to retry.
+        """
+        with self._lock:
+            self._rejections[rejection] += 1
+            if self._has_answered or self._rejections[rejection] != _REJECTIONS_BEFORE_A_TEST:
+                return
+            try:
+                self._request(prompt, np.zeros(SAMPLE_RATE, np.float32))
+            except _RequestFailed as error:
+                if str(error) == rejection:
+                    self._fatal = NotReadyError(
+                        f"the server rejects every request of {self.name} ({rejection}). "
+                        f"Check the model and its settings: phoneval systems {self.name}"
+                    )
+                    raise self._fatal from None
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         """Never chain the client's errors: a server may quote the key back."""
         try:
             yield
+        except NotReadyError as error:
+            raise error from None
         except Exception as error:
             status = self.status_of(error)
             cause = f"{type(error).__name__}: {' '.join(self._hidden(str(error)).split()):.300}"
@@ -184,9 +237,24 @@ def _unwrapped(answer: Prediction) -> Prediction:
         return replace(
             answer, text="", outcome="unparseable", error="the transcription is not text"
         )
-    if not (text := " ".join(text.translate(dict.fromkeys(b"/[]")).split())):
+    if not (text := _without_brackets(text)):
         return replace(answer, text="", outcome="empty", error="the transcription was empty")
     return replace(answer, text=text)
+
+
+def _as_it_came(reply: Prediction) -> Prediction:
+    """Give a cut or unparseable reply the text that it has, less the JSON around it."""
+    if reply.outcome not in ("cut", "unparseable"):
+        return reply
+    text, _ = split_reasoning(reply.details["raw"])
+    if begun := _TRANSCRIPTION_SO_FAR.search(text):
+        # A cut may fall between the two escapes of one character.
+        text = json.loads(f'"{begun[1]}"', strict=False).encode(errors="ignore").decode()
+    return replace(reply, text=_without_brackets(text))
+
+
+def _without_brackets(transcription: str) -> str:
+    return " ".join(transcription.translate(dict.fromkeys(b"/[]")).split())
 
 
 def _checked_url(url: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import yaml
@@ -26,6 +26,7 @@ from phoneval.systems.windows import Frames, join_overlapping, kept, padded, win
 
 _FRAME = 640
 _TASK = "<pr>"
+_SHORTEST_INPUT = 3200  # The subsampling needs several frames.
 
 
 @dataclass(kw_only=True, eq=False)
@@ -38,6 +39,7 @@ class Powsm(TorchSystem):
     language: str = "unk"
     beam_size: int = setting(5, least=1)
     ctc_weight: float = setting(0.3, least=0, most=1)
+    mode: Literal["padded", "trimmed"] = setting("padded", keyed="if changed")
 
     def layout(self) -> Layout:
         # Beside `exp`, the Hub's copy has a folder with a second model that is not the paper's.
@@ -91,7 +93,9 @@ class Powsm(TorchSystem):
             [audio] = audios
             first = len(self._prompt)
             own = slice(first, first + max(1, math.ceil(len(audio) / _FRAME)))
-            chosen = chosen_layers(self._layers(audio), layer)
+            is_padded = self.mode == "padded"
+            samples = self._filled(audio) if is_padded else padded(audio, _SHORTEST_INPUT)
+            chosen = chosen_layers(self._layers(samples), layer)
             return [np.stack([each[own].cpu().numpy() for each in chosen], axis=1)]
 
         states = self.frames(clips, encode, self._seconds, _FRAME)
@@ -113,7 +117,7 @@ class Powsm(TorchSystem):
         path: list[int] = []
         with self.inference():
             for window in windows(len(clip.audio), self._seconds, self.long_audio):
-                states = self._layers(clip.audio[window.start : window.end])[-1]
+                states = self._layers(self._filled(clip.audio[window.start : window.end]))[-1]
                 best = self._model.ctc.argmax(states[None])[0].cpu().numpy()
                 prompt, sound = np.split(best, [len(self._prompt)])
                 # espnet decodes the prompt's frames too. They precede the clip, so count once.
@@ -125,7 +129,7 @@ class Powsm(TorchSystem):
         """The input of each encoder layer and the encoder's output, each as (frames, width)."""
         import torch
 
-        inputs = {"speech": self._filled(audio)}
+        inputs = {"speech": audio}
         if self._prompt:
             inputs |= {"text_prev": np.array([self._model.na]), "prefix": np.array(self._prompt)}
         batch = {}

@@ -26,7 +26,7 @@ class Pretrained(BuiltIn):
     model: str
     revision: str | None = None
     long_audio: LongAudio = "chunk"
-    threads: int = setting(1, least=1, keyed=False)
+    threads: int = setting(1, least=1, keyed="never")
 
     def __post_init__(self) -> None:
         super().__post_init__()

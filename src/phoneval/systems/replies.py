@@ -23,9 +23,7 @@ class Reply:
 
 def read_reply(reply: Reply, schema: Mapping[str, Any]) -> Prediction:
     """The reply's JSON object as text or, with no text, the way in which the reply fell short."""
-    thoughts, _, answer = reply.raw.rpartition("</think>")
-    answer, _, unfinished = answer.partition("<think>")
-    thoughts = (thoughts + unfinished).replace("<think>", "").strip()
+    answer, thoughts = split_reasoning(reply.raw)
     details = {"raw": reply.raw, "usage": dict(reply.usage), "model": reply.model}
     if reasoning := reply.reasoning or thoughts:
         details["reasoning"] = reasoning
@@ -40,6 +38,13 @@ def read_reply(reply: Reply, schema: Mapping[str, Any]) -> Prediction:
     if (found := _first_object(answer, schema)) is None:
         return short("unparseable", "the reply held no JSON object of the kind asked for")
     return Prediction(found, details=details)
+
+
+def split_reasoning(raw: str) -> tuple[str, str]:
+    """A reply's answer, and what it holds between `<think>` tags."""
+    thoughts, _, answer = raw.rpartition("</think>")
+    answer, _, unfinished = answer.partition("<think>")
+    return answer, (thoughts + unfinished).replace("<think>", "").strip()
 
 
 def _first_object(text: str, schema: Mapping[str, Any]) -> str | None:

@@ -20,9 +20,17 @@ _WANTED = {bool: "on or off", int: "a whole number", float: "a number", str: "so
 
 
 def setting(
-    default: T, *, least: float = -math.inf, most: float = math.inf, keyed: bool = True
+    default: T,
+    *,
+    least: float = -math.inf,
+    most: float = math.inf,
+    keyed: Literal["always", "if changed", "never"] = "always",
 ) -> T:
-    """A field of a built-in system. One that cannot change a result is not `keyed`."""
+    """A field of a built-in system. `keyed` says when it enters the store's key.
+
+    Use `never` if it cannot change a result, and `if changed` for a setting that is added to a
+    released system, so that the output which users have stored is still found.
+    """
     return field(default=default, metadata={"range": (least, most), "keyed": keyed})
 
 

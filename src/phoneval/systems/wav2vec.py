@@ -38,7 +38,7 @@ class Wav2Vec(TorchSystem):
     """Whether its tokens are parts of words, even those of several letters."""
 
     window: float = window_setting(30.0)
-    alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = setting("ipa", keyed=False)
+    alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = setting("ipa", keyed="never")
 
     @cached_property
     def gives(self) -> frozenset[str]:  # type: ignore[override]

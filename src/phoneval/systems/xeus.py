@@ -1,16 +1,21 @@
 """PhoneticXeus, whose architecture is Python code that comes with its weights."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from pathlib import Path
+from typing import Any
 
-from phoneval.errors import NotReadyError
+from phoneval.errors import InputError, NotReadyError, some
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import Layout
 from phoneval.systems.settings import setting
-from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem, load_transformer
+from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem
 from phoneval.systems.windows import join_texts, padded, window_setting, windows
 
 _SHORTEST_INPUT = 1600
@@ -19,9 +24,10 @@ _SHORTEST_INPUT = 1600
 @dataclass(kw_only=True, eq=False)
 class PhoneticXeus(TorchSystem):
     family = "phonetic-xeus"
+    modules = (*TorchSystem.modules, "typeguard")
 
     window: float = window_setting(30.0)
-    trust_remote_code: bool = setting(False, keyed=False)
+    trust_remote_code: bool = setting(False, keyed="never")
 
     def layout(self) -> Layout:
         code_and_tables = ("*.py", "*.json", "*.yaml", "*.txt")
@@ -36,10 +42,16 @@ class PhoneticXeus(TorchSystem):
             )
 
     def load_folder(self, folder: Path, device: str) -> None:
-        from transformers import AutoModel
+        import torch
+        from transformers import AutoConfig, AutoModel
 
-        model = load_transformer(AutoModel, folder, trust_remote_code=self.trust_remote_code)
-        self._model = model.to(self.place(device))
+        # Its class never calls post_init, without which from_pretrained fails in transformers 5.
+        config = AutoConfig.from_pretrained(str(folder), trust_remote_code=True)
+        with _empty_torchaudio():
+            model = AutoModel.from_config(config, trust_remote_code=True, dtype=torch.float32)
+        if missing := model.load_state_dict(_read_weights(folder), strict=False).missing_keys:
+            raise InputError(f"the model in {folder} has no weights for {some(missing, 3)}")
+        self._model = model.eval().to(self.place(device))
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
@@ -56,3 +68,27 @@ class PhoneticXeus(TorchSystem):
         with self.inference():
             heard = self._model.transcribe(samples, sampling_rate=SAMPLE_RATE)
         return str(heard[0]["processed_transcript"])
+
+
+def _read_weights(folder: Path) -> dict[str, Any]:
+    from transformers.modeling_utils import load_state_dict
+
+    files = next(filter(None, (sorted(folder.glob(pattern)) for pattern in WEIGHTS)))
+    return {name: value for file in files for name, value in load_state_dict(str(file)).items()}
+
+
+@contextmanager
+def _empty_torchaudio() -> Iterator[None]:
+    """The model's code imports torchaudio for forced alignment alone, which we never call.
+
+    The real package imports only beside the build of torch that it was made for.
+    """
+    import transformers.modeling_utils  # noqa: F401 (It must not see the empty module.)
+
+    empty = module_from_spec(ModuleSpec("torchaudio", None, is_package=True))
+    is_ours = sys.modules.setdefault("torchaudio", empty) is empty
+    try:
+        yield
+    finally:
+        if is_ours:
+            del sys.modules["torchaudio"]

@@ -1,9 +1,11 @@
 """ZIPA, from its makers' ONNX files. It needs no torch."""
 
 import re
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError
+from phoneval.errors import InputError, NotReadyError, warn
 from phoneval.formats.text import read_text
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
@@ -25,6 +27,7 @@ _GRAPHS = {"fp32": "model.onnx", "fp16": "model.fp16.onnx", "int8": "model.int8.
 _SHORTEST_INPUT = 1440  # Nine filter-bank frames give one output frame.
 _BLANK = 0
 _CUDA, _CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_INSTALL_CUDA = "pip uninstall -y onnxruntime && pip install 'onnxruntime-gpu[cuda,cudnn]'"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -44,7 +47,7 @@ class Zipa(Pretrained):
         tokens = read_tokens(folder / "tokens.txt")
         self._vocabulary = Vocabulary(tokens, _BLANK)
         self._graph = folder / _GRAPHS[self.precision]
-        self._providers = _providers(device)
+        self._device, self._providers = device, _providers(device)
         self._session = self._open(self._graph)
         self._states_name: str | None = None
         scores = self._output("log_probs", np.zeros(0, np.float32))
@@ -85,7 +88,20 @@ class Zipa(Pretrained):
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = self.threads
         options.log_severity_level = 4  # Errors still arrive, as exceptions.
-        return onnxruntime.InferenceSession(str(graph), options, providers=self._providers)
+        with redirect_stdout(sys.stderr):  # It prints why a provider failed.
+            session = onnxruntime.InferenceSession(str(graph), options, providers=self._providers)
+        # onnxruntime moves to the CPU by itself, both now and after an error in a later call.
+        session.disable_fallback()
+        if self._providers != [_CPU] and _CUDA not in session.get_providers():
+            fault = (
+                f"onnxruntime cannot load CUDA for {self.name}. Check the GPU and its driver, and "
+                f"run: {_INSTALL_CUDA}"
+            )
+            if self._device != "auto":
+                raise NotReadyError(fault)
+            warn(f"Using the CPU, because {fault}")
+            self._providers = [_CPU]
+        return session
 
     def _expose_states(self) -> str:
         """Reopen the graph with one more output. Only now, as it holds the weights twice."""
@@ -150,10 +166,10 @@ def _providers(device: str) -> list[Any]:
 
     kind, _, index = device.partition(":")
     if kind in ("auto", "cuda") and _CUDA in onnxruntime.get_available_providers():
+        if hasattr(onnxruntime, "preload_dlls"):  # From 1.21. It finds the CUDA that pip installed.
+            with redirect_stdout(sys.stderr):
+                onnxruntime.preload_dlls()
         return [(_CUDA, {"device_id": int(index or 0), "use_tf32": 0}), _CPU]
     if kind == "cuda":
-        raise NotReadyError(
-            "this onnxruntime has no CUDA. Run: "
-            "pip uninstall -y onnxruntime && pip install onnxruntime-gpu"
-        )
+        raise NotReadyError(f"this onnxruntime has no CUDA. Run: {_INSTALL_CUDA}")
     return [_CPU]
