@@ -102,6 +102,8 @@ class Corpus:
     credit: str = ""
     source: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready arguments with which `load_corpus` opens it again, from any folder."""
+    blank_references: str | None = None
+    """`score` or `skip`, if the user has said what an empty reference is."""
 
 
 Outcome: TypeAlias = Literal["ok", "failed", "blocked", "empty", "cut", "unparseable"]

@@ -12,6 +12,7 @@ import phoneval
 from phoneval import InputError, PhonevalWarning
 from phoneval.analyses.departures import marks_of
 from phoneval.analyses.faithfulness import find_groups
+from phoneval.columns import Columns
 from phoneval.scoring.detection import detect_mispronunciations
 
 RATES = ("departures", "as_dictionary", "overcorrection", "accuracy", "faithfulness", "as_heard")
@@ -110,7 +111,7 @@ def test_ages_fall_into_bands_and_numbered_speakers_or_languages_do_not():
     ids = [str(number) for number in range(1, 14)]
     numbers = dict(zip(ids[:12], range(5, 17), strict=True))
     groups = find_groups(
-        ids, dict.fromkeys(("Age", "speaker", "L1"), numbers), ["age", "speaker", "l1"]
+        Columns.of(dict.fromkeys(("Age", "speaker", "L1"), numbers), ids), ["age", "speaker", "l1"]
     )
     sizes = {name: len(members) for name, members in groups["Age"].items()}
     assert sizes == {"5 to 7": 3, "8 to 10": 3, "11 to 13": 3, "14 to 16": 3, "(none)": 1}

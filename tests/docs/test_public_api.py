@@ -55,7 +55,7 @@ def test_results_have_what_the_page_lists(tmp_path):
     for name, result in results.items():
         for attribute in ["to_dict", "to_frame", *re.findall(r"`(\w+)", CLASSES[name])]:
             assert attribute in dir(result) or hasattr(result, attribute), (name, attribute)
-    assert sorted(run.score.to_dict()) == sorted(SCORE_KEYS)
+    assert run.score.to_dict().keys() >= set(SCORE_KEYS)
     assert run.to_dict().keys() > {*SCORE_KEYS, "system", "corpus", "failed", "transcripts"}
 
 

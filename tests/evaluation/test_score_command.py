@@ -234,3 +234,14 @@ def test_slips_in_the_speakers_get_a_warning(phoneval_cli, tmp_path):
     warned = phoneval_cli("score", table, "--ref-column", "ref", "--hyp-column", "hyp").stderr
     assert "the speaker is empty for 1 of 3 utterances" in warned
     assert "'Ana' and 'ana'" in warned
+
+
+@pytest.mark.parametrize(("duration", "has_timing"), [(0.02, False), (0.3, True)])
+def test_a_ctm_of_emission_times_is_not_taken_for_boundaries(
+    scored, tmp_path, duration, has_timing
+):
+    reference = put(tmp_path, "r.ctm", "u 1 0.0 0.2 p\nu 1 0.2 0.4 ə\nu 1 0.6 0.3 t\n")
+    lines = (f"u 1 {0.3 * n} {duration} {phone}\n" for n, phone in enumerate("pət"))
+    found = scored(reference, put(tmp_path, "h.ctm", "".join(lines)))
+    assert (found["per"], bool(found["timing"])) == (0, has_timing)
+    assert "emission times" in found["warnings"][0]

@@ -74,3 +74,9 @@ def test_l2arctic(shared, phoneval_cli):
 def test_the_limit_names_the_side_that_passes_it():
     with pytest.raises(InputError, match="canonical text of 1 has 100,002 phones"):
         detect_mispronunciations("pa" * 50_001, "pa", "pa")
+
+
+def test_missing_predictions_get_a_warning():
+    said = {"u1": "kæt", "u2": "pɪɡ"}
+    with pytest.warns(UserWarning, match="no hypothesis for 1 of 2"):
+        assert detect_mispronunciations(said, said, {"u1": "kæt"}).false_rejects == 3

@@ -12,15 +12,16 @@ import numpy as np
 
 from phoneval.analyses.phrases import telling_phrases
 from phoneval.analyses.probe_results import Source, as_places, open_results, out_of, rows_of
-from phoneval.analyses.proportions import resampling_units, shares
+from phoneval.analyses.proportions import shares
 from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
 from phoneval.analyses.spread import label_spread, place_spread
+from phoneval.columns import Columns
 from phoneval.errors import InputError, warn
 from phoneval.evaluation.sources import numbered
 from phoneval.probes.metrics import kilometres, place_ranks
 from phoneval.probes.result import ProbeResult
 from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import middle_95, resampled_sums
+from phoneval.scoring.intervals import Resampler, middle_95
 from phoneval.systems.shown import shown_settings
 
 _CHANGES = 10
@@ -145,8 +146,8 @@ def _comparisons(runs: Sequence[_Run], radius_km: float) -> Iterator[Record]:
 def _compare(first: _Run, second: _Run, ids: Sequence[str], radius_km: float) -> Record:
     right = [(first.is_right[id_], second.is_right[id_]) for id_ in ids]
     cells = Counter(right)
-    unit, units = resampling_units([first.rows[id_].get("speaker") for id_ in ids])
-    resampled = resampled_sums([(after - before, 1) for before, after in right], units)
+    units = Columns(ids, {"speaker": [first.rows[id_].get("speaker") for id_ in ids]}).units()
+    resampled = Resampler(units).sums([(after - before, 1) for before, after in right])
     before, after = ([run.rows[id_]["predictions"][0] for id_ in ids] for run in (first, second))
     changes: Counter[tuple[Any, Any]] = Counter()
     if first.target == "place":
@@ -168,7 +169,7 @@ def _compare(first: _Run, second: _Run, ids: Sequence[str], radius_km: float) ->
         "both_wrong": cells[False, False],
         "accuracy_change": percent(cells[False, True] - cells[True, False], len(ids)),
         "interval": middle_95(shares(*resampled.T)) if len(ids) > 1 else None,
-        "unit": unit,
+        "unit": units.name,
         "changes": [
             {"from": a, "to": b, "clips": n} for (a, b), n in changes.most_common(_CHANGES)
         ],

@@ -1,6 +1,5 @@
 """A system's overcorrection and accuracy: in all, by phone, by kind and by group of speakers."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,82 +10,51 @@ from numpy.typing import NDArray
 from phoneval.analyses.departures import KINDS, Slot
 from phoneval.analyses.proportions import (
     difference_interval,
-    resampling_units,
     share_interval,
     shares,
 )
-from phoneval.errors import unknown_name
+from phoneval.columns import Columns, Positions, Units, cell_number
 from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import resampled_sums
-from phoneval.scoring.tally import NO_VALUE, Columns
+from phoneval.scoring.intervals import Resampler
 
 MEASURES = ("overcorrection", "accuracy", "faithfulness", "contrast", "as_heard")
 _USUAL_GROUPS = ("l1", "language", "dialect", "gender", "sex", "age")
 _MOST_NUMBERS_UNBANDED = 8
 _NUMBERED_CATEGORIES = ("speaker", "l1", "language", "dialect")
 
-Groups = Mapping[str, Mapping[str, Sequence[int]]]
+Groups = Mapping[str, Mapping[str, Positions]]
 """For each column and each group in it, the positions of its utterances."""
 
 
-def find_groups(ids: Sequence[str], columns: Columns, by: Sequence[str]) -> Groups:
+def find_groups(columns: Columns, by: Sequence[str]) -> Groups:
     """Unless `by` names them, the usual columns that tell speakers apart."""
-    known = {name.casefold(): name for name in columns}
     groups = {}
-    for wanted in by or [name for name in _USUAL_GROUPS if name in known]:
-        if (column := known.get(wanted.casefold())) is None:
-            raise unknown_name("column", wanted, columns or ["(the utterances have none)"])
-        written = [columns[column].get(id_) for id_ in ids]
-        members = _members(
-            [NO_VALUE if each in (None, "") else str(each) for each in written], column
-        )
-        if by or len(members) > 1:
-            groups[column] = members
+    for wanted in by or filter(columns.find, _USUAL_GROUPS):
+        is_banded = columns.find(wanted) and _has_many_numbers(columns, wanted)
+        grouping = columns.groups(f"{wanted}:4" if is_banded else wanted)
+        if by or len(grouping.members) > 1:
+            groups[columns.name(wanted) if is_banded else grouping.name] = grouping.members
     return groups
 
 
-def _members(values: Sequence[str], column: str) -> dict[str, list[int]]:
-    numbers = {value: _number(value) for value in set(values) - {NO_VALUE}}
-    names = {value: value for value in sorted({*values})}
-    is_numeric = all(map(math.isfinite, numbers.values()))
-    if (
-        is_numeric
-        and column.casefold() not in _NUMBERED_CATEGORIES
-        and len(numbers) > _MOST_NUMBERS_UNBANDED
-    ):
-        names = _quartile_bands(numbers, values) | {NO_VALUE: NO_VALUE}
-    members: dict[str, list[int]] = {name: [] for name in names.values()}
-    for position, value in enumerate(values):
-        members[names[value]].append(position)
-    return {name: positions for name, positions in members.items() if positions}
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
-
-
-def _quartile_bands(numbers: Mapping[str, float], values: Sequence[str]) -> dict[str, str]:
-    edges = np.quantile([numbers[each] for each in values if each in numbers], [0.25, 0.5, 0.75])
-    bands = defaultdict(list)
-    for value in sorted(numbers, key=numbers.__getitem__):
-        bands[np.searchsorted(edges, numbers[value])].append(value)
-    return {
-        value: f"{band[0]} to {band[-1]}" if band[1:] else value
-        for band in bands.values()
-        for value in band
-    }
+def _has_many_numbers(columns: Columns, column: str) -> bool:
+    values = set(filter(None, columns.texts(column)))
+    return (
+        columns.name(column).casefold() not in _NUMBERED_CATEGORIES
+        and len(values) > _MOST_NUMBERS_UNBANDED
+        and None not in map(cell_number, values)
+    )
 
 
 def measure(
-    slots: Sequence[Sequence[Slot]], speakers: Sequence[str | None], groups: Groups, by_ear: bool
+    slots: Sequence[Sequence[Slot]], columns: Columns, groups: Groups, by_ear: bool
 ) -> dict[str, Any]:
-    def rates(
-        counts: NDArray[np.int64], among: Sequence[int] = range(len(slots))
-    ) -> dict[str, Any]:
-        return _rates(counts[list(among)], [speakers[position] for position in among], by_ear)
+    units = columns.units()
+
+    def rates(counts: NDArray[np.int64], among: Positions | None = None) -> dict[str, Any]:
+        if among is None:
+            return _rates(counts, units, by_ear)
+        return _rates(counts[among], columns.select(among.tolist()).units(), by_ear)
 
     counts = _counts(slots, lambda _: "all")["all"]
     phones = _counts(slots, lambda slot: slot.phone)
@@ -120,12 +88,9 @@ def _counts(
     return counts
 
 
-def _rates(
-    counts: NDArray[np.int64], speakers: Sequence[str | None], by_ear: bool
-) -> dict[str, Any]:
+def _rates(counts: NDArray[np.int64], units: Units, by_ear: bool) -> dict[str, Any]:
     departures, overcorrected, as_heard, as_dictionary, accurate = counts.sum(axis=0).tolist()
-    unit, units = resampling_units(speakers)
-    sums = resampled_sums(counts, units).T
+    sums = Resampler(units).sums(counts).T
     over, heard, right = (
         shares(sums[part], sums[whole]) for part, whole in ((1, 0), (2, 0), (4, 3))
     )
@@ -148,6 +113,6 @@ def _rates(
                 right - over, (accurate, as_dictionary), (overcorrected, departures)
             ),
             "as_heard": share_interval(heard, as_heard, departures) if by_ear else None,
-            "unit": unit,
+            "unit": units.name,
         },
     }

@@ -17,6 +17,7 @@ from phoneval.analyses.phone_lists import (
     read_phone_lists,
 )
 from phoneval.analyses.result import AnalysisResult, Record, publish
+from phoneval.columns import NO_VALUE
 from phoneval.errors import InputError, some, warn
 from phoneval.evaluation.files import File
 from phoneval.phones.convention import Convention
@@ -31,7 +32,6 @@ from phoneval.scoring.inventory import (
     mean_score,
 )
 from phoneval.scoring.score import Score
-from phoneval.scoring.tally import NO_VALUE
 
 THRESHOLDS = (0.0, 0.1, 0.2, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 5.0)
 STATUSES = ("found", "missed", "spurious", "unjudged")
@@ -134,7 +134,10 @@ def analyze_inventory(
     with warnings.catch_warnings():  # A new language has no references, and needs no error rate.
         warnings.filterwarnings("ignore", "the references hold no phones")
         scored = score_predictions(
-            replace(corpus, utterances=filled), recogniser, predictions[name], rules
+            replace(corpus, utterances=filled, blank_references="score"),
+            recogniser,
+            predictions[name],
+            rules,
         )
     languages = {
         language: _Language(ids, scored, listed.get(language)) for language, ids in members.items()

@@ -22,7 +22,7 @@ from phoneval.records import Corpus
 from phoneval.running.execution import Execution
 from phoneval.running.run import open_corpus, score_predictions
 from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import resampled_sums
+from phoneval.scoring.intervals import Resampler
 from phoneval.scoring.score import Score
 
 RATES = tuple(tenths / 10 for tenths in range(10))
@@ -60,7 +60,11 @@ def analyze_masking(
     check_alphabet([each.utterance.reference or "" for each in plans], convention, "reference")
     _warn_of_other_phones(plans, convention)
 
-    masked = {rate: replace(corpus, utterances=[each.at(rate) for each in plans]) for rate in rates}
+    # A reference is blank here when all its phones are masked, and that must be scored.
+    scored_whole = replace(corpus, blank_references="score")
+    masked = {
+        rate: replace(scored_whole, utterances=[each.at(rate) for each in plans]) for rate in rates
+    }
     # All rates in one request, so that a model loads once and a shard does its share of each.
     clips = [
         replace(utterance, id=_clip_name(utterance.id, rate))
@@ -158,7 +162,7 @@ def _restoration(
 ) -> dict[str, Any]:
     counts = np.column_stack([gaps.restored(written), gaps.removed])
     restored, removed = counts.sum(axis=0).tolist()
-    resampled = shares(*resampled_sums(counts, scored.resampling_units()[1]).T)
+    resampled = shares(*Resampler(scored.columns.units()).sums(counts).T)
     return {
         "removed_phones": removed,
         "restored_phones": restored,

@@ -11,6 +11,7 @@ from phoneval.analyses.departures import Cutoffs, Slot, marks_of, slots_by_ear, 
 from phoneval.analyses.faithfulness import MEASURES, Groups, find_groups, measure
 from phoneval.analyses.hearing import AnySystem, Data, Panel
 from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
+from phoneval.columns import Columns
 from phoneval.errors import InputError, some, warn
 from phoneval.evaluation.files import File
 from phoneval.evaluation.metadata import gather_columns
@@ -52,8 +53,7 @@ def analyze_overcorrection(
     cutoffs = Cutoffs(wrong_below, right_from)
     evidence, utterances, judge = _evidence(corpus, rules, cutoffs)
     corpus = replace(corpus, utterances=utterances)
-    columns = _columns(utterances)
-    groups = find_groups([each.id for each in utterances], columns, _listed(by))
+    groups = find_groups(Columns.of_utterances(utterances), _listed(by))
 
     predictions = panel.hear(utterances, Path(out), execution)
     scores = {
@@ -75,6 +75,7 @@ def analyze_overcorrection_files(
     convention: str | Convention = "ipa",
     metadata: File | Sequence[File] = (),
     out: str | os.PathLike[str] = "runs",
+    blank_references: str | None = None,
     **layout: Any,
 ) -> AnalysisResult:
     """The same from transcripts: files or folders as `score_files` reads them, or one table."""
@@ -87,7 +88,9 @@ def analyze_overcorrection_files(
         paths, where, Path(canonical) if canonical else None
     )
     columns = gather_columns(said, list(map(Path, _listed(metadata))), where.id_column)
-    groups = find_groups(list(said.texts), columns, _listed(by))
+    if blank_references == "skip":
+        columns = columns.for_ids([id_ for id_, text in said.texts.items() if text.strip()])
+    groups = find_groups(columns, _listed(by))
     rules = Convention.of(convention, silence="drop")
     scores = {
         name: score(
@@ -95,6 +98,7 @@ def analyze_overcorrection_files(
             each.texts,
             rules.with_alphabets(said.alphabet, each.alphabet),
             columns=columns,
+            blank_references=blank_references,
         )
         for name, each in hypotheses.items()
     }
@@ -159,16 +163,6 @@ def _evidence(
     return "heard", usable, partial(slots_by_ear, canonical, annotations=annotations)
 
 
-def _columns(utterances: Sequence[Utterance]) -> dict[str, dict[str, Any]]:
-    columns: dict[str, dict[str, Any]] = {}
-    for each in utterances:
-        known = {**each.labels, "speaker": each.speaker, "language": each.language}
-        for name, value in (known | {"split": each.split}).items():
-            if isinstance(value, (str, int, float)):
-                columns.setdefault(name, {})[each.id] = value
-    return columns
-
-
 def _publish(
     out: Path,
     title: str,
@@ -179,10 +173,9 @@ def _publish(
     facts: Record,
 ) -> AnalysisResult:
     first = next(iter(scores.values()))
-    speakers = [first.columns.get("speaker", {}).get(id_) for id_ in first.ids]
     systems: list[Record] = [
         {"system": name, "per": scored.per, "signature": scored.signature}
-        | measure(judge(scored), speakers, groups, facts["evidence"] == "heard")
+        | measure(judge(scored), first.columns, groups, facts["evidence"] == "heard")
         for name, scored in scores.items()
     ]
     if not systems[0]["departures"]:

@@ -1,7 +1,6 @@
 """Intervals for shares of counted phones."""
 
 import math
-from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,10 +43,3 @@ def _wilson(part: float, whole: float) -> tuple[float, float, float]:
     centre = (part + _Z**2 / 2) / (whole + _Z**2)
     reach = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
     return 100 * (centre - reach), 100 * part / whole, 100 * (centre + reach)
-
-
-def resampling_units(speakers: Sequence[str | None]) -> tuple[str, list[Hashable] | None]:
-    """Speakers where there are several, and otherwise utterances."""
-    if len({speaker for speaker in speakers if speaker}) < 2:
-        return "utterance", None
-    return "speaker", [speaker or number for number, speaker in enumerate(speakers)]

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from phoneval.columns import spelling_key
 from phoneval.corpora.home import read_revision
 from phoneval.corpora.loading import load_corpus, locate
 from phoneval.errors import InputError
-from phoneval.formats.text import loose_spelling
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for, rewrites_for
@@ -143,7 +143,7 @@ def _shared_speakers(by_split: Mapping[str, Sequence[Utterance]]) -> dict[str, l
     spellings: dict[str, str] = {}
     for split, members in by_split.items():
         for speaker in sorted({each.speaker for each in members if each.speaker}):
-            found = splits[spellings.setdefault(loose_spelling(speaker), speaker)]
+            found = splits[spellings.setdefault(spelling_key(speaker), speaker)]
             if split not in found:
                 found.append(split)
     return {speaker: found for speaker, found in splits.items() if len(found) > 1}

@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from phoneval.columns import standard_names
 from phoneval.corpora.files import by_stem
 from phoneval.corpora.request import Request
 from phoneval.errors import InputError, require, some
 from phoneval.formats.audio_containers import ParquetCell, open_parquet
-from phoneval.formats.manifest import FIELD_ROLES, SPLIT_SPELLINGS, aliased_roles, normal_split
+from phoneval.formats.manifest import FIELD_ROLES, SPLIT_SPELLINGS, normal_split
 from phoneval.formats.walking import folders
 from phoneval.records import Utterance
 
@@ -103,7 +104,7 @@ def _choose_columns(request: Request, path: Path, found: list[str]) -> dict[str,
         raise InputError(f"{path} has two columns of one name: {some(found, 30)}")
     # In a labelled release, ids repeat, and a language may be the very answer.
     implied = ("text", "speaker", "split") if request.entry.target else FIELD_ROLES
-    evident = aliased_roles(by_name) | {name: name for name in by_name}
+    evident = standard_names(by_name) | {name: name for name in by_name}
     wanted = {role: evident[role] for role in implied if role in evident}
     wanted |= {"audio": "audio", **request.entry.columns, **request.columns}
     for role, name in wanted.items():

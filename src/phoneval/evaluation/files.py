@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import InputError
+from phoneval.errors import InputError, warn
 from phoneval.evaluation.metadata import gather_columns
 from phoneval.evaluation.saving import load_tally
 from phoneval.evaluation.sources import Layout, distinct_names, numbered, read_sources
-from phoneval.evaluation.timed_text import marked_texts, times_with_pauses
+from phoneval.evaluation.timed_text import marked_texts, timing_of
 from phoneval.formats.lexicon import read_lexicon
 from phoneval.formats.mappings import read_costs
 from phoneval.formats.results import read_result
@@ -19,12 +19,11 @@ from phoneval.formats.transcript_set import Transcripts
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
 from phoneval.scoring.compare import Comparison, compare_scores
-from phoneval.scoring.detection import detect_mispronunciations
+from phoneval.scoring.detection import count_detections
 from phoneval.scoring.inputs import Paired, pair_up
 from phoneval.scoring.intervals import RESAMPLES
 from phoneval.scoring.score import Score, score_texts
 from phoneval.scoring.tally import Tally
-from phoneval.scoring.timing import timing_scores
 
 File = str | os.PathLike[str]
 
@@ -103,6 +102,7 @@ def score_each(
     costs: File | None = None,
     canonical: File | None = None,
     inserted: str | None = None,
+    blank_references: str | None = None,
     **layout: Any,
 ) -> dict[str, Score]:
     """A score for each hypothesis, by its name."""
@@ -121,6 +121,7 @@ def score_each(
         "provenance": provenance,
         "lexicon": read_lexicon(Path(lexicon)) if lexicon else None,
         "costs": read_costs(Path(costs)) if costs else None,
+        "blank_references": blank_references,
     }
     scores = {}
     for name, hypothesis in sources.hypotheses.items():
@@ -131,16 +132,18 @@ def score_each(
             dictionary, said, heard = (
                 marked_texts(each, rules) for each in (sources.canonical, reference, hypothesis)
             )
-            detection = detect_mispronunciations(
-                dictionary, said, heard, rules, insertion_rule=inserted or "false-reject"
-            )
+            if blank_references == "skip":
+                heard = {id_: text for id_, text in heard.items() if said.get(id_, "").strip()}
+                said = {id_: text for id_, text in said.items() if text.strip()}
+            detection = count_detections(dictionary, said, heard, rules, inserted or "false-reject")
         texts = partial(_paired, reference, hypothesis, are_words=bool(lexicon))
         result = scores[name] = score_texts(texts, rules, **shared)
         result.detection = detection
-        if reference.times and hypothesis.times and not lexicon:
-            result.timing = timing_scores(
-                times_with_pauses(reference, rules), times_with_pauses(hypothesis, rules), rules
-            )
+        if not lexicon:
+            result.timing, doubts = timing_of(reference, hypothesis, rules)
+            result.warnings += doubts
+            for message in doubts:
+                warn(message)
     return scores
 
 

@@ -1,14 +1,15 @@
 """Scores as saved results, and back again as far as a comparison needs."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from phoneval.columns import Columns
 from phoneval.errors import InputError
 from phoneval.formats.results import SavedResult, save_result
+from phoneval.phones.signature import Signature
 from phoneval.records import Provenance
 from phoneval.scoring.score import Score
 from phoneval.scoring.tally import COUNT_NAMES, Tally
@@ -46,7 +47,13 @@ def save_file_scores(
     in_one_file = len(files) <= 2 and ("hyp_column" in options or "hyp_tier" in options)
     for number, (name, score) in enumerate(scores.items()):
         source = files[-1] if in_one_file else files[number - len(scores)]
-        identity = [str(files[0].resolve()), str(source.resolve()), name, where, score.signature]
+        identity = [
+            str(files[0].resolve()),
+            str(source.resolve()),
+            name,
+            where,
+            score.signature_parts.key,
+        ]
         title = name if name == corpus else f"{name} on {corpus}"
         extra = {"system": name, "corpus": corpus}
         save_score(out, score, kind="score", title=title, identity=identity, extra=extra, **view)
@@ -55,19 +62,18 @@ def save_file_scores(
 def load_tally(saved: SavedResult) -> Tally:
     if saved.kind not in SCORE_KINDS:
         raise InputError(f"{saved.path} is the result of {saved.kind}, not of run or score")
-    ids, references, counts = [], [], []
-    columns: dict[str, dict[str, Any]] = defaultdict(dict)
+    ids, references, counts, metadata = [], [], [], []
     try:
         for row in saved.rows():
             ids.append(row["id"])
             references.append(row["reference"])
             counts.append([1, *(row[name] or 0 for name in COUNT_NAMES[1:])])
-            for name, value in row["columns"].items():
-                columns[name][row["id"]] = value
+            metadata.append(row["columns"])
+        columns = Columns.of_rows(ids, metadata)
         matrix = np.array(counts, np.int64)
         is_whole = bool(ids) and len(ids) == saved.summary["utterances"]
         has_features = saved.summary["feature_cost"] is not None
-        signature = saved.summary["signature"]
+        signature = Signature.of_summary(saved.summary)
         provenance = Provenance(*map(saved.summary["provenance"].get, ("kind", "source")))
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
         is_whole = False

@@ -3,16 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from phoneval.columns import standard_names
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.audio import AudioFile, EncodedAudio, MissingAudio
 from phoneval.formats.audio_containers import ArkEntry
 from phoneval.formats.tables import Row, Table, read_table
 from phoneval.records import Utterance
-from phoneval.scoring.tally import COLUMN_ALIASES
 
 FIELD_ROLES = ("id", "audio", "reference", "canonical", "text", "language", "speaker", "split")
 _TIME_ROLES = ("start", "end", "duration")
@@ -37,7 +37,7 @@ def read_manifest(path: Path, columns: Mapping[str, str]) -> Iterator[Utterance]
     roles = _choose_roles(table, columns)
     labels = {name: name for name in table.columns if name not in roles.values()}
     labels |= {role: roles[role] for role in _PLACE_ROLES if role in roles}
-    roles = aliased_roles(labels) | roles
+    roles = standard_names(labels) | roles
     times = [roles[role] for role in _TIME_ROLES if role in roles]
     comma = any(_SURE_DECIMAL_COMMA.fullmatch(row[name]) for name in times for row in table.rows)
     reader = _RowReader(roles, labels, path.absolute().parent, comma)
@@ -48,11 +48,6 @@ def read_manifest(path: Path, columns: Mapping[str, str]) -> Iterator[Utterance]
             _warn_of_unused_times(path, {name: first[column] for name, column in labels.items()})
     for row in table.rows:
         yield reader.utterance(row, f"{path}:{row.line}")
-
-
-def aliased_roles(names: Collection[str]) -> dict[str, str]:
-    """The columns, such as `speaker_id`, that `score` also takes for the speaker or language."""
-    return {role: name for name, role in COLUMN_ALIASES.items() if name in names}
 
 
 def _choose_roles(table: Table, columns: Mapping[str, str]) -> dict[str, str]:

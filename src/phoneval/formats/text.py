@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -62,11 +61,6 @@ def filled_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
         if stripped := line.strip():
             yield number, stripped
-
-
-def loose_spelling(name: str) -> str:
-    """Equal for the ways in which one name gets typed: `Ana`, `ana` and `Ana.`."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def parse_json(text: str, path: Path, line: int = 1) -> Any:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from phoneval.columns import SPREADSHEET_ERRORS
 from phoneval.errors import InputError
 from phoneval.records import Interval
 
-_SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|(?:REF|VALUE|ERROR|NUM|NULL|SPILL|DIV/0)!)$")
 # In X-SAMPA `[`, `{` and `"` can open a transcript, so only a whole item or key counts.
 _PRINTED_DATA = re.compile(r"""[\[(]+(['"])[^'"]*\1\]?,? \[?['"]|\[?\{(['"])\w+\2: """)
 
@@ -40,7 +40,7 @@ def refuse_non_transcripts(texts: Iterable[str], place: Callable[[int], str]) ->
     for index, text in enumerate(texts):
         if not text.startswith(("#", "[", "(", "{")):
             continue
-        if _SPREADSHEET_ERROR.match(text):
+        if text in SPREADSHEET_ERRORS:
             raise InputError(
                 f"{place(index)}: {text} is a spreadsheet's error. Format the column as text and "
                 "enter the transcript again, or leave the cell empty."

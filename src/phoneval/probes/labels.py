@@ -1,26 +1,20 @@
 """From the labels that a corpus holds to the numbers that a probe learns."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from phoneval.columns import Columns, cell_number, spelling_key
 from phoneval.errors import InputError, some, unknown_name
 from phoneval.probes.metrics import Array
 from phoneval.probes.targets import TARGETS
 from phoneval.records import Utterance
 
-_FIELDS = ("language", "speaker", "text")
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
-_MISSING = {"", "NA", "<NA>", "N/A", "n/a", "NaN", "NULL", "null", *_SPREADSHEET_ERRORS}
 # These may be classes too: `na` and `nan` are languages.
 MAYBE_MISSING = {"na", "nan", "n/a", "n.a.", "?", "-", "."}
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _LATITUDE = re.compile(r"^y$|(?<![a-z])lat(itude)?(?![a-z])", re.IGNORECASE)
 _LONGITUDE = re.compile(r"^x$|(?<![a-z])(lng|long?|longitude)(?![a-z])", re.IGNORECASE)
 _LARGEST_SCORE = 1e9
@@ -31,36 +25,30 @@ def where(utterance: Utterance) -> str:
 
 
 def read_column(utterances: Sequence[Utterance], name: str) -> list[str]:
-    """Each utterance's label as text, from a column that is found whatever its case."""
-    known = list(dict.fromkeys(key for each in utterances for key in each.labels))
-    known += [key for key in _FIELDS if any(getattr(each, key) for each in utterances)]
-    alike = [key for key in known if key.casefold() == name.strip().casefold()]
-    if not alike:
+    """Each utterance's label as text. Every utterance must have one."""
+    for each in utterances:
+        if isinstance(value := each.labels.get(name), list | tuple | dict):
+            raise InputError(f"{where(each)}: a label is one name or number, not {value!r:.60}")
+    columns = Columns.of_utterances(utterances, text=True)
+    if (key := columns.find(name)) is None:
+        known = list(columns)
         raise unknown_name("label column", name, known) if known else _no_labels(name)
-    key = name if name in alike else alike[0]
-    texts = [
-        _text(each.labels.get(key, getattr(each, key) if key in _FIELDS else None), each)
-        for each in utterances
-    ]
-    missing = [each for each, text in zip(utterances, texts, strict=True) if text in _MISSING]
-    if missing:
+    texts = columns.texts(key)
+    if missing := [each for each, text in zip(utterances, texts, strict=True) if text is None]:
         raise InputError(f"{some(map(where, missing), 3)}: the label {key!r} is missing")
-    return texts
+    return list(filter(None, texts))
 
 
-def bare(name: str) -> str:
-    """What is left of a name without its case, or of a whole number without its padding."""
-    return re.sub(r"^\+?0*(\d+)([.,]0+)?$", r"\1", name.casefold())
+bare = spelling_key
 
 
 def with_plain_speakers(utterances: Sequence[Utterance]) -> list[Utterance]:
     """One spelling for each speaker, or one voice could be on both sides of a split."""
-    names = [_text(each.speaker, each) for each in utterances]
-    usual = {bare(name): name for name in sorted(set(names) - _MISSING)}
-    return [
-        replace(each, speaker=None if name in _MISSING else usual[bare(name)])
-        for each, name in zip(utterances, names, strict=True)
-    ]
+    columns = Columns(
+        [each.id for each in utterances], {"speaker": [u.speaker for u in utterances]}
+    )
+    named = zip(utterances, columns.texts("speaker"), strict=True)
+    return [replace(each, speaker=name) for each, name in named]
 
 
 def choose_target(columns: Sequence[Sequence[str]], wanted: str | None) -> tuple[str, bool]:
@@ -71,7 +59,7 @@ def choose_target(columns: Sequence[Sequence[str]], wanted: str | None) -> tuple
         raise InputError("a place takes two labels (latitude, longitude); other targets take one")
     if wanted or len(columns) == 2:
         return wanted or "place", False
-    numbers = [number for text in columns[0] if (number := _number(text)) is not None]
+    numbers = [number for text in columns[0] if (number := cell_number(text)) is not None]
     if len(numbers) <= len(columns[0]) / 2 or len(set(columns[0])) <= 2:
         return "classes", False
     # Stray words among numbers are likelier slips than classes, and reading a scale names them.
@@ -85,7 +73,7 @@ def read_classes(
 ) -> tuple[list[str], Array]:
     """The classes, in the `listed` order if there is one, and each utterance's class number."""
     names = [re.sub(r"^(-?\d+)\.0+$", r"\1", text) for text in texts]
-    classes = list(listed) or sorted(set(names), key=lambda name: (_number(name) or 0, name))
+    classes = list(listed) or sorted(set(names), key=lambda name: (cell_number(name) or 0, name))
     number_of = {name: number for number, name in enumerate(classes)}
     for utterance, name in zip(utterances, names, strict=True):
         if name not in number_of:
@@ -119,7 +107,7 @@ def read_places(
 def _numbers(
     utterances: Sequence[Utterance], texts: Sequence[str], role: str, low: float, high: float
 ) -> Array:
-    numbers = [_number(text) for text in texts]
+    numbers = [cell_number(text) for text in texts]
     for utterance, text, number in zip(utterances, texts, numbers, strict=True):
         if number is None:
             remedy = " If these labels are classes, give --target classes." * (role == "score")
@@ -129,19 +117,6 @@ def _numbers(
                 f"{where(utterance)}: the {role} {text} is outside {low:g} to {high:g}"
             )
     return np.array(numbers, dtype=np.float64)
-
-
-def _number(text: str) -> float | None:
-    plain = text.replace("−", "-")
-    return float(plain.replace(",", ".")) if _NUMBER.fullmatch(plain) else None
-
-
-def _text(value: object, utterance: Utterance) -> str:
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, list | tuple | dict):
-        raise InputError(f"{where(utterance)}: a label is one name or number, not {value!r:.60}")
-    return unicodedata.normalize("NFC", " ".join(str(value).translate(_INVISIBLE).split()))
 
 
 def _no_labels(name: str) -> InputError:

@@ -73,7 +73,7 @@ class Board:
             return []
         interval, columns = self.coarsest.summary["interval"], tallies[self.coarsest.name].columns
         for tally in tallies.values():
-            tally.columns = columns
+            tally.columns = columns.for_ids(tally.ids)
         return compare_scores(
             tallies,
             resample_by=interval["unit"],

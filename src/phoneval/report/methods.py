@@ -9,6 +9,7 @@ from typing import Any
 
 from phoneval.errors import counted
 from phoneval.formats.results import SavedResult
+from phoneval.phones.signature import Signature
 from phoneval.report.boards import Board, convention_of, part_of_corpus
 from phoneval.report.downstream import ProbeTask
 from phoneval.report.names import system_name
@@ -18,7 +19,6 @@ from phoneval.report.wording import (
     listed,
     provenance_words,
 )
-from phoneval.scoring.compare import joint_signature
 
 _TEXTS = tomllib.loads(files("phoneval.report").joinpath("methods.toml").read_text("utf-8"))
 _DEPARTURES = ("settings", "subset", "corpus", "made_splits", "clip_split", "told")
@@ -83,9 +83,9 @@ def _scores(boards: Sequence[Board]) -> Iterator[str]:
         yield _TEXTS["pfer"]
     by_signature = defaultdict(list)
     for board in boards:
-        by_signature[joint_signature(each.summary["signature"] for each in board.entries)].append(
-            board
-        )
+        by_signature[
+            str(Signature.joint(Signature.of_summary(e.summary) for e in board.entries))
+        ].append(board)
     for signature, alike in by_signature.items():
         for board in alike:
             yield from _test(board)

@@ -1,7 +1,6 @@
 """Paired differences between scores of the same utterances."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations, product
 from typing import Any
@@ -10,12 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.errors import InputError, some
-from phoneval.scoring.intervals import RESAMPLES, middle_95, resampled_sums
+from phoneval.phones.signature import Signature
+from phoneval.scoring.intervals import RESAMPLES, Resampler, middle_95
 from phoneval.scoring.notebook import data_frame
-from phoneval.scoring.tally import METRICS, Tally, rates_of
-
-# Once converted, systems that write different alphabets are scored on the same phones.
-_HYPOTHESIS_ALPHABET = re.compile(r"(?<=\|hyp:)[^|]*")
+from phoneval.scoring.tally import METRICS, Tally, rate
 
 
 @dataclass(frozen=True)
@@ -69,22 +66,22 @@ def compare_scores(
     for name, other in others:
         _refuse_unlike(first_name, first, name, other)
 
-    unit, groups = first.resampling_units(resample_by)
+    resampler = Resampler(first.columns.units(resample_by), resamples, seed)
     matrices = [each.matrix[[each.positions[id_] for id_ in first.ids]] for each in scores.values()]
-    sums = np.hsplit(resampled_sums(np.hstack(matrices), groups, resamples, seed), len(scores))
-    samples = dict(zip(scores, map(rates_of, sums), strict=True))
-    has_spread = len(set(groups or first.ids)) > 1
+    sums = np.hsplit(resampler.sums(np.hstack(matrices)), len(scores))
+    samples = dict(zip(scores, sums, strict=True))
+    has_spread = resampler.units.count > 1
 
     def difference(a: str, b: str, metric: str) -> dict[str, Any] | None:
         rates = getattr(scores[a], metric), getattr(scores[b], metric)
         if None in rates:
             return None
         with np.errstate(invalid="ignore"):
-            spread = samples[b][metric] - samples[a][metric]
+            spread = rate(metric, samples[b]) - rate(metric, samples[a])
         return {"difference": rates[1] - rates[0], **_test(spread if has_spread else spread[:0])}
 
     return Comparison(
-        signature=joint_signature(each.signature for each in scores.values()),
+        signature=str(Signature.joint(each.signature_parts for each in scores.values())),
         systems={
             name: each.totals.to_dict()
             | {"interval": each.interval(by=resample_by, resamples=resamples, seed=seed)}
@@ -94,16 +91,9 @@ def compare_scores(
             {"a": a, "b": b, **{metric: difference(a, b, metric) for metric in METRICS}}
             for a, b in combinations(scores, 2)
         ],
-        unit=unit,
+        unit=resampler.units.name,
         provenance=first.provenance.to_dict(),
     )
-
-
-def joint_signature(signatures: Iterable[str]) -> str:
-    """The signature of comparable scores, naming each alphabet that their systems write."""
-    each = list(signatures)
-    alphabets = sorted(set(_HYPOTHESIS_ALPHABET.findall("|".join(each))))
-    return _HYPOTHESIS_ALPHABET.sub("+".join(alphabets), each[0])
 
 
 def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
@@ -121,14 +111,12 @@ def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
 
 def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
     names = f"{first_name} and {name}"
-    left, right = (_HYPOTHESIS_ALPHABET.sub("", each.signature) for each in (first, other))
-    if left != right:
-        unlike = ", ".join(sorted({*left.split("|")} ^ {*right.split("|")}))
+    if unlike := ", ".join(first.signature_parts.differences(other.signature_parts)):
         raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
     if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
         raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")
     # With a lexicon, each system is scored against the variants nearest to it.
-    if "|lexicon:" not in first.signature:
+    if first.signature_parts.lexicon is None:
         for id_, reference in zip(first.ids, first.references, strict=True):
             if reference != other.references[other.positions[id_]]:
                 raise InputError(f"{names} have different references for {id_}")

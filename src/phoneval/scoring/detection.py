@@ -61,15 +61,24 @@ def detect_mispronunciations(
     insertion_rule: str = "false-reject",
 ) -> Detection:
     """The canonical and heard phones are both in the reference's alphabet."""
+    convention = Convention.of(convention)
+    heard, predicted = (list(e) if isinstance(e, Iterator) else e for e in (heard, predicted))
+    detection = count_detections(canonical, heard, predicted, convention, insertion_rule)
+    # The command scores these two sides as well, and that gives the same warnings.
+    texts = pair_up(heard, predicted)
+    aligned = CorpusAlignment(texts.ids, texts.references, texts.hypotheses, reader_for(convention))
+    for message in (*texts.warnings, *audit_warnings(aligned.sides, texts.ids)):
+        warn(message)
+    return detection
+
+
+def count_detections(
+    canonical: Texts, heard: Texts, predicted: Texts, convention: Convention, insertion_rule: str
+) -> Detection:
     if insertion_rule not in INSERTION_RULES:
         raise unknown_name("insertion rule", insertion_rule, INSERTION_RULES)
-    convention = Convention.of(convention)
-    outcomes = Counter(
-        map(
-            _outcome,
-            chain.from_iterable(three_way(canonical, heard, predicted, convention).values()),
-        )
-    )
+    positions = three_way(canonical, heard, predicted, convention).values()
+    outcomes = Counter(map(_outcome, chain.from_iterable(positions)))
     inserted = outcomes["system insertion"]
     return Detection(
         true_accepts=outcomes["true accept"],
@@ -79,7 +88,7 @@ def detect_mispronunciations(
         diagnosis_errors=outcomes["diagnosis error"],
         system_insertions=inserted,
         insertion_rule=insertion_rule,
-        signature=f"{convention.signature}|inserted:{insertion_rule}",
+        signature=str(replace(convention.signature_parts, inserted=insertion_rule)),
     )
 
 
@@ -101,7 +110,7 @@ def three_way(
     convention = Convention.of(convention)
     both_references = replace(convention, hyp_alphabet=convention.ref_alphabet)
     heard = list(heard) if isinstance(heard, Iterator) else heard
-    ids, heard_texts, predictions, _ = pair_up(heard, predicted)
+    ids, heard_texts, predictions = pair_up(heard, predicted)[:3]
     dictionary = _canonical_texts(pair_up(heard, canonical, "canonical file"), canonical)
     check_alphabet(dictionary, convention, "reference")
     check_alphabet(heard_texts, convention, "reference")

@@ -1,9 +1,11 @@
 """Pairing what a caller passed: strings, lists, or mappings by id."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, some
+
+BLANK_REFERENCES = ("score", "skip")
 
 Texts = str | Iterable[str] | Mapping[str, str]
 
@@ -42,21 +44,19 @@ def pair_up(references: Texts, hypotheses: Texts, other: str = "hypothesis") -> 
     )
 
 
-def columns_by_id(columns: Any, ids: Sequence[str]) -> dict[str, Mapping[str, Any]]:
-    """A column is a mapping by id, or a list in the order of the references."""
-    found = {}
-    for name, values in () if columns is None else columns.items():
-        if not isinstance(values, Mapping):
-            is_list = isinstance(values, Collection) and not isinstance(values, str)
-            if not is_list or len(values) != len(ids):
-                raise InputError(f"the column {name!r} needs a value for each utterance")
-            # A pandas series may be indexed by id.
-            index = list(values.keys()) if hasattr(values, "keys") else ids
-            values = dict(zip(index if set(index) == set(ids) else ids, values, strict=True))
-        elif values and not any(id_ in values for id_ in ids):
-            warn(f"the column {name!r} has none of the utterances' ids, such as {ids[0]!r}")
-        found[name] = values
-    return found
+def blank_positions(texts: Paired) -> list[int]:
+    """The utterances whose reference is empty, as it is for a clip that nobody has transcribed."""
+    if all(map(str.strip, texts.references)):
+        return []
+    return [position for position, text in enumerate(texts.references) if not text.strip()]
+
+
+def without_blank_references(texts: Paired) -> Paired:
+    kept = [position for position, text in enumerate(texts.references) if text.strip()]
+    if not kept:
+        raise InputError("every reference is blank, so --blank-references skip leaves nothing")
+    ids, references, hypotheses = ([side[position] for position in kept] for side in texts[:3])
+    return texts._replace(ids=ids, references=references, hypotheses=hypotheses)
 
 
 def _shape(texts: object) -> str:

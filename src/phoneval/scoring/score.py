@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from phoneval.errors import InputError, some, warn
-from phoneval.phones.convention import Convention, short_hash
+import numpy as np
+
+from phoneval.columns import Columns
+from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
+from phoneval.phones.signature import Signature, short_hash
 from phoneval.records import Provenance
 from phoneval.scoring import audit, notebook, pattern
 from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.costs import USER_UNIT, CostTable, user_costs
-from phoneval.scoring.counts import percent
+from phoneval.scoring.counts import Counts, percent
 from phoneval.scoring.detection import Detection
 from phoneval.scoring.explain import TextsUnder, both_ways, explain
-from phoneval.scoring.inputs import Paired, Texts, columns_by_id, pair_up
+from phoneval.scoring.inputs import (
+    BLANK_REFERENCES,
+    Paired,
+    Texts,
+    blank_positions,
+    pair_up,
+    without_blank_references,
+)
 from phoneval.scoring.lexicon import Lexicon, pronounce
-from phoneval.scoring.tally import Columns, Tally
+from phoneval.scoring.tally import Tally
 from phoneval.scoring.words import word_error_rate
 
 
@@ -31,11 +43,12 @@ class Score(Tally):
         texts: Paired,
         convention: Convention,
         *,
-        signature: str,
+        signature: Signature,
         columns: Columns,
         provenance: Provenance,
         texts_under: TextsUnder,
         costs: CostTable | None = None,
+        blank_references: str | None = None,
     ) -> None:
         self.aligned = aligned = CorpusAlignment(
             texts.ids, texts.references, texts.hypotheses, reader_for(convention)
@@ -52,6 +65,10 @@ class Score(Tally):
         self.hypotheses = texts.hypotheses
         self.convention = convention
         self.warnings = [*texts.warnings, *audit.audit_warnings(aligned.sides, self.ids)]
+        self.warnings += columns.warnings()
+        self._transcribed: Counts | None = None
+        if blank := blank_positions(texts):
+            self._report_blank_references(blank, is_chosen=blank_references is not None)
         if not self.reference_phones:
             self.warnings.append("the references hold no phones, so no rate is defined")
         self.weighted_per: float | None = None
@@ -61,6 +78,25 @@ class Score(Tally):
         self.timing: dict[str, Any] | None = None
         self.detection: Detection | None = None
         self._texts = texts_under
+
+    def _report_blank_references(self, blank: list[int], *, is_chosen: bool) -> None:
+        transcribed = self.counts_of(np.delete(np.arange(self.utterances), blank))
+        if self.per is None or transcribed.errors == self.errors:
+            return
+        self._transcribed = transcribed
+        if not is_chosen:
+            self.warnings.append(
+                f"the reference is blank for {len(blank):,} of {self.utterances:,} utterances "
+                f"({some(self.ids[position] for position in blank)}), so every phone written for "
+                f"them is an insertion. PER is {self.per:.2f} with them and {transcribed.per:.2f} "
+                "without. If they are not transcribed yet, give --blank-references skip."
+            )
+
+    def _alternatives(self) -> list[dict[str, Any]]:
+        rows = both_ways(self._texts, self.aligned)
+        if self._transcribed:
+            rows.append({"change": "--blank-references skip", **self._transcribed.to_dict()})
+        return rows
 
     def __repr__(self) -> str:
         return f"Score(per={self.per}, pfer={self.pfer}, signature={self.signature!r})"
@@ -96,16 +132,17 @@ class Score(Tally):
 
     def to_dict(self, *, by: Sequence[str] = (), **bootstrap: Any) -> dict[str, Any]:
         """The JSON of `phoneval score`. `bootstrap` takes `resamples`, `seed` and `resample_by`."""
-        named = map(self.column_named, [by] if isinstance(by, str) else by)
+        named = (self.columns.groups(each).name for each in ([by] if isinstance(by, str) else by))
         columns = dict.fromkeys([*{"language"}.intersection(self.columns), *named])
         return {
             **self.totals.to_dict(),
             "wer": self.wer,
             "weighted_per": self.weighted_per,
             "signature": self.signature,
+            "signature_parts": self.signature_parts.to_dict(),
             "provenance": self.provenance.to_dict(),
             "interval": self.interval(by=bootstrap.pop("resample_by", None), **bootstrap),
-            "alternatives": both_ways(self._texts, self.aligned),
+            "alternatives": self._alternatives(),
             "confusions": pattern.top_confusions(self.aligned),
             "runaways": pattern.runaways(self.aligned, self.ids),
             "by": {
@@ -127,7 +164,7 @@ class Score(Tally):
                 "reference": self.references[position],
                 "hypothesis": self.hypotheses[position],
                 **self._counts(self.matrix[position].tolist()).to_dict(),
-                "columns": {name: values.get(id_) for name, values in self.columns.items()},
+                "columns": self.columns.row(position),
             }
             del row["utterances"]
             yield row | {"alignment": self.aligned.pairs(position)} if alignments else row
@@ -148,16 +185,18 @@ def score(
     hypotheses: Texts,
     convention: str | Convention = "ipa",
     *,
-    columns: Columns | None = None,
+    columns: Any = None,
     provenance: str | Provenance | None = None,
     lexicon: Lexicon | None = None,
     costs: CostTable | None = None,
+    blank_references: str | None = None,
     **options: Any,
 ) -> Score:
     """Score two strings, two lists, or two mappings by id.
 
     `options` are those of Convention. With a `lexicon` the references are words. `columns` gives
     values by id or in order, such as `speaker` and `language`, for breakdowns and resampling.
+    `blank_references` is `score` or `skip`. By default they are scored, with a warning.
     """
     convention = Convention.of(convention, **options)
     texts = pair_up(references, hypotheses)
@@ -168,6 +207,7 @@ def score(
         provenance=provenance,
         lexicon=lexicon,
         costs=costs,
+        blank_references=blank_references,
     )
 
 
@@ -175,32 +215,43 @@ def score_texts(
     given: TextsUnder,
     convention: Convention,
     *,
-    columns: Columns | None,
+    columns: Any,
     provenance: str | Provenance | None,
     lexicon: Lexicon | None,
     costs: CostTable | None,
+    blank_references: str | None,
 ) -> Score:
+    if blank_references is not None and blank_references not in BLANK_REFERENCES:
+        raise unknown_name("rule for blank references", blank_references, BLANK_REFERENCES)
+
     def texts_under(rules: Convention) -> Paired:
-        return given(rules) if lexicon is None else pronounce(given(rules), lexicon, rules)
+        texts = given(rules)
+        if blank_references == "skip":
+            texts = without_blank_references(texts)
+        return texts if lexicon is None else pronounce(texts, lexicon, rules)
 
     provenance = Provenance.parse(provenance) if isinstance(provenance, str) else provenance
-    extras = ""
     if lexicon is not None:
         convention = convention.with_alphabets("arpabet", None)
         provenance = provenance or Provenance("dictionary")
-        extras += f"|lexicon:{short_hash(sorted(lexicon.items()))}"
+    signature = convention.signature_parts
+    if lexicon is not None:
+        signature = replace(signature, lexicon=short_hash(sorted(lexicon.items())))
     if costs is not None:
-        extras += f"|costs:{short_hash(sorted(map(repr, costs.items())))}"
+        signature = replace(signature, costs=short_hash(sorted(map(repr, costs.items()))))
     texts = texts_under(convention)
+    if blank_references == "skip":
+        columns = Columns.of(columns, given(convention).ids)
     check_alphabet(texts.references, convention, "reference")
     check_alphabet(texts.hypotheses, convention, "hypothesis")
     result = Score(
         texts,
         convention,
-        signature=convention.signature + extras,
-        columns=columns_by_id(columns, texts.ids),
+        signature=signature,
+        columns=Columns.of(columns, texts.ids),
         provenance=provenance or Provenance(),
         costs=costs,
+        blank_references=blank_references,
         texts_under=texts_under,
     )
     for message in result.warnings:

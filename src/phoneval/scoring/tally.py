@@ -1,6 +1,6 @@
 """Counts for each utterance, and all that follows from counts alone: totals, groups, intervals."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from statistics import fmean
@@ -9,22 +9,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, unknown_name
+from phoneval.columns import Columns
+from phoneval.phones.signature import Signature
 from phoneval.records import Provenance
 from phoneval.scoring.costs import FEATURE_UNIT
 from phoneval.scoring.counts import Counts
-from phoneval.scoring.intervals import RESAMPLES, group_sums, middle_95, resampled_sums
+from phoneval.scoring.intervals import RESAMPLES, Floats, Resampler, middle_95
 
 METRICS = ("per", "pfer")
 COUNT_NAMES = tuple(field.name for field in fields(Counts))
-NO_VALUE = "(none)"
-COLUMN_ALIASES = {
-    **dict.fromkeys(("spk", "speaker_id", "speaker id"), "speaker"),
-    **dict.fromkeys(("lang", "language_id", "language id"), "language"),
-}
-
-Columns = Mapping[str, Mapping[str, Any]]
-"""What is known of the utterances: for each column, a value by id."""
 
 
 class Tally:
@@ -34,7 +27,7 @@ class Tally:
         references: Sequence[str],
         matrix: NDArray[np.int64],
         *,
-        signature: str,
+        signature: Signature,
         has_features: bool,
         columns: Columns,
         provenance: Provenance | None = None,
@@ -43,22 +36,57 @@ class Tally:
         self.ids = ids
         self.references = references
         self.matrix = matrix
-        self.signature = signature
+        self.signature_parts = signature
         self.has_features = has_features
         self.columns = columns
         self.provenance = provenance or Provenance()
-        self.totals = totals = self._counts(matrix.sum(axis=0).tolist())
-        self.per = totals.per
-        self.pfer = totals.pfer
-        self.utterances = totals.utterances
-        self.reference_phones = totals.reference_phones
-        self.errors = totals.errors
-        self.substitutions = totals.substitutions
-        self.deletions = totals.deletions
-        self.insertions = totals.insertions
+
+    @cached_property
+    def signature(self) -> str:
+        return str(self.signature_parts)
+
+    @cached_property
+    def totals(self) -> Counts:
+        return self.counts_of(slice(None))
+
+    @cached_property
+    def per(self) -> float | None:
+        return self.totals.per
+
+    @cached_property
+    def pfer(self) -> float | None:
+        return self.totals.pfer
+
+    @cached_property
+    def utterances(self) -> int:
+        return self.totals.utterances
+
+    @cached_property
+    def reference_phones(self) -> int:
+        return self.totals.reference_phones
+
+    @cached_property
+    def errors(self) -> int:
+        return self.totals.errors
+
+    @cached_property
+    def substitutions(self) -> int:
+        return self.totals.substitutions
+
+    @cached_property
+    def deletions(self) -> int:
+        return self.totals.deletions
+
+    @cached_property
+    def insertions(self) -> int:
+        return self.totals.insertions
 
     def _counts(self, row: list[Any]) -> Counts:
         return Counts(*(row if self.has_features else [*row[:-1], None]))
+
+    def counts_of(self, positions: Any) -> Counts:
+        """The pooled counts of some of the utterances."""
+        return self._counts(self.matrix[positions].sum(axis=0).tolist())
 
     @cached_property
     def per_utterance(self) -> dict[str, Counts]:
@@ -68,67 +96,43 @@ class Tally:
     def positions(self) -> dict[str, int]:
         return {id_: position for position, id_ in enumerate(self.ids)}
 
-    def column_named(self, written: str) -> str:
-        """The column that a user means, whatever its case or usual short form."""
-        lowered = " ".join(written.lower().split())
-        for name in (written, lowered, COLUMN_ALIASES.get(lowered, lowered)):
-            if name in self.columns:
-                return name
-        if not self.columns:
-            raise InputError(
-                f"there is no column {written!r}, since only transcripts were given. Add "
-                "--metadata FILE, or `columns` in Python."
-            )
-        raise unknown_name("column", written, self.columns)
-
-    def _values(self, column: str) -> list[str]:
-        values = map(self.columns[self.column_named(column)].get, self.ids)
-        return [NO_VALUE if value is None or value == "" else str(value) for value in values]
-
     def by(self, column: str) -> dict[str, Counts]:
-        """Pooled counts for each value of a column."""
-        names, sums = group_sums(self.matrix, self._values(column))
-        return dict(sorted(zip(names, map(self._counts, sums.tolist()), strict=True)))
+        """Pooled counts for each value of a column, band (`age:4`) or crossing (`age,sex`)."""
+        members = self.columns.groups(column).members
+        return {name: self.counts_of(positions) for name, positions in members.items()}
 
     def mean_over(self, column: str) -> dict[str, float | None]:
         """The unweighted mean of the groups' rates."""
-        groups = self.by(column).values()
-        means = {}
-        for metric in METRICS:
-            rates = [rate for group in groups if (rate := getattr(group, metric)) is not None]
-            means[metric] = fmean(rates) if rates else None
-        return means
-
-    def resampling_units(self, by: str | None = None) -> tuple[str, list[Hashable] | None]:
-        """What to resample: speakers, else languages, where there are several; else utterances."""
-        known = [name for name in ("speaker", "language") if name in self.columns]
-        for column in known if by is None else [] if by == "utterance" else [by]:
-            values = self._values(column)
-            if by or len(set(values) - {NO_VALUE}) > 1:
-                return column, [n if name == NO_VALUE else name for n, name in enumerate(values)]
-        return "utterance", None
+        return mean_rates(self.by(column).values())
 
     def interval(
         self, *, by: str | None = None, resamples: int = RESAMPLES, seed: int = 0
     ) -> dict[str, Any]:
         """95% bootstrap intervals. They are None where there is only one unit to resample."""
-        unit, groups = self.resampling_units(by)
-        units = self.utterances if groups is None else len(set(groups))
-        samples = rates_of(resampled_sums(self.matrix, groups, resamples, seed))
+        resampler = Resampler(self.columns.units(by), resamples, seed)
+        sums = resampler.sums(self.matrix)
         bounds = {
-            metric: middle_95(samples[metric])
-            if units > 1 and getattr(self, metric) is not None
+            metric: middle_95(rate(metric, sums))
+            if resampler.units.count > 1 and getattr(self, metric) is not None
             else None
             for metric in METRICS
         }
-        return {**bounds, "unit": unit, "units": units, "resamples": resamples, "seed": seed}
+        return bounds | resampler.to_dict()
 
 
-def rates_of(sums: NDArray[np.float64]) -> dict[str, NDArray[np.float64]]:
-    """PER and PFER for each row of counts; not finite where a row has no reference phones."""
+def mean_rates(groups: Iterable[Counts]) -> dict[str, float | None]:
+    counts = list(groups)
+    means = {}
+    for metric in METRICS:
+        rates = [value for each in counts if (value := getattr(each, metric)) is not None]
+        means[metric] = fmean(rates) if rates else None
+    return means
+
+
+def rate(metric: str, sums: Floats) -> Floats:
+    """PER or PFER for each row of counts; not finite where a row has no reference phones."""
     _, phones, substitutions, deletions, insertions, feature_cost = sums.T
     with np.errstate(divide="ignore", invalid="ignore"):
-        return {
-            "per": 100 * (substitutions + deletions + insertions) / phones,
-            "pfer": 100 * feature_cost / (FEATURE_UNIT * phones),
-        }
+        if metric == "pfer":
+            return np.asarray(100 * feature_cost / (FEATURE_UNIT * phones))
+        return np.asarray(100 * (substitutions + deletions + insertions) / phones)

@@ -17,7 +17,7 @@ from phoneval.cli.options.common import json_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.files import layout_options
-from phoneval.cli.options.scoring import convention_options
+from phoneval.cli.options.scoring import blank_references_option, convention_options
 from phoneval.cli.options.system import system_options
 from phoneval.cli.output import print_line, print_table
 from phoneval.cli.score_view import interval_text
@@ -50,6 +50,7 @@ _GROUPS_SHOWN = 12
 @system_options
 @data_options
 @convention_options
+@blank_references_option
 @execution_options
 @out_option
 @json_option
@@ -82,6 +83,7 @@ def command(
             convention=convention,
             by=options["by"],
             out=options["out"],
+            blank_references=options["blank_references"],
             **file_options,
         )
     else:
@@ -89,6 +91,7 @@ def command(
         if not systems or any(Path(each).is_file() for each in systems):
             raise InputError("give SYSTEM DATA, or the files HEARD PREDICTED --canonical FILE")
         refuse_options(file_options, "without --canonical this is a system and a corpus")
+        del options["blank_references"]  # A clip with nothing heard is always left out.
         chosen = given_options(["convention", *(each.name for each in fields(Convention))])
         result = overcorrection.analyze_overcorrection(
             systems, data, convention=convention if chosen else None, **options, **data_options

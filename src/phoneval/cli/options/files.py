@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from phoneval.cli.options.common import Decorator, bundle
-from phoneval.cli.options.scoring import FILE, provenance_option
+from phoneval.cli.options.scoring import FILE, blank_references_option, provenance_option
 from phoneval.formats.kinds import FORMATS
 
 
@@ -44,6 +44,7 @@ file_options = bundle(
     _given,
     **_LAYOUT,
     provenance=provenance_option,
+    blank_references=blank_references_option,
     lexicon=click.option(
         "--lexicon", type=FILE, help="The references are words: pronounce them from this file."
     ),

@@ -46,6 +46,14 @@ provenance_option = click.option(
 )
 
 
+blank_references_option = click.option(
+    "--blank-references",
+    type=click.Choice(["score", "skip"]),
+    help="score: an empty reference means that nothing was said. skip: it means that the clip "
+    "is not transcribed yet, so leave it out.  [default: score, with a warning]",
+)
+
+
 def _refuse_nan(context: click.Context, option: click.Parameter, limit: float | None) -> Any:
     if limit is not None and math.isnan(limit):
         raise click.BadParameter("give a number")
