@@ -1,4 +1,4 @@
-"""Make the report's font and coastlines. The report's assets/README.md credits both.
+"""Make the report's font and the maps' coastlines. A README beside each gives its credit.
 
 pip install fonttools brotli shapely
 apt-get install fonts-noto-core
@@ -14,7 +14,7 @@ import numpy as np
 from fontTools import subset
 from shapely import Polygon
 
-ASSETS = Path(__file__).resolve().parents[1] / "src" / "phoneval" / "report" / "assets"
+PACKAGE = Path(__file__).resolve().parents[1] / "src" / "phoneval"
 IPA_RANGES = (
     "20-7E,A0-36F,3B2,3B8,3C7,1AB0-1AFF,1D00-1EFF,2010-2016,2018-2019,203F,2070-209F,"
     "2191,2193,2197-2198,25CC,2C60-2C7F,A700-A7FF,AB30-AB6F"
@@ -28,7 +28,7 @@ def write_font(source: str) -> None:
     options = [f"--unicodes={IPA_RANGES}", "--layout-features=ccmp,mark,mkmk,kern", "--no-hinting"]
     # Names 13 and 14 are the licence, which so travels inside every page.
     options += ["--name-IDs=0,1,2,13,14", "--flavor=woff2"]
-    subset.main([source, *options, f"--output-file={ASSETS / 'ipa.woff2'}"])
+    subset.main([source, *options, f"--output-file={PACKAGE / 'report/assets/ipa.woff2'}"])
 
 
 def write_land(source: str) -> None:
@@ -44,7 +44,7 @@ def write_land(source: str) -> None:
                 outline = Polygon(points).simplify(TOLERANCE_DEGREES).exterior.coords
                 rings.append(np.round(outline, 2)[:-1].tolist())
     lines = ",\n".join(json.dumps(ring, separators=(",", ":")) for ring in rings)
-    (ASSETS / "land.json").write_text(f"[\n{lines}\n]\n")
+    (PACKAGE / "charts/assets/land.json").write_text(f"[\n{lines}\n]\n")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from support.tones import Ear
 
 import phoneval
 from phoneval.analyses import result
-from phoneval.report.ipa_chart import ipa_chart
+from phoneval.phones.ipa_chart import ipa_chart
 
 REASONING = "<img src=x onerror=alert(1)> rolled consonants"
 

@@ -86,6 +86,12 @@ def test_the_policy_stops_any_script_but_the_pages_own(tmp_path, chromium):
         ("https://github.com/pacscilab/voxangeles", None),
         ("hf:facebook/wav2vec2-base and/or data/voxangeles/a.wav", None),
         ("/p/ for /b/, or /kæt/ /dɔɡ/", None),
+        ("/tmp/best and /scratch/ann/best", "best and best"),
+        ("/r/-gliding", None),
+        ("/str/-clusters, /θ/-fronting and /l/_final", None),
+        ("/r/ and /l/-gliding (/k/→/t/, /s/z/ʃ)", None),
+        ("/spl/-/spr/ contrast", None),
+        ("/kaet/vowel", None),
         ("<b>x</b><i>y</i>z", None),
         (r"r\ @ J\ a", None),
     ],
@@ -104,6 +110,15 @@ def test_the_page_names_no_folder_of_this_machine(tmp_path, report_of):
     page = report_of(tmp_path)
     assert listed_ids(page) == ["a.wav", "b.wav"]
     assert "clinic" not in page.content()
+
+
+def test_a_label_between_slashes_is_not_taken_for_a_path(tmp_path, report_of):
+    labels = ["/r/-gliding", "/l/-gliding"]
+    said = dict.fromkeys(labels, "pa")
+    save(tmp_path, "one", said, said, columns={"speaker": {each: each for each in labels}})
+    page = report_of(tmp_path)
+    assert sorted(listed_ids(page)) == sorted(labels)
+    assert all(label in page.inner_text("#errors") for label in labels)
 
 
 def test_failed_clips_and_unknown_results_are_named(tmp_path, report_of):

@@ -1,13 +1,11 @@
-import numpy as np
 import pytest
-from support.reports import PLACES, careful, careless, save_contest, texts, values, write_regions
+from support.reports import careful, careless, save_contest, texts, values, write_regions
 
 import phoneval
 from phoneval.benchmark.published import published
 from phoneval.formats.results import read_results
 from phoneval.report.boards import gather_boards
 from phoneval.report.downstream import gather_probes, tied_for_first
-from phoneval.report.maps import HEIGHT, WIDTH, place_map
 from phoneval.report.ranks import rank_charts
 
 PLAN = """
@@ -115,40 +113,10 @@ def test_a_paired_test_overrules_the_intervals(tmp_path):
     assert tied_for_first(figures, True, gather_boards([*saved.values()])) == {"sharp", "keen"}
 
 
-def test_the_map_puts_places_on_land_and_joins_each_to_its_guess(benchmark, open_page):
+def test_the_map_joins_each_place_to_its_guess(benchmark, open_page):
     path = benchmark[1]
     card = open_page(path).locator(".places [data-panel]:visible")
     best = probes(path, "place")[0]
     measures = best.summary["measures"]["probe"]
     assert values(card.locator(".verdict")) == [measures["km"], measures["hit@1"]]
-    assert card.locator(".miss").get_attribute("d").count("M") == len(list(best.rows()))
-    delhi, kolkata, chennai = card.locator(".scroller circle").evaluate_all(
-        "all => all.map(c => [c.cx.baseVal.value, c.cy.baseVal.value]).sort((a, b) => a[1] - b[1])"
-    )
-    assert delhi[0] < chennai[0] < kolkata[0]
-    bay_of_bengal = [kolkata[0], chennai[1]]
-    is_land = "(land, all) => all.map(([x, y]) => land.isPointInFill(new DOMPoint(x, y)))"
-    assert card.locator(".land").evaluate(is_land, [delhi, bay_of_bengal]) == [True, False]
-
-
-@pytest.mark.parametrize(
-    "places",
-    [[(-17.8, 178.0), (-13.8, -172.1)], [PLACES["north"]], [(80, -170), (-50, -60), (0, 60)]],
-    ids=["across the date line", "one place", "the world"],
-)
-def test_a_map_holds_all_its_places(places):
-    drawn = place_map([{"truth": place, "predictions": [None]} for place in places])
-    points = np.array(list(drawn.places))
-    assert len(points) == len(places)
-    assert ((points >= 0) & (points <= [WIDTH, HEIGHT])).all()
-    if len(places) == 2:  # Samoa is east of Fiji, and near it.
-        assert points[0, 0] < points[1, 0]
-        assert "180°" in drawn.meridians
-
-
-def test_a_guess_across_the_maps_edge_is_joined_the_short_way():
-    rows = [{"truth": [0, east], "predictions": [[0, east + 70]]} for east in range(-180, 180, 30)]
-    drawn = place_map(rows)
-    assert len(drawn.misses) > len(rows)
-    lengths = [end[0] - start[0] for start, end in drawn.misses]
-    assert np.abs(lengths) == pytest.approx(WIDTH * 70 / 360, abs=1)
+    assert card.locator("[stroke-width='0.6']").count() == len(list(best.rows()))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from phoneval.charts import Chart, Map
 from phoneval.formats.results import SavedResult
 from phoneval.report.boards import Board, recordings_of
-from phoneval.report.maps import PlaceMap, place_map
 from phoneval.report.names import distinct, system_names
 from phoneval.report.wording import PROBE_NAMES
 
@@ -25,10 +25,10 @@ class ProbeRow:
     is_tied: bool
 
     @cached_property
-    def places(self) -> PlaceMap | None:
+    def places(self) -> Chart | None:
         """For a probe of places. None where its rows are missing."""
-        rows = list(self.saved.rows())
-        return place_map(rows) if rows else None
+        pairs = [(row["truth"], row["predictions"][0]) for row in self.saved.rows()]
+        return Chart("Places", [Map("True and predicted places", pairs)]) if pairs else None
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from phoneval.phones.features import PHONE_CLASSES
-from phoneval.report.ipa_chart import chart_order
+from phoneval.phones.ipa_chart import chart_order
 from phoneval.scoring.alignment import Pair
 
 MOST_PHONES = 40

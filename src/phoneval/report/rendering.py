@@ -13,10 +13,10 @@ from phoneval._version import VERSION
 from phoneval.benchmark.cells import MARKS
 from phoneval.benchmark.layout import remarks
 from phoneval.errors import counted
-from phoneval.report import heat_map, maps, wording
+from phoneval.phones.ipa_chart import ipa_chart
+from phoneval.report import heat_map, wording
 from phoneval.report.boards import convention_of, part_of_corpus
 from phoneval.report.downstream import tied_for_first
-from phoneval.report.ipa_chart import ipa_chart
 from phoneval.report.privacy import without_folders
 from phoneval.report.scales import scale_for
 from phoneval.report.utterances import WORST_FIRST
@@ -58,7 +58,6 @@ def _templates() -> Environment:
         convention_of=convention_of,
         heat=heat_map,
         ipa_chart=ipa_chart,
-        maps=maps,
         part_of_corpus=part_of_corpus,
         remarks=remarks,
         scale_for=scale_for,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from phoneval.phones.features import is_mark
+from phoneval.tables import Cell, Choice, Phone, Table
 
 _PLACES = (
     *("bilabial", "labiodental", "dental", "alveolar", "postalveolar", "retroflex", "palatal"),
@@ -69,6 +70,23 @@ def ipa_chart(phones: Iterable[str]) -> tuple[list[ChartTable], list[str]]:
         if columns:
             tables.append(ChartTable(title, columns, {k: v for k, v in rows.items() if any(v)}))
     return tables, placed[None]
+
+
+def ipa_tables(phones: Iterable[Phone], choice: Choice | None = None) -> list[Table]:
+    """A table of consonants, one of vowels, and one of the phones that fit in neither."""
+    cells = {phone.label: phone for phone in phones if phone.label}
+    placed, others = ipa_chart(cells)
+    tables = []
+    for title, columns, rows in placed:
+        filled: list[list[Cell]] = [
+            [name, *([cells[label] for label in labels] for labels in row)]
+            for name, row in rows.items()
+        ]
+        tables.append(Table(title, ["", *columns], filled, choice=choice))
+    if others:
+        row = [[cells[label] for label in others]]
+        tables.append(Table("Other phones", [""], [row], choice=choice))
+    return tables
 
 
 def _letters(phone: str) -> str:

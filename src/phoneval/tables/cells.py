@@ -1,0 +1,142 @@
+"""What a table's columns and cells can be, and how each reads as plain text."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+GAP = "∅"
+
+
+class Column(NamedTuple):
+    name: str
+    format: str = ""
+    """Of its numbers, such as `+.1f`. By default they get two decimals, and counts none."""
+    hint: str = ""
+    """A unit or a short explanation, such as `% of clips`."""
+    key: str = ""
+    """Its name in CSV files and data frames, if that is not `name`."""
+    bar: bool = False
+    """The report draws a bar under each number."""
+
+
+class Estimate(NamedTuple):
+    """A number with its uncertainty. In CSV it fills `KEY`, `KEY_low`, `KEY_high` and `KEY_sd`."""
+
+    value: float | None
+    interval: Sequence[float] | None = None
+    """The two ends of a 95% interval."""
+    sd: float | None = None
+    marks: str = ""
+    """Symbols that the table's notes explain, such as `†`."""
+    note: str = ""
+
+
+class Phone(NamedTuple):
+    """A phone, or several with spaces between. In the report it leads to its examples."""
+
+    label: str | None
+    """None is the gap of an insertion or a deletion."""
+    system: str = ""
+    examples: Sequence[str] = ()
+    """Utterance ids. Without them, the report searches the scored utterances."""
+    note: str = ""
+    """Shown after the phone, such as `×12`."""
+    status: Literal["", "found", "missed", "spurious"] = ""
+    weight: float | None = None
+    """From -1 to 1. The report shades the phone by it."""
+
+
+class Confusion(NamedTuple):
+    """A reference phone and what was written for it. In the report it leads to its examples."""
+
+    reference: str | None
+    hypothesis: str | None
+    system: str = ""
+    examples: Sequence[str] = ()
+    note: str = ""
+
+
+class Group(NamedTuple):
+    """A value of a metadata column, or of `id`. In the report it leads to its utterances."""
+
+    column: str
+    name: str
+    system: str = ""
+
+
+class Label(NamedTuple):
+    """Text with a remark, such as a system's name and `failed on 3 clips`."""
+
+    text: str
+    note: str = ""
+
+
+class Heading(NamedTuple):
+    """A row that names the rows below it. In CSV it fills the column `section`."""
+
+    text: str
+
+
+class Choice(NamedTuple):
+    """One option of a menu, such as `Choice("Language", "abk")`. The report shows one at a time."""
+
+    menu: str
+    option: str
+
+
+Item = str | int | float | Estimate | Phone | Confusion | Group | Label
+Cell = Item | list[Phone] | list[Confusion] | list[Group] | None
+Row = Sequence[Cell]
+
+
+def is_number(cell: object) -> bool:
+    return isinstance(cell, int | float) and not isinstance(cell, bool)
+
+
+def cell_text(cell: Cell, number_format: str = "") -> str:
+    match cell:
+        case None:
+            return "-"
+        case str():
+            return cell
+        case bool():
+            return "yes" if cell else "no"
+        case int():
+            return format(cell, number_format or ",")
+        case float():
+            return format(cell, number_format or ",.2f")
+        case Estimate():
+            return cell_text(cell.value, number_format) + uncertainty_text(cell, number_format)
+        case Phone():
+            return f"{phone_text(cell.label)} {cell.note}".strip()
+        case Confusion():
+            return f"{phone_text(cell.reference)}→{phone_text(cell.hypothesis)} {cell.note}".strip()
+        case Group():
+            return cell.name
+        case Label():
+            return with_note(cell.text, cell.note)
+        case list():
+            has_spaces = any(" " in cell_text(each) for each in cell)
+            return (", " if has_spaces else " ").join(map(cell_text, cell))
+    raise TypeError(f"a table cannot hold {cell!r}")
+
+
+def phone_text(phone: str | None) -> str:
+    """A lone diacritic gets a dotted circle to sit on, and an invisible symbol its code point."""
+    if not phone:
+        return GAP
+    readable = "".join(each if each.isprintable() else f"U+{ord(each):04X}" for each in phone)
+    return "◌" * unicodedata.category(phone[0]).startswith("M") + readable
+
+
+def uncertainty_text(estimate: Estimate, number_format: str) -> str:
+    text = estimate.marks
+    if estimate.sd is not None:
+        text += f" ± {cell_text(float(estimate.sd), number_format.lstrip('+'))}"
+    if estimate.interval:
+        text += f" [{', '.join(cell_text(float(end), number_format) for end in estimate.interval)}]"
+    return text + (f" ({estimate.note})" if estimate.note else "")
+
+
+def with_note(text: str, note: str) -> str:
+    return f"{text} ({note})" if text and note else text or note
