@@ -38,7 +38,7 @@ _COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 # Corners, radius and turn. Markers repeat at another rate than colours, and survive a grey print.
 _MARKERS = ((12, 3.4, 0), (4, 4.2, 0.5), (3, 4.6, 0), (4, 4.2, 0), (3, 4.6, 0.5), (5, 3.9, 0))
 _DASHES = {"dashed": (6, 3), "dotted": (1.5, 3)}
-_REFERENCE_DASHES = ((5, 4), (1.5, 3), (9, 3, 2, 3), (12, 4))
+_REFERENCE_DASHES = ((11, 4), (8, 3, 2, 3), (3, 3), (8, 2, 2, 2, 2, 2))
 _GAP = 14
 _PLOT_HEIGHT = 170
 _CELL = 22

@@ -1,13 +1,13 @@
 """What commands print. Users' text goes through here, so it is never read as markup."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import click
 
-_CONTROL_CHARACTERS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+from phoneval.tables import Table
+from phoneval.tables.escaping import visible
 
 
 def print_json(content: Mapping[str, Any]) -> None:
@@ -16,6 +16,12 @@ def print_json(content: Mapping[str, Any]) -> None:
 
 def print_line(text: str = "") -> None:
     click.echo(visible(text))
+
+
+def print_tables(*tables: Table) -> None:
+    """Print each after an empty line."""
+    for table in tables:
+        click.echo(f"\n{table.text(styled=True)}")
 
 
 def print_table(
@@ -44,7 +50,3 @@ def cell_text(value: object) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return str(value)
-
-
-def visible(text: str) -> str:
-    return _CONTROL_CHARACTERS.sub(lambda found: f"\\x{ord(found[0]):02x}", text)
