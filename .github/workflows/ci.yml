@@ -17,4 +17,6 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory '*'
+      # For the other versions of Python that the install is checked on.
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

@@ -3,6 +3,7 @@
 import random
 import string
 import unicodedata
+from importlib.resources import files
 
 import jiwer
 import numpy as np
@@ -115,3 +116,8 @@ def test_both_kernels_give_the_same(monkeypatch, convention):
     assert plain.to_dict() == summary
     assert np.array_equal(plain.matrix, compiled.matrix)
     assert np.array_equal(plain.aligned.steps, compiled.aligned.steps)
+
+
+def test_the_feature_table_is_panphons_own():
+    ours = files("phoneval.phones") / "assets/ipa_all.csv"
+    assert ours.read_bytes() == (files("panphon") / "data/ipa_all.csv").read_bytes()

@@ -1,16 +1,10 @@
-"""Articulatory features, from the table that panphon installs.
-
-The table is read directly because importing panphon takes seconds.
-"""
+"""Articulatory features, from panphon's table in `assets/`."""
 
 import hashlib
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from importlib.util import find_spec
 from pathlib import Path
-
-from phoneval.errors import NotReadyError
 
 Vector = tuple[int, ...]
 
@@ -54,10 +48,7 @@ _EFFECT_OF = {mark: effect for marks, effect in _MARK_EFFECTS.items() for mark i
 
 @cache
 def _table_bytes() -> bytes:
-    spec = find_spec("panphon")
-    if spec is None or spec.origin is None:
-        raise NotReadyError("the feature table is missing. Run: pip install panphon==0.22.2")
-    return (Path(spec.origin).parent / "data" / "ipa_all.csv").read_bytes()
+    return (Path(__file__).parent / "assets" / "ipa_all.csv").read_bytes()
 
 
 @cache

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
+from phoneval.errors import NotReadyError
 from phoneval.records import SAMPLE_RATE, Interval, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import BuiltIn, one_by_one
@@ -24,7 +26,15 @@ class PocketSphinx(BuiltIn):
     gives = frozenset({"phones", "times"})
 
     def revisions(self) -> dict[str, Any]:
+        self.check_installed()
         return {"revision": version("pocketsphinx")}
+
+    def check_installed(self) -> None:
+        if find_spec("pocketsphinx") is None:
+            raise NotReadyError(
+                "pocketsphinx is not installed. Run: pip install pocketsphinx "
+                "(on Python 3.14 and later, this needs a C compiler)"
+            )
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
