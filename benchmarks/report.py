@@ -17,7 +17,7 @@ import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
 import phoneval
-from phoneval.evaluation.saving import save_score
+from phoneval.formats.scoring.saving import save_score
 
 SMALL, LARGE = 1_000, 100_000
 ERROR_RATES = {"good": 0.1, "fair": 0.25, "poor": 0.5}

@@ -2,8 +2,8 @@ import pytest
 from support.reports import save, save_contest, texts, values
 
 from phoneval import write_report
-from phoneval.evaluation.saving import load_tally
 from phoneval.formats.results import read_results
+from phoneval.formats.scoring.saving import load_tally
 from phoneval.report.boards import gather_boards
 from phoneval.scoring.compare import compare_scores
 

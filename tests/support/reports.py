@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from support.toy_systems import SAMPLES_PER_STEP, phones_of, write_clip
 
 import phoneval
-from phoneval.evaluation.saving import save_score
+from phoneval.formats.scoring.saving import save_score
 from phoneval.records import Prediction
 from phoneval.systems import System
 

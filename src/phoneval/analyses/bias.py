@@ -17,7 +17,7 @@ from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
 from phoneval.analyses.spread import label_spread, place_spread
 from phoneval.columns import Columns
 from phoneval.errors import InputError, warn
-from phoneval.evaluation.sources import numbered
+from phoneval.formats.scoring.sources import numbered
 from phoneval.probes.metrics import kilometres, place_ranks
 from phoneval.probes.result import ProbeResult
 from phoneval.scoring.counts import percent

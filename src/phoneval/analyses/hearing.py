@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from phoneval.errors import InputError
-from phoneval.evaluation.sources import numbered
+from phoneval.formats.scoring.sources import numbered
 from phoneval.probes.answers import failures
 from phoneval.records import Corpus, Prediction, Utterance
 from phoneval.running.execution import Execution, ShardFinished

@@ -19,7 +19,7 @@ from phoneval.analyses.phone_lists import (
 from phoneval.analyses.result import AnalysisResult, Record, publish
 from phoneval.columns import NO_VALUE
 from phoneval.errors import InputError, some, warn
-from phoneval.evaluation.files import File
+from phoneval.formats.scoring.files import File
 from phoneval.phones.convention import Convention
 from phoneval.records import Corpus
 from phoneval.running.execution import Execution

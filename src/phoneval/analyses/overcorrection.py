@@ -13,9 +13,8 @@ from phoneval.analyses.hearing import AnySystem, Data, Panel
 from phoneval.analyses.result import AnalysisResult, Record, bounds, publish
 from phoneval.columns import Columns
 from phoneval.errors import InputError, some, warn
-from phoneval.evaluation.files import File
-from phoneval.evaluation.metadata import gather_columns
-from phoneval.evaluation.sources import Layout, read_sources
+from phoneval.formats.scoring.files import File
+from phoneval.formats.scoring.sources import Layout, gather_columns, read_sources
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import split_phones

@@ -37,7 +37,7 @@ def command(
     They may instead be one table, with --ref-column and a --hyp-column for each system; PRiSM
     prediction files; or results that run or score saved in OUT/results.
     """
-    from phoneval.evaluation.files import tallies_of
+    from phoneval.formats.scoring.files import tallies_of
     from phoneval.scoring.compare import compare_scores
     from phoneval.scoring.score import Score
 

@@ -61,7 +61,7 @@ def command(
     One file is enough if it is a table (name --ref-column and --hyp-column), an annotation with
     two tiers (--ref-tier and --hyp-tier), or a PRiSM prediction file.
     """
-    from phoneval.evaluation.files import score_each
+    from phoneval.formats.scoring.files import score_each
 
     files = [reference] if hypothesis is None else [reference, hypothesis]
     options = file_options | more

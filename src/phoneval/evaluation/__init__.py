@@ -1,1 +1,1 @@
-"""Scoring and comparing transcript files."""
+"""Moved to `formats.scoring`."""

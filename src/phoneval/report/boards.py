@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from phoneval.errors import InputError
-from phoneval.evaluation.saving import load_tally
 from phoneval.formats.results import SavedResult
+from phoneval.formats.scoring.saving import load_tally
 from phoneval.report.names import distinct, system_names
 from phoneval.scoring.compare import compare_scores
 from phoneval.scoring.tally import METRICS, Tally

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import UndefinedError
 
 from phoneval.errors import InputError, warn
-from phoneval.evaluation.saving import SCORE_KINDS
 from phoneval.formats.results import SavedResult, read_results
+from phoneval.formats.scoring.saving import SCORE_KINDS
 from phoneval.formats.writing import SEAL, check_outputs, write_text
 from phoneval.report.boards import gather_boards
 from phoneval.report.clips import Clips, embed_clips, no_clips

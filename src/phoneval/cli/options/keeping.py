@@ -69,7 +69,7 @@ class Keeping:
         self, scores: Mapping[str, Score], files: Sequence[Path], source: Any, **view: Any
     ) -> None:
         """`source` tells these scores from others of the same files; `view` is for `to_dict`."""
-        from phoneval.evaluation.saving import save_file_scores
+        from phoneval.formats.scoring.saving import save_file_scores
 
         if not (self.out or self.report):
             return
