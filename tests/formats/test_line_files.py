@@ -101,6 +101,8 @@ def test_phones_are_never_taken_for_ids(read, content):
         "1: k æ t\n2: d ɒ ɡ",
         "a-b k æ t",
         "9 f",
+        "12 5 7\n31 8 9",
+        "1012 5 7",
         "n_0 a",
         "ma55 ta",
         "ma214 ta",
@@ -173,6 +175,13 @@ def test_words_that_come_in_another_order_may_be_ids(read):
 )
 def test_kaldi_text(read, content, texts):
     assert read(content)[0].texts == texts
+
+
+def test_numbers_open_lines_of_numbers_as_ids_only_with_a_sign(read):
+    assert read("007 5 7\n031 8")[0].texts == {"007": "5 7", "031": "8"}
+    assert read("12\t5 7\n31\t8")[0].texts == {"12": "5 7", "31": "8"}
+    with pytest.warns(PhonevalWarning, match="count up, so they are read as ids"):
+        assert read("1 5 7\n2 8")[0].texts == {"1": "5 7", "2": "8"}
 
 
 def test_a_file_of_bare_ids_holds_empty_transcripts(read):

@@ -19,6 +19,9 @@ _HEADER_WORDS = {"id", "audio", "text", "ref", "reference", "hyp", "hypothesis"}
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
 # A quoted TSV cell holds no tab, and `_"` is an X-SAMPA diacritic, not a closing quote.
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"\t]++|"")*+(?<!_)"(?![^\t\n])')
+_HOW_TO_QUOTE = (
+    'If that is X-SAMPA\'s stress mark, write "a as """a", or separate the columns with tabs.'
+)
 _FORMULA = re.compile(r"[' ]*[=+\-@\t\r\n]")
 
 
@@ -43,6 +46,9 @@ def split_rows(lines: Lines, *, titled: bool = True) -> Iterator[NumberedRow]:
         delimiter = max(",;\t", key=lambda candidate: _fit(lines, candidate))
     quoted = delimiter != "\t" or not _has_stress_marks(lines)
     rows = _rows(lines.path, body, delimiter, quoted=quoted)
+    # A program that quotes its header quotes every cell, so it leaves no stray quote.
+    if quoted and b'"' in lines.data and not lines.first().startswith('"'):
+        rows = _without_swallowed_rows(lines.path, rows, delimiter)
     return chain(_below_title(list(islice(rows, _SAMPLE_ROWS))), rows) if titled else rows
 
 
@@ -76,9 +82,23 @@ def _rows(
             start = reader.line_num + 1
     except csv.Error:
         raise InputError(
-            f'{path}:{start}: a cell opens with " and does not end with one. If that is '
-            'X-SAMPA\'s stress mark, write "a as """a", or separate the columns with tabs.'
+            f'{path}:{start}: a cell opens with " and does not end with one. {_HOW_TO_QUOTE}'
         ) from None
+
+
+def _without_swallowed_rows(
+    path: Path, rows: Iterable[NumberedRow], delimiter: str
+) -> Iterator[NumberedRow]:
+    """Two stray quotes make one cell of all that lies between them."""
+    for line, cells in rows:
+        if len(cells) > 1 and "\n" in (written := delimiter.join(cells)):
+            parts = list(filter(str.strip, written.split("\n")))
+            if all(part.count(delimiter) >= len(cells) - 1 for part in parts):
+                raise InputError(
+                    f'{path}:{line}: a cell opens with " here, and takes in the rows below it up '
+                    f'to the next ". {_HOW_TO_QUOTE}'
+                )
+        yield line, cells
 
 
 def _fit(lines: Lines, delimiter: str) -> tuple[int, int]:

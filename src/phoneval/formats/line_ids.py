@@ -8,7 +8,7 @@ ARPAbet, tone in IPA, and vowels in X-SAMPA.
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from string import ascii_lowercase, digits
 
@@ -40,6 +40,7 @@ _JOINED_NAME = re.compile(r"\w\w[_-]\d|_\w\w|\w[_-]\w{3}")
 _NUMBER_SUFFIX = re.compile(r"\w\w[_-]\d+$")
 _NUMBERED = re.compile(r"\d[):]?$|\d\d|\d[_.-]|^\d+[a-z]$", re.IGNORECASE)
 _TONED = re.compile(r"[aeiouy\u00e0-\u02af][^\W\d]*[0-5]{1,3}$", re.IGNORECASE)
+_INTEGER = re.compile("0|[1-9][0-9]*")
 _WORD = re.compile(r"[^\W\d]{3}|\w[\d./-]\w")
 
 
@@ -60,6 +61,8 @@ def lines_have_ids(files: Sequence[Lines], known_ids: Collection[str]) -> bool:
     """Decide for all `files` at once. `known_ids` come from files whose format has ids."""
     samples = [sample for sample in map(_sample, files) if sample.firsts]
     later = set().union(*(sample.later for sample in samples))
+    if samples and later and all(map(_holds_only_numbers, samples)):
+        _check_numbered_tokens(samples[0], known_ids)
     if any(_are_ids(sample, later, known_ids) for sample in samples):
         for sample in samples:
             _refuse_lines_without_id(sample, later, known_ids)
@@ -77,6 +80,24 @@ def lines_have_ids(files: Sequence[Lines], known_ids: Collection[str]) -> bool:
             f"as part of a transcript. {_NAME_THE_FORMAT}"
         )
     return False
+
+
+def _holds_only_numbers(sample: _Sample) -> bool:
+    """A number that is padded, as 007 is, or that a tab sets apart, is an id."""
+    return not sample.tabbed and all(map(_INTEGER.fullmatch, (*sample.firsts, *sample.later)))
+
+
+def _check_numbered_tokens(sample: _Sample, known_ids: Collection[str]) -> None:
+    """Where the tokens are numbers, the first number of a line may be one of them."""
+    if all(first in known_ids for first in sample.firsts):
+        return
+    steps = {int(later) - int(earlier) for earlier, later in pairwise(sample.firsts)}
+    if steps != {1}:
+        raise _unclear(sample, 0)
+    warn(
+        f"{sample.path}: the first numbers of the lines count up, so they are read as ids. "
+        f"{_NAME_THE_FORMAT}"
+    )
 
 
 def _unclear(sample: _Sample, index: int) -> InputError:
