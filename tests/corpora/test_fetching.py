@@ -214,18 +214,16 @@ def publish(server, files, revision):
     paths, listed = {}, []
     for name, content in files.items():
         blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
-        lfs = {
-            "size": len(content),
-            "sha256": hashlib.sha256(content).hexdigest(),
-            "pointerSize": 1,
-        }
-        large = name.endswith(".parquet")
-        listed.append({"rfilename": name, "blobId": blob, **({"lfs": lfs} if large else {})})
+        sha256, large = hashlib.sha256(content).hexdigest(), name.endswith(".parquet")
+        lfs = {"lfs": {"size": len(content), "oid": sha256, "pointerSize": 1}} if large else {}
+        listed.append({"type": "file", "path": name, "oid": blob, "size": len(content), **lfs})
         path = paths[name] = f"/datasets/{CATALOG[RELEASE].hub}/resolve/{revision}/{name}"
         server.files[path] = content
-        server.headers[path] = {"X-Repo-Commit": revision, "ETag": lfs["sha256"] if large else blob}
-    listing = {"id": CATALOG[RELEASE].hub, "sha": revision, "siblings": listed}
+        server.headers[path] = {"X-Repo-Commit": revision, "ETag": sha256 if large else blob}
+    listing = {"id": CATALOG[RELEASE].hub, "sha": revision}
     server.files[LISTING] = json.dumps(listing).encode()
+    server.files[f"{LISTING}/revision/{revision}"] = server.files[LISTING]
+    server.files[f"{LISTING}/tree/{revision}"] = json.dumps(listed).encode()
     return paths
 
 
@@ -265,7 +263,7 @@ def test_a_resumed_hub_fetch_never_mixes_revisions(server, release, data_home):
 def test_a_hub_listing_cannot_name_a_file_outside_its_folder(server, data_home):
     kept = put(data_home, "kept", "mine")
     publish(server, {"../../kept": b"theirs"}, "a" * 40)
-    assert "outside its folder" in fetch_release(status=1)
+    assert "../../kept" in fetch_release(status=1)
     assert kept.read_text() == "mine"
 
 

@@ -1,7 +1,6 @@
 """Downloading and unpacking so that nothing broken passes as complete."""
 
 import gzip
-import hashlib
 import http.client
 import shutil
 import sys
@@ -13,9 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 
-from phoneval.errors import NotReadyError, PhonevalError, require
+from phoneval.errors import NotReadyError, PhonevalError, require, some
 from phoneval.progress import progress
 
 _MEGABYTE = 1 << 20
@@ -89,43 +87,24 @@ def _inside(folder: Path, name: str) -> Path:
 
 
 def download_from_hub(repository: str, staging: Path) -> tuple[Path, str]:
-    """Get a data set's current revision a file at a time, and return its folder and revision."""
+    """Get a data set's current revision, and return its folder and that revision."""
     require("data", "Fetching from the Hugging Face Hub", "huggingface_hub", "pyarrow")
     from huggingface_hub import HfApi
 
     api = HfApi()
     with _hub_errors(repository):
-        listing = api.dataset_info(repository, files_metadata=True, timeout=_TIMEOUT_SECONDS)
-    revision, files = str(listing.sha), listing.siblings or []
-    # A folder for each revision, so that a resumed download never mixes two.
-    folder = _inside(staging, revision)
-    with progress(f"Downloading the files of {repository}", len(files)) as advance:
-        for file in files:
-            path = _inside(folder, file.rfilename)
-            if not _is_intact(path, file):
-                path.unlink(missing_ok=True)
-                with _hub_errors(repository):
-                    api.hf_hub_download(
-                        repository,
-                        file.rfilename,
-                        repo_type="dataset",
-                        revision=revision,
-                        local_dir=folder,
-                    )
-                if not _is_intact(path, file):
-                    raise PhonevalError(f"{file.rfilename} arrived damaged. {_RESUME}")
-            advance(1)
+        revision = str(api.dataset_info(repository, timeout=_TIMEOUT_SECONDS).sha)
+        # A folder for each revision, so that a resumed download never mixes two.
+        folder = _inside(staging, revision)
+        api.snapshot_download(repository, repo_type="dataset", revision=revision, local_dir=folder)
+        checked = api.verify_repo_checksums(
+            repository, repo_type="dataset", revision=revision, local_dir=folder
+        )
+    if damaged := [*(each["path"] for each in checked.mismatches), *checked.missing_paths]:
+        for name in damaged:
+            _inside(folder, name).unlink(missing_ok=True)
+        raise PhonevalError(f"{some(damaged)} arrived damaged. {_RESUME}")
     return folder, revision
-
-
-def _is_intact(path: Path, listed: Any) -> bool:
-    """Compare with the Hub's hash: SHA-256 for a large file, and git's for a small one."""
-    if not path.is_file():
-        return False
-    header = f"blob {path.stat().st_size}\0".encode()
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256" if listed.lfs else lambda: hashlib.sha1(header))
-    return bool(found.hexdigest() == (listed.lfs.sha256 if listed.lfs else listed.blob_id))
 
 
 @contextmanager
