@@ -1,15 +1,19 @@
 import hashlib
 import io
 import pickle
+import sys
+import zipfile
 
+import av
 import numpy as np
 import pytest
 import soundfile
 from support.files import put
 from support.layouts import encoded
 
-from phoneval.errors import InputError
+from phoneval.errors import InputError, PhonevalWarning
 from phoneval.formats.audio import AudioFile, AudioSamples, FirstSeconds, wav_bytes
+from phoneval.formats.audio_containers import ZipMember
 
 EDGE = 100
 """Samples at each end, where a resampler has nothing to look at."""
@@ -56,6 +60,16 @@ def test_channels_are_averaged(tmp_path):
     left = sweep(0.1, 16_000)
     path = saved(tmp_path, np.stack([left, 0 * left, 2 * left], axis=1), subtype="FLOAT")
     np.testing.assert_allclose(AudioFile(path).load(), left, atol=1e-6)
+
+
+@pytest.mark.parametrize("gain", [-1, -0.8])
+def test_channels_that_cancel_are_not_heard_as_silence(tmp_path, gain):
+    left = sweep(9, 16_000)
+    stereo = np.c_[left, gain * left]
+    for audio in (AudioFile(saved(tmp_path, stereo, subtype="FLOAT")), AudioSamples(stereo)):
+        with pytest.warns(PhonevalWarning, match="cancel each other") as warned:
+            np.testing.assert_allclose(audio.load(), left, atol=1e-6)
+        assert len(warned) == 1
 
 
 def test_sound_above_8_khz_is_removed_and_not_folded_down(tmp_path):
@@ -129,6 +143,92 @@ def test_a_header_that_a_pipe_or_a_slip_left_wrong_is_no_fault(tmp_path, declare
     content = encoded(sweep(0.1, 16_000))
     content = content[:40] + declared.to_bytes(4, "little") + content[44:]
     assert len(AudioFile(put(tmp_path, "clip.wav", content)).load()) == 1600
+
+
+@pytest.mark.parametrize("declared", [0, 3200])
+@pytest.mark.parametrize("silence", [0, 16_000])
+def test_a_data_size_that_is_too_small_is_named(tmp_path, declared, silence):
+    content = encoded(np.r_[np.zeros(silence), sweep(2, 16_000)])
+    audio = AudioFile(put(tmp_path, "a.wav", content[:40] + bytes_of(declared) + content[44:]))
+    for read in (audio.load, audio.seconds):
+        with pytest.raises(InputError, match=r"a\.wav has a wrong size in its header"):
+            read()
+
+
+def bytes_of(size):
+    return size.to_bytes(4, "little")
+
+
+@pytest.mark.parametrize(
+    "tail", [b"iXML" + bytes_of(900) + b"x" * 900, bytes(4000), b"ID3\x03" + b"x" * 900], ids=len
+)
+def test_metadata_and_padding_after_the_audio_are_no_fault(tmp_path, tail):
+    assert len(AudioFile(put(tmp_path, "a.wav", encoded(hiss(1)) + tail)).load()) == 16_000
+
+
+def test_blocks_join_to_the_whole_clip(tmp_path):
+    audio = AudioFile(saved(tmp_path, sweep(20, 22_050), 22_050))
+    blocks = list(audio.blocks())
+    assert max(map(len, blocks)) < 10 * 16_000
+    np.testing.assert_array_equal(np.concatenate(blocks), audio.load())
+
+
+def test_an_mp3_is_decoded_once_for_all_its_spans(tmp_path, monkeypatch):
+    path = saved(tmp_path, hiss(20), format="MP3")
+    monkeypatch.setattr("phoneval.formats.audio.file_stamp", lambda path: "unchanged")
+    decoded, read = [], soundfile.SoundFile.read
+    monkeypatch.setattr(
+        soundfile.SoundFile, "read", lambda *a, **k: decoded.append(read(*a, **k)) or decoded[-1]
+    )
+    assert {len(AudioFile(path, n, n + 1).load()) for n in reversed(range(20))} == {16_000}
+    assert sum(map(len, decoded)) == 20 * 16_000
+
+
+def media(path, codec="aac", video=False):
+    """Three seconds of the sweep in stereo, as FFmpeg writes them."""
+    with av.open(path, "w", options={"movflags": "faststart"}) as file:
+        sound = file.add_stream(codec, rate=48_000, layout="stereo") if codec else None
+        if video:
+            picture = file.add_stream("mpeg4", rate=1, width=16, height=16)
+            for frame in [*(av.VideoFrame(16, 16, "yuv420p") for _ in range(3)), None]:
+                file.mux(picture.encode(frame))
+        if sound:
+            frame = av.AudioFrame.from_ndarray(np.float32([sweep(3, 48_000)] * 2), "fltp", "stereo")
+            frame.rate, frame.pts = 48_000, 0
+            file.mux([*sound.encode(frame), *sound.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "video"),
+    [("a.m4a", "aac", False), ("a.mp4", "aac", True), ("a.webm", "libopus", False)],
+)
+def test_m4a_and_video(tmp_path, name, codec, video):
+    audio, expected = AudioFile(media(tmp_path / name, codec, video)), sweep(3, 16_000)
+    assert audio.seconds() == pytest.approx(3, abs=0.03)
+    assert abs(audio.load()[:48_000] - expected)[2000:-2000].mean() < 0.02
+    assert abs(audio.span(1, 2).load() - expected[16_000:32_000]).mean() < 0.02
+
+
+def test_media_that_cannot_be_heard_is_named(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"mute\.mp4 has no sound track"):
+        AudioFile(media(tmp_path / "mute.mp4", None, video=True)).load()
+    content = media(tmp_path / "a.m4a").read_bytes()
+    with pytest.raises(InputError, match=r"cut\.m4a"):
+        AudioFile(put(tmp_path, "cut.m4a", content[: len(content) // 2])).load()
+    monkeypatch.setitem(sys.modules, "av", None)
+    with pytest.raises(InputError, match=r"pip install .*media"):
+        AudioFile(tmp_path / "a.m4a").load()
+
+
+def test_a_zip_member_that_unpacks_to_a_gigabyte_is_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.wav", b"RIFF")
+        archive.getinfo("a.wav").file_size = 10**9
+    audio = ZipMember(tmp_path / "a.zip", "a.wav")
+    for read in (audio.load, audio.digest, audio.seconds):
+        with pytest.raises(InputError, match=r"a\.wav in .*a\.zip unpacks to 1,000 MB"):
+            read()
 
 
 def sphere(channels, count, samples):

@@ -199,3 +199,18 @@ def test_espnets_prefix_is_resolved_with_and_without_its_folders(tmp_path, above
     folder = tmp_path / above
     for data in (folder / "test_timit", f"prism-timit:{folder}", f"prism-timit:{tmp_path}"):
         assert len(load_corpus(data).utterances[0].audio.load()) == 800
+
+
+@pytest.mark.parametrize("source", ["wav/{}.wav", "wav/{}.w?v"])
+def test_interleaved_segments_run_each_command_once(tmp_path, monkeypatch, source):
+    monkeypatch.setattr("phoneval.formats.audio_containers.file_stamp", lambda path: "unchanged")
+    write_speech(tmp_path / "wav/z.wav", "z")
+    commands = "".join(f"{each} echo >>log; cat {source.format(each)} |\n" for each in "az")
+    segments = "".join(f"u{n} {'az'[n % 2]} 0.{n // 2} 0.{n // 2 + 1}\n" for n in range(10))
+    folder = kaldi_folder(tmp_path, {"wav.scp": commands, "segments": segments})
+    for number, clip in enumerate(by_id(folder, allow_commands=True).values()):
+        first = 1600 * (number // 2)
+        whole = AudioFile(tmp_path / f"wav/{'az'[number % 2]}.wav").load()
+        assert clip.audio.digest()
+        np.testing.assert_array_equal(clip.audio.load(), whole[first : first + 1600])
+    assert (tmp_path / "log").read_text() == "\n\n"

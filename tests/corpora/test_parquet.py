@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from pyarrow.parquet import ParquetFile
 from support.files import put
 from support.layouts import hub_audio, speech, write_parquet
 
@@ -104,3 +105,15 @@ def test_a_pointer_in_place_of_the_file(tmp_path):
 def test_the_hubs_usual_names_for_the_speaker_and_language(tmp_path):
     [found] = load(tmp_path, [{"audio": AUDIO, "speaker_id": 7, "lang": "abk"}])
     assert (found.speaker, found.language) == ("7", "abk")
+
+
+def test_each_row_group_is_read_once_in_any_order(tmp_path, monkeypatch):
+    clips = load(tmp_path, [{"audio": hub_audio([str(n)])} for n in range(12)])
+    groups, read = [], ParquetFile.read_row_group
+    monkeypatch.setattr("phoneval.formats.audio.file_stamp", lambda path: "unchanged")
+    monkeypatch.setattr(
+        ParquetFile, "read_row_group", lambda *a, **k: groups.append(a[1]) or read(*a, **k)
+    )
+    for clip in sorted(clips, key=lambda clip: (clip.audio.row, clip.audio.seconds())):
+        clip.audio.load()
+    assert 1 < len(groups) == len({clip.audio.group for clip in clips})

@@ -12,9 +12,10 @@ from phoneval.corpora.times import LazyIntervals
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.annotations import Tier, choose_tier, matching_word_tier, read_tiers
 from phoneval.formats.audio import AudioFile, MissingAudio
-from phoneval.formats.audio_containers import ZipMember, open_zip
+from phoneval.formats.audio_containers import ZipMember
 from phoneval.formats.tables import read_table
 from phoneval.formats.walking import folders, is_clutter
+from phoneval.formats.zips import open_zip, read_member
 from phoneval.records import Audio, Interval, Utterance
 
 _TABLE = "transcriptions/voxangeles_transcriptions.tsv"
@@ -33,7 +34,7 @@ class _Grid(NamedTuple):
             return read_tiers(self.path)
         with tempfile.TemporaryDirectory() as folder, open_zip(self.path) as archive:
             copy = Path(folder, "member.TextGrid")
-            copy.write_bytes(archive.read(self.member))
+            copy.write_bytes(read_member(archive, self.member))
             try:
                 return read_tiers(copy)
             except InputError as error:

@@ -1,4 +1,4 @@
-"""Clips as 16 kHz mono, from anything that libsndfile reads."""
+"""Clips as 16 kHz mono, from recordings in any format."""
 
 from __future__ import annotations
 
@@ -6,45 +6,48 @@ import hashlib
 import io
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 import numpy as np
 import soundfile
 import soxr
 
-from phoneval.errors import InputError
-from phoneval.formats.cut_audio import holds_less_than_declared, length_is_exact
+from phoneval.errors import InputError, warn
+from phoneval.formats.decoders import MEDIA_SUFFIXES, Decoder, open_decoder
+from phoneval.formats.scratch import kept
 from phoneval.records import SAMPLE_RATE, Audio, Waveform
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".aiff", ".aif", ".ogg", ".opus", ".mp3")
+AUDIO_SUFFIXES = (
+    ".wav",
+    ".flac",
+    ".sph",
+    ".aiff",
+    ".aif",
+    ".ogg",
+    ".opus",
+    ".mp3",
+    *MEDIA_SUFFIXES,
+)
 """In order of preference, for readers that look for the audio beside another file."""
 
-_BLOCK_FRAMES = 1 << 17
 _LOWEST_RATE, _HIGHEST_RATE = 1_000, 1_000_000
 _OVERSHOOT_SECONDS = 0.5
 """How far a span may end after its recording, as in Kaldi."""
-# A seek gives wrong samples in Vorbis's last page, and in MP3 until its bit reservoir has filled.
-_RUN_UP_FRAMES = {"VORBIS": 1 << 19, "MPEG_LAYER_III": 1 << 16}
+_CANCELLED = 0.1
+"""Channels cancel if their sum has less than this share of their energy. Unrelated ones keep 1."""
+_SAMPLE_BYTES = 4
+_BLOCK_SAMPLES = 1 << 17
 
 
-class _Sound(soundfile.SoundFile):
-    def __init__(self, source: Path | IO[bytes]) -> None:
-        super().__init__(source)
-        self.source = source
-
-    def seekable(self) -> bool:
-        """Otherwise soundfile seeks after every read, which damages the next block of an MP3."""
-        return False
-
-    def seek_before(self, frame: int) -> int:
-        """Go to a frame from which decoding is right by the time it reaches `frame`."""
-        target = frame - _RUN_UP_FRAMES.get(self.subtype, 0)
-        return int(self.seek(target)) if target > 0 and super().seekable() else 0
+class _Header(NamedTuple):
+    rate: int
+    frames: int
+    seeks_quickly: bool
 
 
 class EncodedAudio:
@@ -67,25 +70,38 @@ class EncodedAudio:
     def span(self, start: float | None, end: float | None) -> Self:
         return replace(self, start=start, end=end)  # type: ignore[type-var]
 
+    @property
+    def recording(self) -> Self:
+        """The whole of the recording."""
+        return self.span(None, None)
+
     def load(self) -> Waveform:
-        with self._sound() as sound:
-            first, last = self._frames(sound)
-            if first == last:
-                raise InputError(f"{self} holds no samples")
-            for _ in _read_blocks(sound, first - sound.seek_before(first), self):
-                pass
-            return _standardise(_read_blocks(sound, last - first, self), sound.samplerate, self)
+        waveform = _joined(self.blocks(), self)
+        if not len(waveform):
+            raise InputError(f"{self} holds no samples")
+        return waveform
+
+    def blocks(self) -> Iterator[Waveform]:
+        """The clip in pieces of a few seconds. Unlike `load`, it leaves loud samples above 1."""
+        with self._reading():
+            if self._is_span and not self._remembered_header().seeks_quickly:
+                yield from self._span_of_decoded()
+                return
+            with self._decoder() as decoder:
+                first, last = self._frames(decoder.frames, decoder.rate)
+                yield from _at_16_khz(decoder.blocks(first, last), decoder.rate, self)
 
     def seconds(self) -> float:
-        with self._sound() as sound:
-            first, last = self._frames(sound)
-            return float((last - first) / sound.samplerate)
+        with self._reading():
+            rate, frames, _ = self._remembered_header() if self._is_span else self._header()
+        first, last = self._frames(frames, rate)
+        return (last - first) / rate
 
     def digest(self) -> str:
         with self._reading():
-            if self.start is None and self.end is None:
+            if not self._is_span:
                 return self._hash()
-            whole = remembered_hash(self.span(None, None), self._stamp())
+            whole = remembered_hash(self._shared, self._stamp())
         return hash_text(whole, float(self.start or 0), self.end and float(self.end))
 
     def _hash(self) -> str:
@@ -104,26 +120,52 @@ class EncodedAudio:
             raise
         except OSError as error:
             raise InputError(f"cannot read {self}: {error.strerror or error}") from None
-        except soundfile.LibsndfileError as error:
-            raise InputError(f"cannot decode {self}: {error.error_string}") from None
         except (TypeError, ValueError) as error:  # A headerless .raw file; a NUL in the path.
             raise InputError(f"cannot decode {self}: {error}") from None
 
-    @contextmanager
-    def _sound(self) -> Iterator[_Sound]:
-        with self._reading(), self._open() as source, _Sound(source) as sound:
-            if holds_less_than_declared(sound, source):
-                raise _cut_short(self)
-            yield sound
+    @property
+    def _is_span(self) -> bool:
+        return self.start is not None or self.end is not None
 
-    def _frames(self, sound: soundfile.SoundFile) -> tuple[int, int]:
-        if self.start is None and self.end is None:
-            return 0, sound.frames
-        length = sound.frames / sound.samplerate
+    @property
+    def _shared(self) -> Self:
+        """The whole recording as a span, which has the same bytes as every other span of it."""
+        return self.span(0.0, None)
+
+    @contextmanager
+    def _decoder(self) -> Iterator[Decoder]:
+        with self._open() as source, open_decoder(source, self) as decoder:
+            _check_rate(decoder.rate, self)
+            yield decoder
+
+    def _header(self) -> _Header:
+        with self._decoder() as decoder:
+            return _Header(decoder.rate, decoder.frames, decoder.seeks_quickly)
+
+    def _remembered_header(self) -> _Header:
+        return _remembered_header(self._shared, self._stamp())
+
+    def _span_of_decoded(self) -> Iterator[Waveform]:
+        """The recording is decoded once, since each of its spans would decode all before it."""
+        (decoded,) = kept(
+            ("decoded", self.recording, self._stamp()),
+            lambda: [(block.tobytes() for block in self.recording.blocks())],
+        )
+        first, last = self._frames(decoded.size // _SAMPLE_BYTES, SAMPLE_RATE)
+        with decoded.open() as samples:
+            samples.seek(first * _SAMPLE_BYTES)
+            for start in range(first, last, _BLOCK_SAMPLES):
+                count = min(_BLOCK_SAMPLES, last - start)
+                yield np.frombuffer(samples.read(count * _SAMPLE_BYTES), np.float32)
+
+    def _frames(self, frames: int, rate: int) -> tuple[int, int]:
+        if not self._is_span:
+            return 0, frames
+        length = frames / rate
         start, end = self.start or 0.0, length if self.end is None else self.end
         if not (0 <= start < min(end, length) and end <= length + _OVERSHOOT_SECONDS):
             raise InputError(f"{self} lasts {length:.3f} s, and has no span {start:g} to {end:g} s")
-        return round(start * sound.samplerate), min(round(end * sound.samplerate), sound.frames)
+        return round(start * rate), min(round(end * rate), frames)
 
 
 @dataclass(frozen=True)
@@ -161,7 +203,8 @@ class AudioSamples:
             raise InputError(f"samples of shape {samples.shape} are not (frames, channels)")
         frames = samples.astype(np.float32)
         block = frames[:, np.newaxis] if frames.ndim == 1 else frames
-        return _standardise(iter([block]), self.rate, "the clip in memory")
+        name = "the clip in memory"
+        return _joined(_at_16_khz([block], self.rate, name), name)
 
     def digest(self) -> str:
         samples = np.ascontiguousarray(self.samples, np.float32)
@@ -234,39 +277,60 @@ def remembered_hash(recording: EncodedAudio, stamp: object) -> str:
     return recording._hash()
 
 
-def _read_blocks(sound: _Sound, frames: int, name: object) -> Iterator[Waveform]:
-    while frames > 0:
-        block = sound.read(min(frames, _BLOCK_FRAMES), dtype="float32", always_2d=True)
-        if not len(block):
-            break
-        frames -= len(block)
-        yield block
-    if frames > 0 and length_is_exact(sound, sound.source):
-        raise _cut_short(name)
+@lru_cache(maxsize=1 << 16)
+def _remembered_header(recording: EncodedAudio, stamp: object) -> _Header:
+    return recording._header()
 
 
-def _cut_short(name: object) -> InputError:
-    return InputError(f"{name} is cut short: the end of its audio is missing")
-
-
-def _standardise(blocks: Iterator[Waveform], rate: int, name: object) -> Waveform:
-    """Mix down and resample a block at a time, so that only the result is ever held whole."""
+def _check_rate(rate: int, name: object) -> None:
     if not _LOWEST_RATE <= rate <= _HIGHEST_RATE:
-        raise InputError(f"{name} has a rate of {rate:,} Hz, which is no rate for speech")
-    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1) if rate != SAMPLE_RATE else None
-    result = bytearray()
+        raise InputError(f"{name} has a sample rate of {rate:,} Hz, which cannot hold speech")
+
+
+def _not_finite(name: object) -> InputError:
+    return InputError(f"{name} holds samples that are not finite numbers")
+
+
+def _at_16_khz(blocks: Iterable[Waveform], rate: int, name: object) -> Iterator[Waveform]:
+    _check_rate(rate, name)
+    if rate == SAMPLE_RATE:
+        yield from _mono(blocks, name)
+        return
+    resampler = soxr.ResampleStream(rate, SAMPLE_RATE, 1)
+    yield from map(resampler.resample_chunk, _mono(blocks, name))
+    yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _mono(blocks: Iterable[Waveform], name: object) -> Iterator[Waveform]:
+    """The mean of the channels, or one of them where the mean would be near silence."""
+    warned = False
     for block in blocks:
         if not np.isfinite(block).all():
-            raise InputError(f"{name} holds samples that are not finite numbers")
+            raise _not_finite(name)
         channels = block.shape[1]
-        mono = block[:, 0] if channels == 1 else block @ np.full(channels, 1 / channels, np.float32)
-        result += (resampler.resample_chunk(mono) if resampler else mono).tobytes()
-    if resampler:
-        result += resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
+        if channels == 1:
+            yield block[:, 0]
+            continue
+        mean = block @ np.full(channels, 1 / channels, np.float32)
+        energies = np.einsum("ij,ij->j", block, block)
+        if float(mean @ mean) * channels**2 < _CANCELLED * float(energies.sum()):
+            if not warned:
+                warn(f"the channels of {name} cancel each other, so only one of them is used")
+            warned = True
+            # The first loud one, so that every block takes the same.
+            mean = np.ascontiguousarray(block[:, np.argmax(energies > energies.max() / 2)])
+        yield mean
+
+
+def _joined(blocks: Iterable[Waveform], name: object) -> Waveform:
+    """Only the result is ever held whole."""
+    result = bytearray()
+    for block in blocks:
+        result += block.tobytes()
     waveform = np.frombuffer(result, np.float32)
     peak = float(max(waveform.max(initial=0), -waveform.min(initial=0)))
     if not math.isfinite(peak):
-        raise InputError(f"{name} holds samples that are not finite numbers")
+        raise _not_finite(name)
     if peak > 1:  # Floating-point files and resampling overshoot; clipping would distort.
         waveform /= np.float32(peak)
     return waveform

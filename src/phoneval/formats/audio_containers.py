@@ -7,39 +7,19 @@ import os
 import re
 import subprocess
 import tempfile
-import zipfile
-import zlib
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
 from phoneval.errors import InputError
 from phoneval.formats.audio import AudioFile, EncodedAudio, file_stamp, hash_text, remembered_hash
+from phoneval.formats.scratch import Extent, kept
+from phoneval.formats.zips import open_zip, read_member
 
-_ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    RuntimeError,
-    ValueError,
-    OSError,
-)
 _COMMAND_WORD = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s|<"']+)""")
-
-
-@contextmanager
-def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except InputError:
-        raise
-    except _ZIP_ERRORS as error:
-        raise InputError(f"cannot read the zip file {path}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -54,7 +34,7 @@ class ZipMember(EncodedAudio):
 
     def _open(self) -> IO[bytes]:
         with open_zip(self.path) as archive:
-            return io.BytesIO(archive.read(self.member))
+            return io.BytesIO(read_member(archive, self.member))
 
 
 @dataclass(frozen=True)
@@ -77,7 +57,7 @@ class ArkEntry(EncodedAudio):
             available = archive.seek(0, os.SEEK_END) - first
             if size is not None and size > available:
                 raise InputError(f"{self} is cut short: the archive ends inside it")
-            yield io.BufferedReader(_Window(archive, first, available if size is None else size))
+            yield Extent(archive, first, available if size is None else size).open()
 
     def _hash(self) -> str:
         with self.path.open("rb") as archive:
@@ -116,12 +96,11 @@ class ParquetCell(EncodedAudio):
         return f"the audio of {self.path} (row group {self.group + 1}, row {self.row + 1})"
 
     def _open(self) -> IO[bytes]:
-        cells = _read_row_group(self.path, self.column, self.group, self._stamp())
-        cell = cells[self.row].as_py() if self.row < len(cells) else None
-        content = cell.get("bytes") if isinstance(cell, dict) else cell
-        if not isinstance(content, bytes):
+        key = (self.path, self.column, self.group)
+        cells = kept(("parquet", *key, self._stamp()), lambda: _read_row_group(*key))
+        if self.row >= len(cells) or not cells[self.row].size:
             raise InputError(f"{self} is not embedded in the file")
-        return io.BytesIO(content)
+        return cells[self.row].open()
 
 
 @contextmanager
@@ -136,10 +115,12 @@ def open_parquet(path: Path) -> Iterator[Any]:
         raise InputError(f"cannot read the Parquet file {path}: {error}") from None
 
 
-@lru_cache(maxsize=1)
-def _read_row_group(path: Path, column: str, group: int, stamp: object) -> Any:
+def _read_row_group(path: Path, column: str, group: int) -> Iterator[list[bytes]]:
     with open_parquet(path) as file:
-        return file.read_row_group(group, columns=[column], use_threads=False).column(0)
+        cells = file.read_row_group(group, columns=[column], use_threads=False).column(0)
+    for cell in (each.as_py() for each in cells):
+        content = cell.get("bytes") if isinstance(cell, dict) else cell
+        yield [content] if isinstance(content, bytes) else []
 
 
 @dataclass(frozen=True)
@@ -153,6 +134,8 @@ class CommandOutput(EncodedAudio):
     command: str
     start: float | None = None
     end: float | None = None
+    opening: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
+    """Where a command names no file, its output is kept until its corpus is opened again."""
 
     def __str__(self) -> str:
         return f"the output of `{self.command}`"
@@ -163,59 +146,34 @@ class CommandOutput(EncodedAudio):
             with suppress(OSError):
                 if (self.path / word).is_file():
                     stamps.append(file_stamp(self.path / word))
-        return tuple(stamps) or object()
+        return tuple(stamps) or self.opening
 
     def _open(self) -> IO[bytes]:
-        is_segment = self.start is not None or self.end is not None
-        return io.BytesIO(_run(self.span(None, None), self._stamp() if is_segment else object()))
+        if not self._is_span:
+            return io.BytesIO(b"".join(self._run()))
+        (output,) = kept(("command", self.recording, self._stamp()), lambda: [self._run()])
+        return output.open()
+
+    def _run(self) -> Iterator[bytes]:
+        # A file, not a pipe, so that the program can go back and complete its header.
+        with tempfile.TemporaryFile() as written:
+            finished = subprocess.run(
+                self.command,
+                shell=True,
+                cwd=self.path,
+                stdin=subprocess.DEVNULL,
+                stdout=written,
+                stderr=subprocess.PIPE,
+            )
+            if finished.returncode:
+                complaint = finished.stderr.decode(errors="replace").strip()[-200:]
+                raise InputError(
+                    f"`{self.command}` failed with status {finished.returncode}: {complaint}"
+                )
+            written.seek(0)
+            yield from iter(lambda: written.read(1 << 20), b"")
 
 
 def command_words(command: str) -> list[str]:
     """Whatever in a shell command could be the path of a file that it reads."""
     return ["".join(word) for word in _COMMAND_WORD.findall(command)]
-
-
-@lru_cache(maxsize=1)  # A recording's segments follow one another.
-def _run(output: CommandOutput, stamp: object) -> bytes:
-    # A file, not a pipe, so that the program can go back and complete its header.
-    with tempfile.TemporaryFile() as written:
-        finished = subprocess.run(
-            output.command,
-            shell=True,
-            cwd=output.path,
-            stdin=subprocess.DEVNULL,
-            stdout=written,
-            stderr=subprocess.PIPE,
-        )
-        if finished.returncode:
-            complaint = finished.stderr.decode(errors="replace").strip()[-200:]
-            raise InputError(
-                f"`{output.command}` failed with status {finished.returncode}: {complaint}"
-            )
-        written.seek(0)
-        return written.read()
-
-
-class _Window(io.RawIOBase):
-    """`size` bytes of a file from `first` on, as a file of their own."""
-
-    def __init__(self, file: IO[bytes], first: int, size: int) -> None:
-        self._file, self._first, self._size, self._position = file, first, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self._size}[whence]
-        self._position = max(0, origin + offset)
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        self._file.seek(self._first + min(self._position, self._size))
-        content = self._file.read(max(0, min(len(buffer), self._size - self._position)))
-        buffer[: len(content)] = content
-        self._position += len(content)
-        return len(content)
