@@ -15,7 +15,7 @@ from support.tones import write_labelled, write_manifest, write_whole_plan
 import phoneval
 from phoneval.formats.results import read_results
 from phoneval.probes.tasks import TASKS
-from phoneval.systems.catalogue import catalogue
+from phoneval.systems.registry import catalogue
 
 EAR, ORACLE = "support.tones:Ear", "support.tones:Oracle"
 PROBED = [name for name, task in TASKS.items() if task.target]

@@ -174,6 +174,9 @@ class Hub:
                 files = self.commits[commit].items()
                 entry = {"type": "file", "oid": commit}
                 return 200, [{**entry, "path": name, "size": len(data)} for name, data in files], {}
+            case ["api", "models", "maker", "model", *revision]:
+                commit = self._main if revision[1:] in ([], ["main"]) else revision[1]
+                return 200, {"id": "maker/model", "sha": commit}, {}
             case ["maker", "model", "resolve", revision, *parts]:
                 commit, name = self._main if revision == "main" else revision, "/".join(parts)
                 if name in self.withheld:

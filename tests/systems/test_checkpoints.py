@@ -9,7 +9,7 @@ from support.servers import Hub, serve
 
 from phoneval import InputError, NotReadyError
 from phoneval.systems import find_system
-from phoneval.systems.listing import describe
+from phoneval.systems.registry import describe
 
 WHISPER = {
     "config.json": b'{"model_type": "whisper", "vocab_size": 9}',

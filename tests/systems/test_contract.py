@@ -10,8 +10,8 @@ from support.listening import hear, loaded, states
 from phoneval import InputError
 from phoneval.records import SAMPLE_RATE
 from phoneval.systems import Clip, find_system
-from phoneval.systems.catalogue import catalogue
 from phoneval.systems.language_model import TRANSCRIPTION
+from phoneval.systems.registry import catalogue
 
 # A name, the tiny model that stands in for its weights, and any other settings.
 CASES = [

@@ -18,8 +18,7 @@ from support.toy_systems import write_corpus
 from phoneval import InputError, NotReadyError, PhonevalWarning
 from phoneval.records import SAMPLE_RATE
 from phoneval.systems import Clip, Prompt, find_system
-from phoneval.systems.language_model import TRANSCRIPTION
-from phoneval.systems.replies import Reply, read_reply
+from phoneval.systems.language_model import TRANSCRIPTION, ModelReply, read_reply
 
 CLIP = Clip(noise(0.2))
 PATIENCE = 120
@@ -297,7 +296,7 @@ PIECES = ["{", "}", '"', '"transcription":', "<think>", "</think>", "NaN", "\\ud
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), st.booleans())
 def test_any_reply_gives_json_or_an_outcome(text, as_value):
     raw = f'{{"transcription": {text}}}' if as_value else text
-    read = read_reply(Reply(raw), TRANSCRIPTION.schema)
+    read = read_reply(ModelReply(raw), TRANSCRIPTION.schema)
     if read.outcome == "ok":
         assert "transcription" in json.loads(read.text.encode())
     else:

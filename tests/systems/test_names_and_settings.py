@@ -11,13 +11,14 @@ from support.processes import finish
 
 from phoneval import InputError, NotReadyError
 from phoneval.systems import find_system
-from phoneval.systems.catalogue import catalogue
+from phoneval.systems.registry import catalogue
 
 # Another value for each setting.
 CHANGES_RESULTS = {
     "audio_format": "input_audio",
     "beam_size": 2,
     "ctc_weight": 0.5,
+    "cut_replies": "score",
     "language": "ita",
     "long_audio": "truncate",
     "max_tokens": 50,

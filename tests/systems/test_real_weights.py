@@ -8,7 +8,7 @@ from support.listening import hear, loaded, states
 
 import phoneval
 from phoneval.records import SAMPLE_RATE
-from phoneval.systems.catalogue import catalogue
+from phoneval.systems.registry import catalogue
 
 WAV2VEC2, WHISPER = "facebook/wav2vec2-base-960h", "openai/whisper-tiny"
 OPTED_IN = os.environ.get("PHONEVAL_REAL_SYSTEMS", "").replace(",", " ").split()

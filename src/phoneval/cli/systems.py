@@ -1,5 +1,6 @@
 """`phoneval systems`."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
@@ -29,7 +30,7 @@ def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bo
     """List the systems and what each needs, or show one with its settings."""
     from phoneval.running.streams import printing_to_stderr
     from phoneval.systems import find_system
-    from phoneval.systems.listing import describe, list_systems
+    from phoneval.systems.registry import describe, list_systems
 
     if name is None and (fetch or settings):
         raise InputError("name the system, as in: phoneval systems zipa-ctc --fetch")
@@ -49,7 +50,7 @@ def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bo
         _print_one(systems[0])
 
 
-def _print_all(systems: list[dict[str, Any]]) -> None:
+def _print_all(systems: Sequence[Mapping[str, Any]]) -> None:
     for title, columns in (
         ("Systems", ("ready", "gives", "size", "licence")),
         ("How they were made (? marks what is unconfirmed)", ("architecture", "loss", "languages")),
@@ -61,7 +62,7 @@ def _print_all(systems: list[dict[str, Any]]) -> None:
         print_table(("system", "remedy"), waiting, title="Not ready here", labels=2)
 
 
-def _print_one(system: dict[str, Any]) -> None:
+def _print_one(system: Mapping[str, Any]) -> None:
     for key, value in system.items():
         if key != "settings" and value not in (None, []):
             print_line(f"{key}: {_shown(value)}")

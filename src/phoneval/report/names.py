@@ -6,7 +6,7 @@ from typing import Any
 
 from phoneval.formats.results import SavedResult
 from phoneval.report.privacy import without_folders
-from phoneval.systems.shown import shown_settings
+from phoneval.systems.settings import redact_settings
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -20,7 +20,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def system_name(summary: Mapping[str, Any]) -> str:
     """The system with the settings that were changed, since those make it another system."""
-    details = shown_settings(summary.get("settings", {})), summary.get("namesake")
+    details = redact_settings(summary.get("settings", {})), summary.get("namesake")
     return str(summary["system"]) + "".join(f" ({each})" for each in details if each)
 
 

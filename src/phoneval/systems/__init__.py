@@ -1,6 +1,6 @@
 """Recognisers, found by name."""
 
 from phoneval.systems.base import Clip, Prompt, System
-from phoneval.systems.finding import find_system
+from phoneval.systems.registry import find_system
 
 __all__ = ["Clip", "Prompt", "System", "find_system"]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
-from phoneval.errors import InputError, PhonevalError
+from phoneval.errors import PhonevalError
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, System
 
@@ -14,16 +14,9 @@ class BuiltIn(System):
     family: ClassVar[str]
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if value is None or "range" not in each.metadata or isinstance(value, str):
-                continue
-            least, most = each.metadata["range"]
-            if not least <= value <= most:
-                limit = f"at least {least:g}" if value < least else f"at most {most:g}"
-                raise InputError(f"the setting {each.name} must be {limit}, not {value:g}")
+        """Check and complete the settings."""
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         """The version of each model, library or program that decides the result."""
         raise NotImplementedError
 
@@ -56,10 +49,10 @@ def failure(error: Exception) -> Prediction:
 
 
 def one_by_one(predict: Callable[[Clip], Prediction], clips: Sequence[Clip]) -> list[Prediction]:
-    return together(lambda batch: [predict(batch[0])], clips, batched=False)
+    return predict_batch(lambda batch: [predict(batch[0])], clips, batched=False)
 
 
-def together(
+def predict_batch(
     predict: Callable[[Sequence[Clip]], list[Prediction]],
     clips: Sequence[Clip],
     *,
@@ -72,4 +65,4 @@ def together(
         except Exception as error:
             if len(clips) == 1:
                 return [failure(error)]
-    return [together(predict, [clip])[0] for clip in clips]
+    return [predict_batch(predict, [clip])[0] for clip in clips]

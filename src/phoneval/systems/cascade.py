@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from phoneval.errors import InputError, warn
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems import espeak
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import Layout
-from phoneval.systems.languages import short_code
+from phoneval.systems.checkpoints import ModelFiles
 from phoneval.systems.torch_runtime import PREPROCESSOR, WEIGHTS, TorchSystem, load_transformer
 from phoneval.systems.wav2vec import Wav2Vec
 from phoneval.systems.windows import join_overlapping, windows
@@ -31,7 +29,7 @@ class Cascade(TorchSystem):
     family = "cascade"
 
     language: str | None = None
-    """What to hear every clip as. By default its own where Whisper can, and otherwise English."""
+    """The language that Whisper transcribes. By default the clip's own, or else English."""
     style: espeak.Style = "broad"
 
     def __post_init__(self) -> None:
@@ -43,10 +41,10 @@ class Cascade(TorchSystem):
         follows_clip = self.language is None and self._is_multilingual_whisper()
         return frozenset({"audio", "language"} if follows_clip else {"audio"})
 
-    def layout(self) -> Layout:
-        return Layout("config.json", (PREPROCESSOR, WEIGHTS), ("*.json", "merges.txt"))
+    def model_files(self) -> ModelFiles:
+        return ModelFiles("config.json", (PREPROCESSOR, WEIGHTS), ("*.json", "merges.txt"))
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         return {**super().revisions(), "espeak": espeak.version()}
 
     def check_installed(self) -> None:
@@ -92,7 +90,7 @@ class Cascade(TorchSystem):
         from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
         model = load_transformer(WhisperForConditionalGeneration, folder)
-        self._whisper = model.to(self.place(device))
+        self._whisper = model.to(self.use_device(device))
         self._processor = WhisperProcessor.from_pretrained(str(folder))
         self._multilingual = self._is_multilingual_whisper()
         tags = model.generation_config.lang_to_id if self._multilingual else ["<|en|>"]
@@ -103,7 +101,7 @@ class Cascade(TorchSystem):
     def _voice_for(self, language: str | None) -> str:
         voice = espeak.find_voice(language or "")
         if voice is None or _whisper_code(voice) not in self._known:
-            warn(f"{self.name} hears as English each language that Whisper or espeak-ng lacks")
+            warn(f"{self.name} uses English for each language that Whisper or espeak-ng lacks")
             return self.voice
         return voice
 
@@ -124,4 +122,4 @@ class Cascade(TorchSystem):
 
 def _whisper_code(voice: str) -> str:
     language = voice.partition("-")[0]
-    return "no" if language == "nb" else short_code(language)
+    return "no" if language == "nb" else espeak.short_code(language)

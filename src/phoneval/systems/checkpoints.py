@@ -1,5 +1,6 @@
 """A model's files: in a local folder, or at one commit on the Hugging Face Hub."""
 
+import glob
 import hashlib
 import json
 import os
@@ -12,14 +13,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.errors import InputError, NotReadyError
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The files that a family reads, as patterns. `*` spans folders only in a `nested` layout."""
+class ModelFiles:
+    """The files that a family reads, as patterns. `*` spans folders only if `nested`."""
 
     anchor: str
     """A small file that every such model has."""
@@ -45,9 +46,9 @@ class Layout:
 class Checkpoint:
     """A cached model is used as it is, with no network, so a rerun never changes revision."""
 
-    def __init__(self, model: str, revision: str | None, layout: Layout) -> None:
+    def __init__(self, model: str, revision: str | None, files: ModelFiles) -> None:
         self.model = model
-        self._layout = layout
+        self._files = files
         self._asked = revision
         self._commit: str | None = None
         # Unlike pathlib's, these calls raise nothing for an unknown user or an overlong name.
@@ -71,7 +72,7 @@ class Checkpoint:
         if (folder := self._local or self._snapshot()) is None:
             return False
         present = _names_in(folder)
-        wanted, missing = self._layout.select(self._published() or present)
+        wanted, missing = self._files.select(self._published() or present)
         return not missing and set(wanted) <= set(present)
 
     def fetch(self) -> Path:
@@ -79,20 +80,16 @@ class Checkpoint:
         if self._local:
             self._local_files(self._local)
             return self._local
-        from huggingface_hub import hf_hub_download, snapshot_download
-
-        commit = self._pinned_commit()
-        with self._explaining():
-            if not self._published():  # This caches the list of files, if the Hub can be reached.
-                snapshot_download(self.model, revision=commit, allow_patterns=self._layout.anchor)
-            if not self.is_here():
-                if not (published := self._published()):
-                    raise ConnectionError("the Hub gave no list of its files")
-                names, missing = self._layout.select(published)
-                if missing:
-                    raise InputError(f"the model {self.model} has no {missing[0]}")
-                for name in names:
-                    hf_hub_download(self.model, name, revision=commit)
+        self._pinned_commit()
+        if not self._published():  # This caches the list of files, if the Hub can be reached.
+            self._download([self._files.anchor])
+        if not self.is_here():
+            names, missing = self._files.select(published := self._published())
+            if published and missing:
+                raise InputError(f"the model {self.model} has no {missing[0]}")
+            self._download(names)
+        if not self.is_here():  # With no network, the client returns whatever it has cached.
+            raise self._cannot_download("the Hub did not give all of its files")
         return self._folder()
 
     def config(self) -> dict[str, Any]:
@@ -101,7 +98,7 @@ class Checkpoint:
             self._local_files(self._local)
         else:
             self._pinned_commit()
-        path = self._folder() / self._layout.anchor
+        path = self._folder() / self._files.anchor
         try:
             return dict(json.loads(path.read_bytes()))
         except (ValueError, TypeError):
@@ -113,7 +110,7 @@ class Checkpoint:
         return folder
 
     def _local_files(self, folder: Path) -> list[str]:
-        names, missing = self._layout.select(_names_in(folder))
+        names, missing = self._files.select(_names_in(folder))
         if missing:
             raise InputError(f"the model folder {self.model} has no {missing[0]}")
         return names
@@ -136,34 +133,37 @@ class Checkpoint:
 
         revision = self._commit or self._asked
         with self._explaining():
-            anchor = try_to_load_from_cache(self.model, self._layout.anchor, revision=revision)
+            anchor = try_to_load_from_cache(self.model, self._files.anchor, revision=revision)
         return Path(anchor).parent if isinstance(anchor, str) else None
 
     def _pinned_commit(self) -> str:
         """Resolved once and pickled, so that every worker loads the commit that keys the store."""
-        from huggingface_hub import hf_hub_download
-
         if self._commit is None:
-            folder = self._snapshot()
-            if folder is None:
-                with self._explaining():
-                    anchor = hf_hub_download(self.model, self._layout.anchor, revision=self._asked)
-                folder = Path(anchor).parent
-            self._commit = folder.name
+            self._commit = (self._snapshot() or self._download([self._files.anchor])).name
+            if self._snapshot() is None:
+                raise InputError(f"the model {self.model} has no {self._files.anchor}")
         return self._commit
+
+    def _download(self, names: Sequence[str]) -> Path:
+        from huggingface_hub import snapshot_download
+
+        patterns, revision = list(map(glob.escape, names)), self._commit or self._asked
+        with self._explaining():
+            return Path(snapshot_download(self.model, revision=revision, allow_patterns=patterns))
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except PhonevalError:
-            raise
         except Exception as error:  # Each release of the client has its own HTTP library.
             cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-            raise NotReadyError(
-                f"cannot download {self.model} ({cause}). Check the id and the network, or run "
-                f"`hf download {self.model} --local-dir DIR` elsewhere and pass --set model=DIR"
-            ) from error
+            raise self._cannot_download(cause) from error
+
+    def _cannot_download(self, cause: str) -> NotReadyError:
+        return NotReadyError(
+            f"cannot download {self.model} ({cause}). Check the id and the network, or run "
+            f"`hf download {self.model} --local-dir DIR` elsewhere and pass --set model=DIR"
+        )
 
 
 def _names_in(folder: Path) -> list[str]:

@@ -1,14 +1,21 @@
-"""From words to IPA with espeak-ng. It runs as a program, which keeps its GPL code apart."""
+"""From words to IPA with espeak-ng, and `g2p`, the baseline that uses no audio.
+
+espeak-ng runs as a program, which keeps its GPL code apart.
+"""
 
 import re
 import shutil
 import subprocess
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from phoneval.errors import NotReadyError, PhonevalError, unknown_name
-from phoneval.systems.languages import short_code
+from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name
+from phoneval.records import Prediction
+from phoneval.systems.base import Clip
+from phoneval.systems.builtin import BuiltIn, one_by_one
 
 Style = Literal["broad", "espeak"]
 
@@ -31,6 +38,57 @@ _BROAD_ENGLISH = {
     "n\u0329": "ən",
     "r": "ɹ",
 }
+# Corpora name languages by ISO 639-3; espeak-ng and Whisper prefer two letters.
+_PAIRS = """
+afr:af amh:am ara:ar arb:ar arg:an asm:as aze:az azj:az bak:ba bel:be ben:bn bos:bs bul:bg cat:ca
+ces:cs chv:cv cmn:zh cym:cy dan:da deu:de ekk:et ell:el eng:en epo:eo est:et eus:eu fas:fa fin:fi
+fra:fr gla:gd gle:ga grn:gn guj:gu hat:ht heb:he hin:hi hrv:hr hun:hu hye:hy ido:io ina:ia ind:id
+isl:is ita:it jpn:ja kal:kl kan:kn kat:ka kaz:kk kir:ky kmr:ku kor:ko kur:ku lat:la lav:lv lit:lt
+ltz:lb lvs:lv mal:ml mar:mr mkd:mk mlt:mt mri:mi msa:ms mya:my nep:ne nld:nl nob:no nor:no npi:ne
+ori:or orm:om ory:or pan:pa pes:fa pol:pl por:pt que:qu ron:ro rus:ru sin:si slk:sk slv:sl snd:sd
+spa:es sqi:sq srp:sr swa:sw swe:sv swh:sw tam:ta tat:tt tel:te tha:th tsn:tn tuk:tk tur:tr uig:ug
+ukr:uk urd:ur uzb:uz uzn:uz vie:vi zho:zh zsm:ms
+"""
+_TWO_LETTERS = dict(pair.split(":") for pair in _PAIRS.split())
+
+
+@dataclass(kw_only=True, eq=False)
+class G2P(BuiltIn):
+    family = "g2p"
+
+    voice: str | None = None
+    style: Style = "broad"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.reads = frozenset({"text"} if self.voice else {"text", "language"})
+        self.voice = self.voice and named_voice(self.voice)
+
+    def revisions(self) -> dict[str, object]:
+        return {"revision": version()}
+
+    def check_installed(self) -> None:
+        check_installed()
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        return one_by_one(self._predict, clips)
+
+    def _predict(self, clip: Clip) -> Prediction:
+        if clip.text is None:
+            raise InputError("g2p needs the utterance's words")
+        voice = self.voice or find_voice(clip.language or "")
+        if voice is None:
+            raise InputError(
+                f"espeak-ng has no voice for the language {clip.language!r}. To borrow one, pass "
+                "--set voice=NAME with a name from `espeak-ng --voices`"
+            )
+        return Prediction(pronounce(clip.text, voice, self.style))
+
+
+def short_code(language: str) -> str:
+    """The two-letter code, for a language that has one and that espeak-ng speaks."""
+    code = language.strip().lower().replace("_", "-")
+    return _TWO_LETTERS.get(code, code)
 
 
 def check_installed() -> None:

@@ -8,9 +8,8 @@ from phoneval.errors import NotReadyError, require, warn
 from phoneval.formats.audio import wav_bytes
 from phoneval.records import Waveform
 from phoneval.systems.base import Prompt
-from phoneval.systems.language_model import LanguageModel
-from phoneval.systems.replies import Reply
-from phoneval.systems.settings import setting
+from phoneval.systems.language_model import LanguageModel, ModelReply, Temperature
+from phoneval.systems.settings import Share
 
 # The least and the most thinking that a model accepts. The first pattern that matches applies.
 # From Google's thinking guide: Pro models cannot stop thinking, models before 3 take no level,
@@ -36,8 +35,8 @@ class Gemini(LanguageModel):
 
     model: str = "gemini-2.5-flash"
     thinking: bool = False
-    temperature: float = setting(1.0, least=0, most=2)
-    top_p: float = setting(1.0, least=0, most=1)
+    temperature: Temperature = 1.0
+    top_p: Share = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,7 +55,7 @@ class Gemini(LanguageModel):
         options = types.HttpOptions(base_url=self.url, timeout=round(1000 * self.timeout))
         return Client(api_key=self.key(), vertexai=False, http_options=options)
 
-    def greet(self, client: Any) -> None:
+    def ping(self, client: Any) -> None:
         client.models.get(model=self.model)
 
     def status_of(self, error: Exception) -> int | None:
@@ -66,7 +65,7 @@ class Gemini(LanguageModel):
             return None
         return 401 if error.code == 400 and "API key" in str(error) else error.code
 
-    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> Reply:
+    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> ModelReply:
         def turn(clip: Waveform) -> dict[str, Any]:
             sound = {"inline_data": {"data": wav_bytes(clip), "mime_type": "audio/wav"}}
             return {"role": "user", "parts": [sound, {"text": prompt.request}]}
@@ -136,7 +135,7 @@ def _retry_delay(error: Exception) -> float:
     return float(found[1]) if found else 0.0
 
 
-def _reply(response: Any) -> Reply:
+def _reply(response: Any) -> ModelReply:
     counts = response.usage_metadata
     usage = {
         "input_tokens": counts and counts.prompt_token_count,
@@ -148,7 +147,7 @@ def _reply(response: Any) -> Reply:
     refusal = response.prompt_feedback and response.prompt_feedback.block_reason
     reason = refusal or (candidate and candidate.finish_reason)
     word = reason.value if reason else "STOP"
-    return Reply(
+    return ModelReply(
         raw="".join(part.text or "" for part in parts if not part.thought),
         ending="ok" if word == "STOP" else "cut" if word == "MAX_TOKENS" else "blocked",
         reason=word,

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ class Hama(BuiltIn):
     family = "hama"
     gives = frozenset({"phones", "times"})
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         self.check_installed()
         return {"revision": version("hama")}
 

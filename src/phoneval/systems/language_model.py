@@ -1,26 +1,28 @@
-"""What the audio language models share: prompts, concurrency, long audio and secrecy."""
+"""What the audio language models share: prompts, requests, long audio and replies."""
 
 import json
 import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 import numpy as np
+from msgspec import Meta
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError
-from phoneval.records import SAMPLE_RATE, Prediction, Waveform
+from phoneval.records import SAMPLE_RATE, Outcome, Prediction, Waveform
 from phoneval.systems.base import Clip, Prompt
 from phoneval.systems.builtin import BuiltIn, failure
-from phoneval.systems.replies import Reply, read_reply, split_reasoning
-from phoneval.systems.settings import setting
-from phoneval.systems.windows import LongAudio, join_texts, padded, window_setting, windows
+from phoneval.systems.settings import Count, Share, in_key_if_changed, not_in_key
+from phoneval.systems.windows import LongAudio, WindowSeconds, join_texts, padded, windows
+
+Temperature = Annotated[float, Meta(ge=0, le=2)]
 
 TRANSCRIPTION = Prompt(
     instruction=(
@@ -45,6 +47,18 @@ _TRANSCRIPTION_SO_FAR = re.compile(
 )
 
 
+@dataclass(frozen=True)
+class ModelReply:
+    raw: str
+    ending: Literal["ok", "blocked", "cut"] = "ok"
+    reason: str = ""
+    """The server's own word for why the reply ended."""
+    reasoning: str = ""
+    usage: Mapping[str, int] = field(default_factory=dict)
+    model: str = ""
+    """The model that the server says it used."""
+
+
 @dataclass(kw_only=True, eq=False)
 class LanguageModel(BuiltIn):
     gives = frozenset({"phones", "answers"})
@@ -54,16 +68,16 @@ class LanguageModel(BuiltIn):
     model: str
     url: str | None = None
     thinking: bool | None = None
-    max_tokens: int | None = setting(None, least=1)
-    temperature: float = setting(0.0, least=0, most=2)
-    top_p: float = setting(0.95, least=0, most=1)
+    max_tokens: Count | None = None
+    temperature: Temperature = 0.0
+    top_p: Share = 0.95
     seed: int = 42
     long_audio: LongAudio = "chunk"
-    window: float = window_setting(80.0)
-    cut_replies: Literal["empty", "score"] = setting("empty", keyed="if changed")
-    concurrency: int = setting(8, least=1, most=256, keyed="never")
-    timeout: float = setting(120.0, least=0.1, keyed="never")
-    attempts: int = setting(5, least=1, keyed="never")
+    window: WindowSeconds = 80.0
+    cut_replies: Literal["empty", "score"] = in_key_if_changed("empty")
+    concurrency: Annotated[int, Meta(ge=1, le=256)] = not_in_key(8)
+    timeout: Annotated[float, Meta(ge=0.1)] = not_in_key(120.0)
+    attempts: Count = not_in_key(5)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -77,11 +91,11 @@ class LanguageModel(BuiltIn):
         """A new client."""
         raise NotImplementedError
 
-    def greet(self, client: Any) -> None:
+    def ping(self, client: Any) -> None:
         """Make a request that costs nothing, and fails if the server or the key is wrong."""
         raise NotImplementedError
 
-    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> Reply:
+    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> ModelReply:
         raise NotImplementedError
 
     def status_of(self, error: Exception) -> int | None:
@@ -92,14 +106,14 @@ class LanguageModel(BuiltIn):
         found = (os.environ.get(name, "").strip() for name in self.key_variables)
         return next(filter(None, found), "")
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         return {"transcription_prompt": [TRANSCRIPTION.instruction, TRANSCRIPTION.request]}
 
     def check(self) -> None:
         self.check_installed()
         try:
             with self._explaining(), self.connect(attempts=1) as client:
-                self.greet(client)
+                self.ping(client)
         except _RequestFailed as error:
             if error.status is None:  # Any other answer shows that the server is there.
                 raise NotReadyError(
@@ -168,10 +182,12 @@ class LanguageModel(BuiltIn):
             if error.status == 400:
                 self._test_settings(prompt, str(error))
             raise
-        reply = replace(reply, raw=self._hidden(reply.raw), reasoning=self._hidden(reply.reasoning))
+        reply = replace(
+            reply, raw=self._redacted(reply.raw), reasoning=self._redacted(reply.reasoning)
+        )
         return read_reply(reply, prompt.schema)
 
-    def _request(self, prompt: Prompt, audio: Waveform) -> Reply:
+    def _request(self, prompt: Prompt, audio: Waveform) -> ModelReply:
         try:
             with self._explaining():
                 reply = self.send(self._client, prompt, padded(audio, _SHORTEST_INPUT))
@@ -209,7 +225,7 @@ class LanguageModel(BuiltIn):
             raise error from None
         except Exception as error:
             status = self.status_of(error)
-            cause = f"{type(error).__name__}: {' '.join(self._hidden(str(error)).split()):.300}"
+            cause = f"{type(error).__name__}: {' '.join(self._redacted(str(error)).split()):.300}"
             if status in (401, 403):
                 remedy = f"Check {self.key_variables[0]}."
             elif status == 404:
@@ -218,7 +234,7 @@ class LanguageModel(BuiltIn):
                 raise _RequestFailed(cause, status) from None
             raise NotReadyError(f"{self.name} was refused ({cause}). {remedy}") from None
 
-    def _hidden(self, text: str) -> str:
+    def _redacted(self, text: str) -> str:
         # A local server's stand-in key, such as "x", is no secret and would match by chance.
         return text.replace(key, "[key]") if len(key := self.key()) >= 8 else text
 
@@ -227,6 +243,45 @@ class _RequestFailed(PhonevalError):
     def __init__(self, message: str, status: int | None) -> None:
         super().__init__(message)
         self.status = status
+
+
+def read_reply(reply: ModelReply, schema: Mapping[str, Any]) -> Prediction:
+    """The reply's JSON object as text or, with no text, the way in which the reply fell short."""
+    answer, thoughts = split_reasoning(reply.raw)
+    details = {"raw": reply.raw, "usage": dict(reply.usage), "model": reply.model}
+    if reasoning := reply.reasoning or thoughts:
+        details["reasoning"] = reasoning
+
+    def short(outcome: Outcome, error: str) -> Prediction:
+        return Prediction(outcome=outcome, error=error, details=details)
+
+    if reply.ending != "ok":
+        return short(reply.ending, f"the reply ended with {reply.reason}")
+    if not answer.strip():
+        return short("empty", "the reply was empty")
+    if (found := _first_object(answer, schema)) is None:
+        return short("unparseable", "the reply held no JSON object of the kind asked for")
+    return Prediction(found, details=details)
+
+
+def split_reasoning(raw: str) -> tuple[str, str]:
+    """A reply's answer, and what it holds between `<think>` tags."""
+    thoughts, _, answer = raw.rpartition("</think>")
+    answer, _, unfinished = answer.partition("<think>")
+    return answer, (thoughts + unfinished).replace("<think>", "").strip()
+
+
+def _first_object(text: str, schema: Mapping[str, Any]) -> str | None:
+    """Models wrap their JSON in code fences and courtesies."""
+    for brace in re.finditer(r"\{", text):
+        try:
+            found, _ = json.JSONDecoder().raw_decode(text, brace.start())
+            if all(key in found for key in schema.get("required", ())):
+                # Encoding rejects the lone surrogates that JSON escapes can spell.
+                return json.dumps(found, ensure_ascii=False, allow_nan=False).encode().decode()
+        except (ValueError, RecursionError):
+            continue
+    return None
 
 
 def _unwrapped(answer: Prediction) -> Prediction:

@@ -9,8 +9,7 @@ from phoneval.errors import NotReadyError, require
 from phoneval.formats.audio import wav_bytes
 from phoneval.records import Waveform
 from phoneval.systems.base import Prompt
-from phoneval.systems.language_model import LanguageModel
-from phoneval.systems.replies import Reply
+from phoneval.systems.language_model import LanguageModel, ModelReply
 
 
 @dataclass(kw_only=True, eq=False)
@@ -21,7 +20,7 @@ class OpenAIChat(LanguageModel):
 
     audio_format: Literal["input_audio", "audio_url"] = "input_audio"
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         self._check_url()
         return super().revisions()
 
@@ -45,7 +44,7 @@ class OpenAIChat(LanguageModel):
             api_key=key, base_url=self.url, timeout=self.timeout, max_retries=attempts - 1
         )
 
-    def greet(self, client: Any) -> None:
+    def ping(self, client: Any) -> None:
         from openai import NotFoundError
 
         with suppress(NotFoundError):  # Not every server lists its models.
@@ -54,7 +53,7 @@ class OpenAIChat(LanguageModel):
     def status_of(self, error: Exception) -> int | None:
         return getattr(error, "status_code", None)
 
-    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> Reply:
+    def send(self, client: Any, prompt: Prompt, audio: Waveform) -> ModelReply:
         messages = [{"role": "system", "content": prompt.instruction}]
         for clip, answer in prompt.examples:
             messages += [self._turn(clip, prompt), {"role": "assistant", "content": answer}]
@@ -80,7 +79,7 @@ class OpenAIChat(LanguageModel):
         return {"role": "user", "content": [sound, {"type": "text", "text": prompt.request}]}
 
 
-def _reply(response: Any) -> Reply:
+def _reply(response: Any) -> ModelReply:
     [choice] = response.choices
     message, counts = choice.message, response.usage
     usage = {
@@ -91,7 +90,7 @@ def _reply(response: Any) -> Reply:
     is_blocked = reason in ("refusal", "content_filter")
     # vLLM has used both names.
     reasoning = getattr(message, "reasoning", None) or getattr(message, "reasoning_content", None)
-    return Reply(
+    return ModelReply(
         raw=message.content or message.refusal or "",
         ending="blocked" if is_blocked else "cut" if reason == "length" else "ok",
         reason=reason or "",

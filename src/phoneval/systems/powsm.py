@@ -18,11 +18,11 @@ from phoneval.errors import InputError, NotReadyError, install_command, some, un
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import Layout
+from phoneval.systems.checkpoints import ModelFiles
 from phoneval.systems.pretrained import chosen_layers
-from phoneval.systems.settings import setting
+from phoneval.systems.settings import Count, Share, in_key_if_changed
 from phoneval.systems.torch_runtime import TorchSystem
-from phoneval.systems.windows import Frames, join_overlapping, kept, padded, windows
+from phoneval.systems.windows import Frames, join_overlapping, kept_frames, padded, windows
 
 _FRAME = 640
 _TASK = "<pr>"
@@ -37,14 +37,14 @@ class Powsm(TorchSystem):
     modules = ("espnet2", "torch")
 
     language: str = "unk"
-    beam_size: int = setting(5, least=1)
-    ctc_weight: float = setting(0.3, least=0, most=1)
-    mode: Literal["padded", "trimmed"] = setting("padded", keyed="if changed")
+    beam_size: Count = 5
+    ctc_weight: Share = 0.3
+    mode: Literal["padded", "trimmed"] = in_key_if_changed("padded")
 
-    def layout(self) -> Layout:
+    def model_files(self) -> ModelFiles:
         # Beside `exp`, the Hub's copy has a folder with a second model that is not the paper's.
         required = [["exp/*config.yaml", "*config.yaml"], ["exp/*.pth", "*.pth"]]
-        return Layout("meta.yaml", required, ["*.npz", "*.model"], nested=True)
+        return ModelFiles("meta.yaml", required, ["*.npz", "*.model"], nested=True)
 
     def check_installed(self) -> None:
         try:
@@ -72,7 +72,7 @@ class Powsm(TorchSystem):
             self._recogniser = Speech2Text(
                 s2t_train_config=config_file,
                 s2t_model_file=weights,
-                device=self.place(device),
+                device=self.use_device(device),
                 lang_sym=f"<{self.language}>",
                 task_sym=_TASK,
                 beam_size=self.beam_size,
@@ -121,7 +121,7 @@ class Powsm(TorchSystem):
                 best = self._model.ctc.argmax(states[None])[0].cpu().numpy()
                 prompt, sound = np.split(best, [len(self._prompt)])
                 # espnet decodes the prompt's frames too. They precede the clip, so count once.
-                path += [*(() if window.start else prompt), *kept(sound, window, _FRAME)]
+                path += [*(() if window.start else prompt), *kept_frames(sound, window, _FRAME)]
         tokens = (self._model.token_list[index] for index, _ in groupby(path))
         return Prediction(" ".join(_phones(tokens)))
 

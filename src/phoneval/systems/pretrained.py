@@ -7,8 +7,8 @@ from typing import Any, ClassVar, TypeVar
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, require
 from phoneval.systems.builtin import BuiltIn
-from phoneval.systems.checkpoints import Checkpoint, Layout
-from phoneval.systems.settings import setting
+from phoneval.systems.checkpoints import Checkpoint, ModelFiles
+from phoneval.systems.settings import Count, not_in_key
 from phoneval.systems.windows import LongAudio
 
 T = TypeVar("T")
@@ -26,21 +26,21 @@ class Pretrained(BuiltIn):
     model: str
     revision: str | None = None
     long_audio: LongAudio = "chunk"
-    threads: int = setting(1, least=1, keyed="never")
+    threads: Count = not_in_key(1)  # noqa: RUF009
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.checkpoint = Checkpoint(self.model, self.revision, self.layout())
+        self.checkpoint = Checkpoint(self.model, self.revision, self.model_files())
 
-    def layout(self) -> Layout:
+    def model_files(self) -> ModelFiles:
         raise NotImplementedError
 
     def load_folder(self, folder: Path, device: str) -> None:
         raise NotImplementedError
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         self.check_installed()
-        return self.checkpoint.identity()
+        return {**self.checkpoint.identity()}
 
     def config(self) -> dict[str, Any]:
         self.check_installed()

@@ -1,42 +1,52 @@
-"""Settings arrive as text from the command line, or typed from a plan or Python."""
+"""A system's settings: declaring them, checking what a user gave, and showing them to others."""
 
-import math
+import re
+import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import field
 from os import PathLike
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import msgspec
+from msgspec import Meta
 
 from phoneval.errors import InputError, unknown_name
 
 T = TypeVar("T")
+
+Count = Annotated[int, Meta(ge=1, le=sys.maxsize)]
+Share = Annotated[float, Meta(ge=0, le=1)]
 
 _SWITCHES = {
     **dict.fromkeys(("true", "yes", "on", "1"), True),
     **dict.fromkeys(("false", "no", "off", "0"), False),
 }
 _WANTED = {bool: "on or off", int: "a whole number", float: "a number", str: "some text"}
+_FINITE = Meta(ge=-sys.float_info.max, le=sys.float_info.max)
+_PRIVATE = re.compile("key|secret|password|token$|url|host|header", re.IGNORECASE)
 
 
-def setting(
-    default: T,
-    *,
-    least: float = -math.inf,
-    most: float = math.inf,
-    keyed: Literal["always", "if changed", "never"] = "always",
-) -> T:
-    """A field of a built-in system. `keyed` says when it enters the store's key.
+def not_in_key(default: T) -> T:
+    """A setting that cannot change a result, so that the store's key leaves it out."""
+    return field(default=default, metadata={"keyed": "never"})
 
-    Use `never` if it cannot change a result, and `if changed` for a setting that is added to a
-    released system, so that the output which users have stored is still found.
-    """
-    return field(default=default, metadata={"range": (least, most), "keyed": keyed})
+
+def in_key_if_changed(default: T) -> T:
+    """A setting added to a released system. At its default, the store's key stays as it was."""
+    return field(default=default, metadata={"keyed": "if changed"})
+
+
+def redact_settings(settings: Mapping[str, object]) -> str:
+    """Settings for a table or a page, without the values of keys and addresses."""
+    return ", ".join(
+        name if _PRIVATE.search(name) else f"{name}={value}" for name, value in settings.items()
+    )
 
 
 def parse_settings(
     system: str, given: Mapping[str, Any], types: Mapping[str, Any]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Give each value the type that `types` names for it, or refuse it."""
     parsed = {}
     for key, value in given.items():
@@ -51,26 +61,33 @@ def parse_settings(
     return parsed
 
 
-def _parse_value(name: str, value: Any, kind: Any) -> Any:
+def _parse_value(name: str, value: object, annotation: Any) -> object:
+    """Values arrive as text from the command line, and typed from a plan or Python."""
     text = str(value).strip()
-    if get_origin(kind) in (Union, UnionType):
-        kinds = [each for each in get_args(kind) if each is not NoneType]
-        if NoneType in get_args(kind) and text.lower() == "none":
+    if get_origin(annotation) in (Union, UnionType):
+        kinds = [each for each in get_args(annotation) if each is not NoneType]
+        if NoneType in get_args(annotation) and text.lower() == "none":
             return None
         return _parse_value(name, value, kinds[0]) if len(kinds) == 1 else value
-    if get_origin(kind) is Literal:
-        choices = {str(choice).lower(): choice for choice in get_args(kind)}
+    if get_origin(annotation) is Literal:
+        choices = {str(choice).lower(): choice for choice in get_args(annotation)}
         if text.lower() not in choices:
             raise unknown_name(name, value, choices)
         return choices[text.lower()]
+    kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
     if kind not in _WANTED:
         return value
-    if kind is bool and text.lower() in _SWITCHES:
-        return _SWITCHES[text.lower()]
-    if kind is str and text and isinstance(value, str | int | PathLike):
-        return text
-    if kind in (int, float):
-        with suppress(ValueError, OverflowError):
-            if math.isfinite(number := kind(text)):
-                return number
-    raise InputError(f"the setting {name} takes {_WANTED[kind]}, not {value!r}")
+    try:
+        if kind is bool:
+            return _SWITCHES[text.lower()]
+        if kind is not str:
+            msgspec.convert(kind(text), Annotated[float, _FINITE])
+        elif not text or not isinstance(value, str | int | PathLike):
+            raise ValueError(value)
+    except (KeyError, ValueError, msgspec.ValidationError):
+        raise InputError(f"the setting {name} takes {_WANTED[kind]}, not {value!r}") from None
+    try:
+        return msgspec.convert(kind(text), annotation)
+    except msgspec.ValidationError as error:
+        limit = str(error).partition("` ")[2].replace(">=", "at least").replace("<=", "at most")
+        raise InputError(f"the setting {name} must be {limit}, not {text}") from None

@@ -1,12 +1,3 @@
-"""A system's settings as tables, figures and pages show them to other people."""
+from phoneval.systems.settings import redact_settings as shown_settings
 
-import re
-from collections.abc import Mapping
-
-_PRIVATE = re.compile("key|secret|password|token$|url|host|header", re.IGNORECASE)
-
-
-def shown_settings(settings: Mapping[str, object]) -> str:
-    return ", ".join(
-        name if _PRIVATE.search(name) else f"{name}={value}" for name, value in settings.items()
-    )
+__all__ = ["shown_settings"]

@@ -24,7 +24,7 @@ class TorchSystem(Pretrained):
     extra = "transformers"
     modules = ("torch", "transformers")
 
-    def place(self, device: str, *, batches: bool = False) -> str:
+    def use_device(self, device: str, *, batches: bool = False) -> str:
         """Choose the device. `batches` says that padding leaves this model's output unchanged."""
         self._device = choose_device(device)
         self.batch_size = _ACCELERATOR_BATCH if batches and self._device != "cpu" else 1

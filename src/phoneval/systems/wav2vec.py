@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
-from phoneval.systems.builtin import together
-from phoneval.systems.checkpoints import Layout
+from phoneval.systems.builtin import predict_batch
+from phoneval.systems.checkpoints import ModelFiles
 from phoneval.systems.ctc import Vocabulary, check_tokens
 from phoneval.systems.pretrained import NoSuchLayerError
-from phoneval.systems.settings import setting
+from phoneval.systems.settings import not_in_key
 from phoneval.systems.torch_runtime import (
     PREPROCESSOR,
     WEIGHTS,
@@ -25,7 +25,7 @@ from phoneval.systems.torch_runtime import (
     layer_frames,
     load_transformer,
 )
-from phoneval.systems.windows import FRAME, Frames, padded, window_setting
+from phoneval.systems.windows import FRAME, Frames, WindowSeconds, padded
 
 # Two frames: with one, a group norm has nothing to normalise over.
 _SHORTEST_INPUT = 720
@@ -37,8 +37,8 @@ class Wav2Vec(TorchSystem):
     spells: ClassVar[bool] = False
     """Whether its tokens are parts of words, even those of several letters."""
 
-    window: float = window_setting(30.0)
-    alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = setting("ipa", keyed="never")
+    window: WindowSeconds = 30.0
+    alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] = not_in_key("ipa")
 
     @cached_property
     def gives(self) -> frozenset[str]:  # type: ignore[override]
@@ -51,9 +51,9 @@ class Wav2Vec(TorchSystem):
         has_head = any(name.endswith("ForCTC") for name in config.get("architectures") or ())
         return frozenset({"phones", "times", "hidden_states"} if has_head else {"hidden_states"})
 
-    def layout(self) -> Layout:
+    def model_files(self) -> ModelFiles:
         tokens = ("vocab.json", "added_tokens.json", "tokenizer_config.json")
-        return Layout("config.json", (PREPROCESSOR, WEIGHTS), (*tokens, "*.index.json"))
+        return ModelFiles("config.json", (PREPROCESSOR, WEIGHTS), (*tokens, "*.index.json"))
 
     def load_folder(self, folder: Path, device: str) -> None:
         from transformers import AutoFeatureExtractor, AutoModel, AutoModelForCTC
@@ -71,7 +71,7 @@ class Wav2Vec(TorchSystem):
             and config.feat_extract_norm == "layer"
             and not config.add_adapter
         )
-        self._model = model.to(self.place(device, batches=ignores_padding))
+        self._model = model.to(self.use_device(device, batches=ignores_padding))
         if has_head:
             tokens = _read_tokens(folder)
             check_tokens(tokens, config.vocab_size, folder / "vocab.json")
@@ -82,7 +82,7 @@ class Wav2Vec(TorchSystem):
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         if "phones" not in self.gives:
             return super().transcribe(clips)
-        return together(self._predict, clips)
+        return predict_batch(self._predict, clips)
 
     def hidden_states(self, clips: Sequence[Clip], layer: int | str) -> list[NDArray[np.float32]]:
         if getattr(self._model.config, "add_adapter", False) and layer not in ("last", -1):

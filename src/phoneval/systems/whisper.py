@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Waveform
 from phoneval.systems.base import Clip
-from phoneval.systems.checkpoints import Layout
+from phoneval.systems.checkpoints import ModelFiles
 from phoneval.systems.torch_runtime import (
     PREPROCESSOR,
     WEIGHTS,
@@ -30,8 +30,8 @@ class Whisper(TorchSystem):
 
     mode: Literal["padded", "trimmed"] = "padded"
 
-    def layout(self) -> Layout:
-        return Layout("config.json", (PREPROCESSOR, WEIGHTS), ("*.index.json",))
+    def model_files(self) -> ModelFiles:
+        return ModelFiles("config.json", (PREPROCESSOR, WEIGHTS), ("*.index.json",))
 
     def load_folder(self, folder: Path, device: str) -> None:
         from transformers import AutoFeatureExtractor, AutoModel
@@ -39,7 +39,7 @@ class Whisper(TorchSystem):
         model = load_transformer(AutoModel, folder)
         if model.config.model_type != "whisper":
             raise InputError(f"{self.model} is not a Whisper model. Try hf:{self.model}")
-        self._encoder = model.encoder.to(self.place(device, batches=self.mode == "padded"))
+        self._encoder = model.encoder.to(self.use_device(device, batches=self.mode == "padded"))
         self._positions = self._encoder.embed_positions.weight
         self._extractor = AutoFeatureExtractor.from_pretrained(str(folder))
 

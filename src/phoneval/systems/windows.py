@@ -1,19 +1,21 @@
-"""Long audio is heard in overlapping windows, and what they give is joined again."""
+"""Long audio is cut into overlapping windows, and their output is joined again."""
 
 import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from msgspec import Meta
 from numpy.typing import NDArray
 
 from phoneval.errors import PhonevalError
 from phoneval.records import SAMPLE_RATE, Waveform
-from phoneval.systems.settings import setting
 
 LongAudio = Literal["chunk", "truncate"]
+WindowSeconds = Annotated[float, Meta(ge=8, le=3600)]
+"""How much audio a model takes at once. The least is twice the overlap."""
 Frames = NDArray[Any]
 """Anything with a row a frame."""
 
@@ -25,17 +27,12 @@ _LETTERS = re.compile("(?s).[\u02b0-\u036f]*")
 
 
 class Window(NamedTuple):
-    """In samples: what the model hears, and the part whose output is kept."""
+    """In samples: what the model is given, and the part whose output is kept."""
 
     start: int
     end: int
     keep_start: int
     keep_end: int
-
-
-def window_setting(seconds: float) -> float:
-    """How much a model hears at once. The least is twice the overlap."""
-    return setting(seconds, least=8, most=3600)
 
 
 def windows(samples: int, seconds: float, long_audio: LongAudio = "chunk") -> list[Window]:
@@ -55,7 +52,7 @@ def padded(audio: Waveform, samples: int) -> Waveform:
     return np.pad(audio, (0, samples - len(audio))) if len(audio) < samples else audio
 
 
-def kept(frames: Frames, window: Window, frame: int = FRAME) -> Frames:
+def kept_frames(frames: Frames, window: Window, frame: int = FRAME) -> Frames:
     first, samples = (window.keep_start - window.start) // frame, window.end - window.start
     if window.keep_end == window.end:
         return frames[first:]
@@ -86,7 +83,7 @@ def frames_of(
         batch = work[first : first + batch_size]
         outputs = run([audios[index][window.start : window.end] for index, window in batch])
         for (index, window), frames in zip(batch, outputs, strict=True):
-            done[index, window] = kept(frames, window, frame)
+            done[index, window] = kept_frames(frames, window, frame)
     return [
         np.concatenate([done.pop((index, window)) for window in plan])
         for index, plan in enumerate(plans)

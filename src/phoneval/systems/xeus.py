@@ -13,10 +13,10 @@ from phoneval.errors import InputError, NotReadyError, some
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import Layout
-from phoneval.systems.settings import setting
+from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.settings import not_in_key
 from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem
-from phoneval.systems.windows import join_texts, padded, window_setting, windows
+from phoneval.systems.windows import WindowSeconds, join_texts, padded, windows
 
 _SHORTEST_INPUT = 1600
 
@@ -26,12 +26,12 @@ class PhoneticXeus(TorchSystem):
     family = "phonetic-xeus"
     modules = (*TorchSystem.modules, "typeguard")
 
-    window: float = window_setting(30.0)
-    trust_remote_code: bool = setting(False, keyed="never")
+    window: WindowSeconds = 30.0
+    trust_remote_code: bool = not_in_key(False)
 
-    def layout(self) -> Layout:
+    def model_files(self) -> ModelFiles:
         code_and_tables = ("*.py", "*.json", "*.yaml", "*.txt")
-        return Layout("config.json", [WEIGHTS], code_and_tables, nested=True)
+        return ModelFiles("config.json", [WEIGHTS], code_and_tables, nested=True)
 
     def check_installed(self) -> None:
         super().check_installed()
@@ -51,17 +51,17 @@ class PhoneticXeus(TorchSystem):
             model = AutoModel.from_config(config, trust_remote_code=True, dtype=torch.float32)
         if missing := model.load_state_dict(_read_weights(folder), strict=False).missing_keys:
             raise InputError(f"the model in {folder} has no weights for {some(missing, 3)}")
-        self._model = model.eval().to(self.place(device))
+        self._model = model.eval().to(self.use_device(device))
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
 
     def _predict(self, clip: Clip) -> Prediction:
         plan = windows(len(clip.audio), self.window, self.long_audio)
-        texts = [self._hear(clip.audio[window.start : window.end]) for window in plan]
+        texts = [self._transcribe_window(clip.audio[window.start : window.end]) for window in plan]
         return Prediction(join_texts(texts, plan, clip.audio))
 
-    def _hear(self, audio: Waveform) -> str:
+    def _transcribe_window(self, audio: Waveform) -> str:
         import torch
 
         samples = torch.tensor(padded(audio, _SHORTEST_INPUT), device=self._device)

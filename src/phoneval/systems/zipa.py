@@ -18,10 +18,10 @@ from phoneval.formats.text import read_text
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import Layout
+from phoneval.systems.checkpoints import ModelFiles
 from phoneval.systems.ctc import Vocabulary, check_tokens
 from phoneval.systems.pretrained import NoSuchLayerError, Pretrained
-from phoneval.systems.windows import Frames, frames_of, padded, window_setting
+from phoneval.systems.windows import Frames, WindowSeconds, frames_of, padded
 
 _GRAPHS = {"fp32": "model.onnx", "fp16": "model.fp16.onnx", "int8": "model.int8.onnx"}
 _SHORTEST_INPUT = 1440  # Nine filter-bank frames give one output frame.
@@ -38,10 +38,10 @@ class Zipa(Pretrained):
     modules = ("onnxruntime", "onnx", "kaldi_native_fbank")
 
     precision: Literal["fp32", "fp16", "int8"] = "fp32"
-    window: float = window_setting(30.0)
+    window: WindowSeconds = 30.0
 
-    def layout(self) -> Layout:
-        return Layout("tokens.txt", [[_GRAPHS[self.precision]]])
+    def model_files(self) -> ModelFiles:
+        return ModelFiles("tokens.txt", [[_GRAPHS[self.precision]]])
 
     def load_folder(self, folder: Path, device: str) -> None:
         tokens = read_tokens(folder / "tokens.txt")
