@@ -232,6 +232,11 @@ class Columns:
         ]
         return Grouping(",".join(names), dict(zip(labels, members, strict=True)))
 
+    def groupings(self, by: str | Iterable[str]) -> list[Grouping]:
+        """Those that a user asked for, after the languages, which are always shown."""
+        wanted = [*["language"] * ("language" in self), *([by] if isinstance(by, str) else by)]
+        return list({each.name: each for each in map(self.groups, dict.fromkeys(wanted))}.values())
+
     def _divide(self, part: str) -> tuple[str, tuple[list[str], list[int]]]:
         banded = None if self.find(part) else _BANDS.fullmatch(part)
         column = self.name(banded[1] if banded else part)

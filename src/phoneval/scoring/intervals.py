@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from phoneval.columns import Positions, Units
+from phoneval.columns import Columns, Grouping, Positions, Units
 from phoneval.errors import InputError, counted
 
 RESAMPLES = 1000
@@ -59,6 +59,18 @@ class Estimate:
             return None
         tail = min(int((self.samples <= 0).sum()), int((self.samples >= 0).sum()))
         return min(1.0, 2 * (tail + 1) / (len(self.samples) + 1))
+
+    @property
+    def student_p(self) -> float | None:
+        """As `p`, from Student's t. It is not limited by the number of samples."""
+        if self.value is None or not len(self.samples):
+            return None
+        error = float(self.samples.std()) * math.sqrt(self.units / (self.units - 1))
+        if self.units < ENOUGH_UNITS:
+            error /= _widening(self.units)
+        if error < 1e-9:  # Every unit gives the same value, so only its sign can be tested.
+            return 1.0 if abs(self.value) < 1e-9 else 2.0 ** (1 - self.units)
+        return _student_p(self.value / error, min(self.units, _MOST_UNITS) - 1)
 
 
 @dataclass(frozen=True)
@@ -150,6 +162,28 @@ class Resampler:
 
 def resampled_sums(counts: Any) -> Floats:
     return Resampler(Units.each(len(counts))).sums(counts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bootstrap:
+    """A user's choices for intervals."""
+
+    resample_by: str | None = None
+    resamples: int = RESAMPLES
+    seed: int = 0
+
+    def resampler(self, columns: Columns, within: Grouping | None = None) -> Resampler:
+        units = columns.units(self.resample_by, within=within)
+        return Resampler(units, self.resamples, self.seed)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p values, which allow for the number of tests."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return list(map(float, adjusted))
 
 
 def middle_95(samples: Floats) -> list[float] | None:

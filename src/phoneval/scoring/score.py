@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -31,6 +31,7 @@ from phoneval.scoring.inputs import (
     without_blank_references,
 )
 from phoneval.scoring.lexicon import Lexicon, pronounce
+from phoneval.scoring.summary import SummaryOptions, summarise
 from phoneval.scoring.tally import Tally
 from phoneval.scoring.words import word_error_rate
 
@@ -92,7 +93,8 @@ class Score(Tally):
                 "without. If they are not transcribed yet, give --blank-references skip."
             )
 
-    def _alternatives(self) -> list[dict[str, Any]]:
+    def alternatives(self) -> list[dict[str, Any]]:
+        """The counts under the other rule, for each choice that matters to these texts."""
         rows = both_ways(self._texts, self.aligned)
         if self._transcribed:
             rows.append({"change": "--blank-references skip", **self._transcribed.to_dict()})
@@ -122,6 +124,10 @@ class Score(Tally):
         """Every symbol that was repaired, set aside, reported or lost."""
         return audit.audit_entries(self.aligned.sides, self.ids)
 
+    @cached_property
+    def confusions(self) -> Mapping[Pair, int]:
+        return self.aligned.confusions
+
     def pattern(self) -> dict[str, Any]:
         """Where the errors are: by phone, feature, word position, stress and utterance."""
         return pattern.error_pattern(self.aligned, self.ids)
@@ -130,31 +136,9 @@ class Score(Tally):
         """The score under each other option, and with each symbol that `prism` loses kept."""
         return explain(self._texts, self.convention)
 
-    def to_dict(self, *, by: Sequence[str] = (), **bootstrap: Any) -> dict[str, Any]:
-        """The JSON of `phoneval score`. `bootstrap` takes `resamples`, `seed` and `resample_by`."""
-        named = (self.columns.groups(each).name for each in ([by] if isinstance(by, str) else by))
-        columns = dict.fromkeys([*{"language"}.intersection(self.columns), *named])
-        return {
-            **self.totals.to_dict(),
-            "wer": self.wer,
-            "weighted_per": self.weighted_per,
-            "signature": self.signature,
-            "signature_parts": self.signature_parts.to_dict(),
-            "provenance": self.provenance.to_dict(),
-            "interval": self.interval(by=bootstrap.pop("resample_by", None), **bootstrap),
-            "alternatives": self._alternatives(),
-            "confusions": pattern.top_confusions(self.aligned),
-            "runaways": pattern.runaways(self.aligned, self.ids),
-            "by": {
-                column: {name: counts.to_dict() for name, counts in self.by(column).items()}
-                for column in columns
-            },
-            "mean_over": {column: self.mean_over(column) for column in columns},
-            "timing": self.timing,
-            "detection": self.detection and self.detection.to_dict(),
-            "audit": self.audit,
-            "warnings": self.warnings,
-        }
+    def to_dict(self, **options: Any) -> dict[str, Any]:
+        """The JSON of `phoneval score`. `options` are those of SummaryOptions, such as `by`."""
+        return dict(summarise(self, SummaryOptions(**options)))
 
     def rows(self, *, alignments: bool = True) -> Iterator[dict[str, Any]]:
         """A JSON-ready row for each utterance."""

@@ -1,26 +1,48 @@
 """Counts for each utterance, and all that follows from counts alone: totals, groups, intervals."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import fields
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.columns import Columns
+from phoneval.columns import Columns, Grouping, Positions
+from phoneval.errors import counted
 from phoneval.phones.signature import Signature
 from phoneval.records import Provenance
 from phoneval.scoring.costs import FEATURE_UNIT
 from phoneval.scoring.counts import Counts
-from phoneval.scoring.intervals import RESAMPLES, Floats, Resampler, middle_95
+from phoneval.scoring.intervals import (
+    ENOUGH_UNITS,
+    RESAMPLES,
+    Bootstrap,
+    Floats,
+    Resampler,
+    middle_95,
+)
 
 METRICS = ("per", "pfer")
 COUNT_NAMES = tuple(field.name for field in fields(Counts))
 
 
+@dataclass(frozen=True)
+class Source:
+    """The files that a score was made from."""
+
+    system: str
+    corpus: str
+    identity: list[object]
+    """JSON-ready, and equal when the same files are scored again in the same way."""
+    inputs: Sequence[Path] = ()
+
+
 class Tally:
+    source: Source | None = None
+
     def __init__(
         self,
         ids: Sequence[str],
@@ -81,6 +103,21 @@ class Tally:
     def insertions(self) -> int:
         return self.totals.insertions
 
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """Those that this convention defines."""
+        return METRICS if self.has_features else METRICS[:1]
+
+    @cached_property
+    def confusions(self) -> Mapping[tuple[str | None, str | None], int]:
+        """How often each reference phone was aligned with each hypothesis phone, if known."""
+        return {}
+
+    @cached_property
+    def pfer_parts(self) -> dict[str, float] | None:
+        """The points of PFER from substitutions, deletions and insertions, if known."""
+        return None
+
     def _counts(self, row: list[Any]) -> Counts:
         return Counts(*(row if self.has_features else [*row[:-1], None]))
 
@@ -117,7 +154,34 @@ class Tally:
             else None
             for metric in METRICS
         }
-        return bounds | resampler.to_dict()
+        found = bounds | resampler.to_dict()
+        if (units := resampler.units).count == 1:
+            found["reason"] = resampler.too_few
+        elif units.count < ENOUGH_UNITS:
+            found["caution"] = (
+                f"With only {counted(units.count, units.name)} to resample, the interval is "
+                f"{'' if resampler.too_few else 'a little '}too narrow."
+            )
+        return found
+
+    def breakdown(self, grouping: Grouping, bootstrap: Bootstrap) -> dict[str, dict[str, Any]]:
+        """Each group's counts and rates, with its `interval`."""
+        resampler = bootstrap.resampler(self.columns, grouping)
+        return {
+            name: self.counts_of(positions).to_dict()
+            | {"interval": self._group_interval(positions, resampler.select(positions))}
+            for name, positions in grouping.members.items()
+        }
+
+    def _group_interval(self, positions: Positions, resampler: Resampler) -> dict[str, Any]:
+        found = dict.fromkeys(METRICS) | resampler.to_dict()
+        if resampler.too_few:
+            return found | {"reason": resampler.too_few}
+        statistics = [partial(rate, metric) for metric in self.metrics]
+        estimates = resampler.estimates(self.matrix[positions], statistics)
+        for metric, estimate in zip(self.metrics, estimates, strict=True):
+            found[metric] = estimate.interval and [max(end, 0.0) for end in estimate.interval]
+        return found if found["per"] else found | {"reason": "the references hold no phones"}
 
 
 def mean_rates(groups: Iterable[Counts]) -> dict[str, float | None]:
