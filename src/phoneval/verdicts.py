@@ -1,11 +1,16 @@
-"""The answer to one question about one system, in a sentence."""
+"""The answer to one question about one system, and the section that holds its evidence."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-Question = Literal["accurate", "listens", "useful", "robust", "agrees", "references"]
-"""The first four are about a system, and open the report. The others are about transcripts."""
+if TYPE_CHECKING:
+    from phoneval.charts import Chart
+    from phoneval.tables import Table
+
+Question = Literal["accurate", "listens", "useful", "robust", "varies", "agrees", "references"]
+"""The first four open the report. `varies` is of a model's answers, and the rest of transcripts."""
 
 Answer = Literal["yes", "no", "cannot tell"]
 
@@ -20,6 +25,35 @@ class Verdict:
     """`yes` is always the good answer."""
     text: str
     """Plain words that name the system, and that can be read without the table."""
+
+
+Block: TypeAlias = "str | Table | Chart"
+"""A text is a paragraph. The terminal leaves out charts, and tables with `detail` or `choice`."""
+
+Transcripts = Mapping[str, Mapping[str, str]]
+"""By utterance id, and then by who wrote it: `Reference`, or a system."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """One or more results, as the report and the terminal show them."""
+
+    kind: str
+    heading: str
+    subject: str
+    """Such as `hama on voxangeles (test split)`."""
+    verdicts: Sequence[Verdict]
+    blocks: Sequence[Block]
+    _: KW_ONLY
+    methods: str = ""
+    """For the methods section of a paper."""
+    corpus: str = ""
+    systems: Sequence[str] = ()
+    transcripts: Transcripts = field(default_factory=dict)
+    """Of the utterances that its cells give as examples."""
+    paths: Sequence[Path] = ()
+    """Of the saved results."""
+    warnings: Sequence[str] = ()
 
 
 def is_above(interval: Sequence[float] | None, control: float = 0.0) -> Answer:
