@@ -144,7 +144,7 @@ import typeguard
 class Network(torch.nn.Module):
     def __init__(self, token_list):
         super().__init__()
-        self.token_list = token_list
+        self.token_list, self.blank_id = token_list, 0
         self.gain = torch.nn.Parameter(torch.ones(1))
         self.dropout = torch.nn.Dropout(0.5)
 

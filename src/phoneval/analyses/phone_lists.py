@@ -1,53 +1,16 @@
 """A linguist's own phone inventories."""
 
-import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.tables import read_table
-from phoneval.formats.text import filled_lines, read_text
+from phoneval.formats.phone_lists import ANY_LANGUAGE as ANY_LANGUAGE
+from phoneval.formats.phone_lists import entries_of as entries_of
+from phoneval.formats.phone_lists import read_phone_lists as read_phone_lists
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import label_phones, reader_for
 from phoneval.scoring.audit import audit_warnings
 from phoneval.scoring.encoding import EncodedSide, PhoneIndex
-
-ANY_LANGUAGE = ""
-# The last of each is PHOIBLE's.
-_PHONE_COLUMNS = ("phones", "phone", "inventory", "ipa", "phonemes", "phoneme")
-_LANGUAGE_COLUMNS = ("language", "lang", "iso", "iso6393")
-_OTHER_LANGUAGE_COLUMN = re.compile(r"lang|iso(?![a-z])|isocode|glotto")
-_COMMENT = re.compile(r"(?<!\S)#.*")
-_SEPARATORS = re.compile(r'[\s,;"]+')
-_HEADER_WORD = re.compile(rf"\b(?:{'|'.join(_PHONE_COLUMNS)}|language)\b", re.IGNORECASE)
-
-
-def read_phone_lists(path: Path) -> dict[str, list[str]]:
-    """Entries by language from a table, or under ANY_LANGUAGE from a plain list."""
-    lines = list(filled_lines(_COMMENT.sub("", read_text(path)).split("\n")))
-    if not any(_HEADER_WORD.search(line) for _, line in lines):
-        for number, line in lines:
-            if word := re.search(r"[A-Z][a-z]{3,}|[a-z]{5,}", line):
-                raise InputError(
-                    f"{path}:{number}: {word[0]!r} is no phone. Give phones alone, with # before a "
-                    "comment, or a table with the columns language and phones."
-                )
-        return {ANY_LANGUAGE: [entry for _, line in lines for entry in entries_of(line)]}
-    table = read_table(path)
-    phones = next((name for name in _PHONE_COLUMNS if name in table.columns), "phones")
-    named = [*_LANGUAGE_COLUMNS, *filter(_OTHER_LANGUAGE_COLUMN.match, table.columns)]
-    language = next((name for name in named if name in table.columns), None)
-    lists: dict[str, list[str]] = {}
-    for row, cell in zip(table.rows, table.cells(phones), strict=True):
-        if language and cell and not row[language]:
-            raise InputError(f"{path}:{row.line}: the {language} is empty")
-        lists.setdefault(row[language] if language else ANY_LANGUAGE, []).extend(entries_of(cell))
-    return lists
-
-
-def entries_of(text: str) -> list[str]:
-    return [entry for entry in _SEPARATORS.split(text) if entry]
 
 
 def as_inventories(

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from phoneval.errors import PhonevalError
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, System
 
+if TYPE_CHECKING:
+    from phoneval.systems.inventory import Inventory
+
 
 @dataclass(kw_only=True, eq=False)
 class BuiltIn(System):
     family: ClassVar[str]
+    masks_logits: ClassVar[bool] = False
+    """Whether it keeps to `inventory` as it decodes."""
+    inventory: ClassVar["Inventory | None"] = None
+    """Set on a copy, by `with_masked_logits`."""
 
     def __post_init__(self) -> None:
         """Check and complete the settings."""
@@ -21,7 +28,8 @@ class BuiltIn(System):
         raise NotImplementedError
 
     def identity(self) -> dict[str, Any]:
-        return {"family": self.family, **self.keyed_settings(), **self.revisions()}
+        masked = {"inventory": [self.alphabet, self.inventory.key]} if self.inventory else {}
+        return {"family": self.family, **self.keyed_settings(), **self.revisions(), **masked}
 
     def keyed_settings(self) -> dict[str, object]:
         """The settings that enter the store's key."""

@@ -1,5 +1,6 @@
 """Greedy CTC decoding: from each frame's best token to phones with times."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Interval, Prediction
+from phoneval.systems.inventory import Inventory
 from phoneval.systems.windows import FRAME, Frames
 
 _SPECIAL = re.compile(r"<.+>|\[[A-Za-z]{3,}\]")
@@ -17,7 +19,14 @@ _TIE_BARS = ("\u0361", "\u035c")
 
 class Vocabulary:
     def __init__(
-        self, tokens: Mapping[int, str], blank: int, frame: int = FRAME, *, spells: bool = False
+        self,
+        tokens: Mapping[int, str],
+        blank: int,
+        frame: int = FRAME,
+        *,
+        spells: bool = False,
+        inventory: Inventory | None = None,
+        alphabet: str = "ipa",
     ) -> None:
         self._frame = frame
         self._tokens = {
@@ -31,6 +40,19 @@ class Vocabulary:
             or any("▁" in token for token in tokens.values())
             or all(len(token) == 1 for token in self._tokens.values())
         )
+        self._forbidden = inventory.forbidden(self._tokens, alphabet) if inventory else None
+
+    def masked(self, scores: Frames) -> Frames:
+        """Logits or log probabilities, with no chance left for tokens outside the inventory."""
+        if self._forbidden is None:
+            return scores
+        scores = scores.copy()
+        scores[..., self._forbidden[self._forbidden < scores.shape[-1]]] = -math.inf
+        return scores
+
+    def best_tokens(self, scores: Frames) -> Frames:
+        best: Frames = self.masked(scores).argmax(-1)
+        return best
 
     def decode(self, best: Frames, samples: int) -> Prediction:
         """`best` holds a token id a frame. A phone's time spans the frames that its tokens won."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _WINDOW_SECONDS = 30
 class Hama(BuiltIn):
     family = "hama"
     gives = frozenset({"phones", "times"})
+    masks_logits = True
 
     def revisions(self) -> dict[str, object]:
         self.check_installed()
@@ -40,7 +42,9 @@ class Hama(BuiltIn):
 
         self._model = ASRModel()
         tokens = dict(enumerate(self._model.decoder_tokens))
-        self._vocabulary = Vocabulary(tokens, self._model.blank_id)
+        self._vocabulary = Vocabulary(tokens, self._model.blank_id, inventory=self.inventory)
+        if self.inventory:
+            self._model.session = _MaskedSession(self._model.session, self._vocabulary)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
@@ -54,3 +58,15 @@ class Hama(BuiltIn):
             self._model.transcribe_waveform(padded(each, FRAME), SAMPLE_RATE) for each in audios
         )
         return [np.array(result.frame_token_ids, dtype=int) for result in heard]
+
+
+@dataclass(frozen=True)
+class _MaskedSession:
+    """hama decodes for itself, so its log probabilities are masked on their way to its decoder."""
+
+    session: Any
+    vocabulary: Vocabulary
+
+    def run(self, outputs: list[str], inputs: object) -> tuple[Frames, Frames]:
+        log_probabilities, lengths = self.session.run(outputs, inputs)
+        return self.vocabulary.masked(log_probabilities), lengths

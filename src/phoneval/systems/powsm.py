@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.inventory import Inventory
 from phoneval.systems.pretrained import chosen_layers
 from phoneval.systems.settings import Count, Share, in_key_if_changed
 from phoneval.systems.torch_runtime import TorchSystem
@@ -33,6 +35,7 @@ _SHORTEST_INPUT = 3200  # The subsampling needs several frames.
 class Powsm(TorchSystem):
     family = "powsm"
     gives = frozenset({"phones", "hidden_states"})
+    masks_logits = True
     extra = "powsm"
     modules = ("espnet2", "torch")
 
@@ -84,6 +87,8 @@ class Powsm(TorchSystem):
         prompt = [f"<{self.language}>", _TASK] if self._recogniser.ctc_only else []
         self._prompt = self._recogniser.converter.tokens2ids(prompt)
         _check_weights(self._model, weights)
+        if self.inventory:
+            self._mask_outputs(self.inventory)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._best_path if self._recogniser.ctc_only else self._search, clips)
@@ -100,6 +105,28 @@ class Powsm(TorchSystem):
 
         states = self.frames(clips, encode, self._seconds, _FRAME)
         return [frames.swapaxes(0, 1) for frames in states]
+
+    def _mask_outputs(self, inventory: Inventory) -> None:
+        """Mask the output layers, from which both the best path and the beam search read."""
+        import torch
+
+        tokens = {i: " ".join(_phones([token])) for i, token in enumerate(self._model.token_list)}
+        forbidden = torch.tensor(inventory.forbidden(tokens), device=self._device)
+
+        def mask(_layer: Any, _inputs: Any, logits: Any) -> Any:
+            # Not minus infinity, which the CTC prefix scorer would turn into NaN.
+            return logits if self._is_encoding else logits.index_fill(-1, forbidden, -1e4)
+
+        def note(is_encoding: bool, *_: Any) -> None:
+            self._is_encoding = is_encoding
+
+        # The encoder feeds CTC output to its later layers, which must get what they learned from.
+        self._is_encoding = False
+        self._model.encoder.register_forward_pre_hook(partial(note, True))
+        self._model.encoder.register_forward_hook(partial(note, False))
+        self._model.ctc.ctc_lo.register_forward_hook(mask)
+        if not self._recogniser.ctc_only:
+            self._model.decoder.output_layer.register_forward_hook(mask)
 
     def _search(self, clip: Clip) -> Prediction:
         plan = windows(len(clip.audio), self._seconds, self.long_audio)

@@ -34,6 +34,7 @@ _SHORTEST_INPUT = 720
 @dataclass(kw_only=True, eq=False)
 class Wav2Vec(TorchSystem):
     family = "hf"
+    masks_logits = True
     spells: ClassVar[bool] = False
     """Whether its tokens are parts of words, even those of several letters."""
 
@@ -76,7 +77,12 @@ class Wav2Vec(TorchSystem):
             tokens = _read_tokens(folder)
             check_tokens(tokens, config.vocab_size, folder / "vocab.json")
             self._vocabulary = Vocabulary(
-                tokens, config.pad_token_id, self._frame, spells=self.spells
+                tokens,
+                config.pad_token_id,
+                self._frame,
+                spells=self.spells,
+                inventory=self.inventory,
+                alphabet=self.alphabet,
             )
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
@@ -105,7 +111,7 @@ class Wav2Vec(TorchSystem):
 
     def _best_tokens(self, audios: list[Waveform]) -> list[Frames]:
         inputs, lengths = self._inputs(audios)
-        best = self._model(**inputs).logits.argmax(-1).cpu().numpy()
+        best = self._vocabulary.best_tokens(self._model(**inputs).logits.cpu().numpy())
         return [tokens[:length] for tokens, length in zip(best, lengths, strict=True)]
 
     def _inputs(self, audios: list[Waveform]) -> tuple[Any, list[int | None]]:

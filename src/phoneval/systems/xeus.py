@@ -14,6 +14,7 @@ from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.builtin import one_by_one
 from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.ctc import Vocabulary
 from phoneval.systems.settings import not_in_key
 from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem
 from phoneval.systems.windows import WindowSeconds, join_texts, padded, windows
@@ -24,6 +25,7 @@ _SHORTEST_INPUT = 1600
 @dataclass(kw_only=True, eq=False)
 class PhoneticXeus(TorchSystem):
     family = "phonetic-xeus"
+    masks_logits = True
     modules = (*TorchSystem.modules, "typeguard")
 
     window: WindowSeconds = 30.0
@@ -52,6 +54,10 @@ class PhoneticXeus(TorchSystem):
         if missing := model.load_state_dict(_read_weights(folder), strict=False).missing_keys:
             raise InputError(f"the model in {folder} has no weights for {some(missing, 3)}")
         self._model = model.eval().to(self.use_device(device))
+        if self.inventory:
+            network = model.model
+            tokens = dict(enumerate(network.token_list))
+            self._vocabulary = Vocabulary(tokens, network.blank_id, inventory=self.inventory)
 
     def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
         return one_by_one(self._predict, clips)
@@ -66,6 +72,9 @@ class PhoneticXeus(TorchSystem):
 
         samples = torch.tensor(padded(audio, _SHORTEST_INPUT), device=self._device)
         with self.inference():
+            if self.inventory:
+                best = self._vocabulary.best_tokens(self._model(samples).logits[0].cpu().numpy())
+                return self._vocabulary.decode(best, len(audio)).text
             heard = self._model.transcribe(samples, sampling_rate=SAMPLE_RATE)
         return str(heard[0]["processed_transcript"])
 

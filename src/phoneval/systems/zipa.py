@@ -34,6 +34,7 @@ _INSTALL_CUDA = "pip uninstall -y onnxruntime && pip install 'onnxruntime-gpu[cu
 class Zipa(Pretrained):
     family = "zipa"
     gives = frozenset({"phones", "times", "hidden_states"})
+    masks_logits = True
     extra = "zipa"
     modules = ("onnxruntime", "onnx", "kaldi_native_fbank")
 
@@ -45,7 +46,7 @@ class Zipa(Pretrained):
 
     def load_folder(self, folder: Path, device: str) -> None:
         tokens = read_tokens(folder / "tokens.txt")
-        self._vocabulary = Vocabulary(tokens, _BLANK)
+        self._vocabulary = Vocabulary(tokens, _BLANK, inventory=self.inventory)
         self._graph = folder / _GRAPHS[self.precision]
         self._device, self._providers = device, _providers(device)
         self._session = self._open(self._graph)
@@ -69,7 +70,7 @@ class Zipa(Pretrained):
 
     def _predict(self, clip: Clip) -> Prediction:
         def best_tokens(audios: list[Waveform]) -> list[Frames]:
-            return [self._output("log_probs", audio).argmax(-1) for audio in audios]
+            return [self._vocabulary.best_tokens(self._output("log_probs", x)) for x in audios]
 
         [best] = frames_of([clip.audio], best_tokens, self.window, self.long_audio)
         return self._vocabulary.decode(best, len(clip.audio))
