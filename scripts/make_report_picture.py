@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from phoneval.demo.flow import run_demo
+from phoneval.demo import run_demo
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "report.png"
 LEFT_OUT = "#errors, #methods, footer, #more, #list > li:nth-child(n + 3)"

@@ -26,7 +26,7 @@ from .records import Prediction as Prediction
 from .report import write_report as write_report
 from .running.execution import Execution as Execution
 from .running.execution import ShardFinished as ShardFinished
-from .running.result import RunResult as RunResult
+from .running.run import RunResult as RunResult
 from .running.run import run as run
 from .scoring.compare import Comparison as Comparison
 from .scoring.compare import compare_scores as compare_scores

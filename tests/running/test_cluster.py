@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import psutil
 import pytest
+from support.inference import hidden_states, transcribe
 from support.processes import finish, is_alive, python, wait_until
 from support.toy_systems import Toy, write_corpus
 
@@ -16,7 +17,6 @@ from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWa
 from phoneval.formats.annotations import write_textgrid
 from phoneval.records import Interval
 from phoneval.running.execution import Execution, ShardFinished
-from phoneval.running.inference import hidden_states, transcribe
 from phoneval.running.run import run
 
 distributed = pytest.importorskip("distributed")

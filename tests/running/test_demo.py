@@ -8,7 +8,7 @@ import pytest
 from support.processes import finish
 
 import phoneval
-from phoneval.demo.flow import load_sample
+from phoneval.demo import load_sample
 
 # Read by the demo's process and by its workers.
 BASE_INSTALL_OFFLINE = """
@@ -52,7 +52,7 @@ def test_the_difference_is_paired_and_favours_hama(demo_folder, phoneval_cli):
 def test_without_hama_pocketsphinx_runs_alone_and_says_why(phoneval_cli, out, monkeypatch):
     monkeypatch.setitem(sys.modules, "hama", None)
     printed = phoneval_cli("demo", "--out", out)
-    assert "PocketSphinx alone: hama is not installed" in printed.stderr
+    assert "leaves out hama: hama is not installed" in printed.stderr
     assert "pocketsphinx on 14 English sentences" in printed.stdout
     assert "PFER" in printed.stdout
     with pytest.warns(phoneval.PhonevalWarning, match="Windows"):

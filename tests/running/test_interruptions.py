@@ -18,7 +18,7 @@ CLIPS = 60
 CACHE_STATES = """
 import sys
 from phoneval.corpora import load_corpus
-from phoneval.running.inference import hidden_states
+from support.inference import hidden_states
 from support.toy_systems import Toy
 manifest, log, out = sys.argv[1:]
 hidden_states(Toy(log, width=2000), load_corpus(manifest).utterances, "last", out)
@@ -52,7 +52,7 @@ def run_command(manifest, log, out, *options):
 
 def outcome(out, printed):
     """The transcripts and the JSON, less what differs between any two runs."""
-    varying = ("inference_seconds", "settings", "identity", "transcripts")
+    varying = ("inference_seconds", "settings", "identity", "transcripts", "reused")
     summary = {key: value for key, value in json.loads(printed).items() if key not in varying}
     [transcripts] = out.glob("transcripts/*.csv")
     return summary, transcripts.read_bytes()

@@ -12,8 +12,8 @@ from support.toy_systems import Toy, phones_of, write_corpus
 
 import phoneval
 from phoneval.formats.annotations import read_tiers
-from phoneval.formats.results import read_results
 from phoneval.records import Corpus, Prediction
+from phoneval.results import load_results
 
 PHONES = 36 + 4  # Twelve references, four of which end in a phone that Toy misses.
 
@@ -43,14 +43,14 @@ def test_a_run_is_scored_saved_and_rescored_without_the_model(run_toy, log, out,
     assert second["inference_seconds"] == first["inference_seconds"]
     assert "fra" in run_toy().stdout
     assert len(log.loads()) == 1
-    assert [saved.kind for saved in read_results(out)] == ["run", "run"]
+    assert [saved.kind for saved in load_results(out)] == ["run", "run"]
 
 
 def test_saved_rows_lead_back_to_their_clips(run_toy, manifest, out, monkeypatch):
     monkeypatch.chdir(manifest.parent)
     assert "a subset" in run_toy("--limit", 5, data=manifest.name).stdout
     monkeypatch.chdir(out)
-    [saved] = read_results(out)
+    [saved] = load_results(out)
     clips = {
         each.id: each.audio for each in phoneval.load_corpus(**saved.summary["data"]).utterances
     }
@@ -92,6 +92,7 @@ def test_shards_report_their_share(run_toy, log):
         "shards": 3,
         "utterances": 4,
         "failed": {},
+        "reused": 0,
     }
     log.set_fault(11, "raise")
     assert "1 failed: u11" in run_toy("--shard", "2/3", status=1).stdout
@@ -154,7 +155,7 @@ def test_a_function_that_writes_arpabet_is_never_read_as_ipa(utterances, out):
 
 
 def test_an_out_folder_below_a_file_is_bad_input(toy, manifest):
-    with pytest.raises(phoneval.InputError, match="cannot write in"):
+    with pytest.raises(phoneval.InputError, match="cannot write"):
         phoneval.run(toy, manifest, out=manifest / "runs")
 
 
@@ -163,6 +164,18 @@ def test_the_transcripts_file_scores_as_the_run_did(phoneval_cli, toy, manifest,
     columns = ["--ref-column", "reference", "--hyp-column", "text", "--json"]
     again = json.loads(phoneval_cli("score", result.transcripts, *columns).stdout)
     assert (again["per"], again["pfer"]) == (result.per, result.pfer)
+
+
+def test_a_manifests_own_columns_are_saved_and_blank_references_can_be_skipped(
+    run_toy, manifest, out
+):
+    own = manifest.with_name("own.csv")
+    own.write_text("id,audio,reference,group\nu1,1.wav,mnu,a\nu2,2.wav,,b\n")
+    summary = json.loads(run_toy("--blank-references", "skip", "--json", data=own).stdout)
+    assert (summary["per"], summary["utterances"]) == (0, 1)
+    assert [row["columns"] for row in load_results(out)[0].rows()] == [{"group": "a"}]
+    with Path(summary["transcripts"]).open(encoding="utf-8-sig", newline="") as file:
+        assert [row["group"] for row in csv.DictReader(file)] == ["a", "b"]
 
 
 def test_a_corpus_without_references_is_transcribed(run_toy, tmp_path):
@@ -216,7 +229,7 @@ def test_lambdas_run_from_a_script_with_no_guard(manifest, tmp_path):
         "print(phoneval.run(lambda wave: 'p', sys.argv[1]).deletions)\n"
     )
     assert finish("script.py", manifest, cwd=tmp_path)[0].split() == [str(PHONES), str(PHONES - 12)]
-    assert len(read_results(tmp_path / "runs")) == 2
+    assert len(load_results(tmp_path / "runs")) == 2
 
 
 def test_a_noisy_module_leaves_the_json_alone(manifest, tmp_path):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from support.inference import transcribe
 
 from phoneval.errors import PhonevalWarning
 from phoneval.running.execution import Execution, ShardFinished
-from phoneval.running.inference import transcribe
-from phoneval.running.shards import share
+from phoneval.running.inference import shard_of
 
 
 def run_shard(toy, utterances, out, *shard):
@@ -17,15 +17,15 @@ def run_shard(toy, utterances, out, *shard):
 def test_shares_cover_the_work_once_and_evenly(count):
     lengths = np.random.default_rng(count).lognormal(size=500)
     seconds = {f"k{index}": length for index, length in enumerate(lengths)}
-    shares = [share(seconds, (index, count)) for index in range(1, count + 1)]
+    shares = [shard_of(seconds, (index, count)) for index in range(1, count + 1)]
     assert sorted(key for each in shares for key in each) == sorted(seconds)
     longest = max(sum(map(seconds.get, each)) for each in shares)
     assert longest <= max(lengths.max(), 1.01 * lengths.sum() / count)
-    assert share(dict(reversed(seconds.items())), (1, count)) == shares[0]
+    assert shard_of(dict(reversed(seconds.items())), (1, count)) == shares[0]
 
 
 def test_clips_of_no_length_are_shared_by_count():
-    assert len(share(dict.fromkeys("abcdef", 0.0), (2, 3))) == 2
+    assert len(shard_of(dict.fromkeys("abcdef", 0.0), (2, 3))) == 2
 
 
 def test_a_share_does_not_depend_on_what_the_store_holds(toy, log, utterances, out):

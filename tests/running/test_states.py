@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.inference import hidden_states
 
 from phoneval.errors import InputError, PhonevalError, PhonevalWarning
-from phoneval.running.inference import hidden_states
 from phoneval.running.states import compact
 
 NOISE = np.random.default_rng(0).normal(size=(2, 50, 16)).astype(np.float32)

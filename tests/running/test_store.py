@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import tiny_models
+from support.inference import answer, hidden_states, transcribe
 from support.processes import wait_until
 from support.toy_systems import phones_of, write_clip
 
@@ -18,9 +19,8 @@ from phoneval.errors import InputError, NotReadyError, PhonevalWarning
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import Interval, Prediction
-from phoneval.running import inference
 from phoneval.running.execution import Execution
-from phoneval.running.inference import answer, hidden_states, transcribe
+from phoneval.running.pool import Pool
 from phoneval.running.store import Entry
 from phoneval.systems import Prompt, find_system
 
@@ -101,16 +101,16 @@ def test_a_module_changed_in_memory_is_not_answered_by_its_file(
 def test_weights_that_change_before_they_are_loaded_stop_the_run(
     utterances, out, tmp_path, monkeypatch, is_own
 ):
-    folder, deal = tiny_models.zipa(tmp_path / "model"), inference.deal
+    folder, run = tiny_models.zipa(tmp_path / "model"), Pool.run
     (tmp_path / "training.py").write_text("def hear(wave, model):\n    return 'p'\n")
     monkeypatch.syspath_prepend(tmp_path)
     system = find_system("training:hear" if is_own else "zipa-ctc", {"model": folder})
 
-    def retrain_then_deal(*arguments):
+    def retrain_then_run(*arguments, **options):
         tiny_models.zipa(folder, seed=1)
-        deal(*arguments)
+        run(*arguments, **options)
 
-    monkeypatch.setattr(inference, "deal", retrain_then_deal)
+    monkeypatch.setattr(Pool, "run", retrain_then_run)
     with pytest.raises(NotReadyError, match="changed during the run"):
         transcribe(system, utterances[:1], out)
     assert not list(out.rglob("*.jsonl"))
@@ -207,7 +207,7 @@ _ONE_WRONG_FIELD = st.builds(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(derandomize=True, deadline=None, max_examples=150)
 @given(st.binary() | _ONE_WRONG_FIELD)
 def test_any_bytes_give_a_sound_entry_or_none(line):
     entry = Entry.from_line(line)

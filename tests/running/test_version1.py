@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.inference import answer, hidden_states, transcribe
 
 import phoneval
 from phoneval.formats.audio import AudioFile
-from phoneval.formats.results import read_results
 from phoneval.records import Interval, Prediction, Utterance
-from phoneval.running.inference import answer, hidden_states, transcribe
+from phoneval.results import load_results
 
 FIXTURE = Path(__file__).parent / "version1"
 MANIFEST, OUT = Path("corpus/toy.csv"), Path("out")
@@ -49,7 +49,7 @@ def in_a_copy(tmp_path, monkeypatch):
 
 
 def saved(kind):
-    return [each for each in read_results(OUT) if each.kind == kind]
+    return [each for each in load_results(OUT) if each.kind == kind]
 
 
 def test_transcripts_and_answers_open():

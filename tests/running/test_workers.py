@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from support.inference import transcribe
 from support.processes import is_alive, wait_until
 from support.toy_systems import Toy
 
 from phoneval.errors import InputError, NotReadyError, PhonevalWarning
 from phoneval.records import Prediction
-from phoneval.running import hardware
+from phoneval.running import pool
 from phoneval.running.execution import Execution
-from phoneval.running.inference import transcribe
 
 
 def failed(predictions):
@@ -37,6 +37,38 @@ def test_a_crash_fails_one_clip(toy, log, utterances, out, fault, batch, reason)
         predictions = transcribe(replace(toy, batch=batch), utterances, out)
     assert list(failed(predictions)) == ["u6"]
     assert not any(map(is_alive, log.loads()))
+
+
+@pytest.mark.parametrize("batch", [1, 4])
+@pytest.mark.parametrize("spoilers", [[6], [1, 2, 7]])
+def test_a_clip_that_spoils_the_process_fails_alone(toy, log, utterances, out, batch, spoilers):
+    for number in spoilers:
+        log.set_fault(number, "spoil")
+    with pytest.warns(PhonevalWarning, match="device-side assert"):
+        predictions = transcribe(replace(toy, batch=batch), utterances, out)
+    assert list(failed(predictions)) == [f"u{number}" for number in spoilers]
+
+
+def test_a_function_that_is_spoilt_is_restarted(utterances, out):
+    spoilt = []
+
+    def hear(wave):
+        if spoilt or len(wave) == 480:
+            spoilt.append(True)
+            raise RuntimeError("device-side assert")
+        return "p"
+
+    with pytest.warns(PhonevalWarning):
+        assert list(failed(transcribe(hear, utterances, out))) == ["u3"]
+
+
+def test_restarts_that_do_not_help_become_rare(toy, log, utterances, out, monkeypatch):
+    monkeypatch.setattr(pool, "_USELESS_RESTARTS", 1)
+    for number in range(1, 13):
+        log.set_fault(number, "raise")
+    with pytest.warns(PhonevalWarning, match="12 of 12"):
+        transcribe(toy, utterances, out)
+    assert len(log.loads()) == 2
 
 
 def test_a_hang_fails_one_clip(toy, log, utterances, out):
@@ -132,10 +164,10 @@ def test_a_free_worker_takes_the_work_and_each_has_a_gpu(toy, log, utterances, o
 def test_cores_are_shared_out_unless_the_user_has_chosen(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     monkeypatch.setattr(os, "environ", {})
-    threads = [each["OMP_NUM_THREADS"] for each in hardware.worker_environments(3, "cpu")]
+    threads = [each["OMP_NUM_THREADS"] for each in pool.worker_environments(3, "cpu")]
     assert threads == ["2", "2", "2"]
     os.environ["OMP_NUM_THREADS"] = "5"
-    assert hardware.worker_environments(2, "cpu") == [{}, {}]
+    assert pool.worker_environments(2, "cpu") == [{}, {}]
 
 
 def test_a_system_that_cannot_be_pickled_runs_here(toy, log, utterances, out, capfd):

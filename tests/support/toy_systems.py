@@ -16,6 +16,7 @@ from phoneval.systems import System
 
 PHONES = "ptkmnaiu"
 SAMPLES_PER_STEP = 160
+_SPOILT = []
 
 
 def phones_of(number):
@@ -74,6 +75,8 @@ class Log:
             path.unlink()
 
     def suffer(self, where):
+        if _SPOILT:
+            raise RuntimeError("device-side assert")
         switch = self.folder / f"fault-{where}"
         if switch.exists():
             _FAULTS[switch.read_text()](switch)
@@ -96,6 +99,7 @@ def _fork_then_crash(_):
 
 _FAULTS = {
     "raise": lambda _: _raise(RuntimeError("no\nluck")),
+    "spoil": lambda _: (_SPOILT.append(True), _raise(RuntimeError("device-side assert"))),
     "bad-key": lambda _: _raise(NotReadyError("the key was refused")),
     "segfault": lambda _: ctypes.string_at(0),
     "os-exit": lambda _: os._exit(0),

@@ -7,7 +7,7 @@ import pytest
 from support import tiny_models
 from support.servers import ModelApi, serve
 
-from phoneval.demo.flow import load_sample
+from phoneval.demo import load_sample
 
 _BUILDERS = {
     "wav2vec2": tiny_models.wav2vec2,

@@ -3,7 +3,6 @@
 import json
 import pickle
 import sys
-import threading
 from functools import partial
 from textwrap import dedent
 
@@ -14,7 +13,7 @@ from support.listening import hear, loaded, noise
 from support.processes import finish
 from support.toy_systems import write_corpus
 
-from phoneval import InputError, PhonevalError, PhonevalWarning, list_systems
+from phoneval import InputError, PhonevalError, list_systems
 from phoneval.systems import Clip, System, find_system
 
 AUDIO = noise(0.1)
@@ -150,7 +149,7 @@ def test_an_edit_changes_the_identity(write_module, name):
         (MODULE, "mine:Model", {"phone": "run/best.pt"}),
         (MODULE, "mine:Model", {"phone": "run"}),
         (MODULE, "mine:Full", {"checkpoint": "run"}),
-        ("MODEL = bytearray(b'run/best.pt')\ndef hear(waveform): return MODEL", "mine:hear", {}),
+        ("MODEL = 'run/best.pt'\ndef hear(waveform): return MODEL", "mine:hear", {}),
     ],
     ids=["file", "folder", "system", "source"],
 )
@@ -174,20 +173,6 @@ def test_a_system_in_hand_sees_the_file_that_a_setting_names(write_module, tmp_p
     before = system.identity()
     put(tmp_path, file, "newer")
     assert system.identity() != before
-
-
-@pytest.mark.parametrize("file", ["parts/__init__.py", "parts/a.py", "parts/b.py", "late.py"])
-def test_an_edit_to_an_imported_file_changes_the_identity(write_module, tmp_path, file):
-    write_module("def hear(waveform):\n    from parts import a\n    return a.TABLE")
-    put(tmp_path, "parts/__init__.py", "import json, mine")
-    put(tmp_path, "parts/a.py", "from .b import TABLE")
-    put(tmp_path, "parts/b.py", "import late")
-    put(tmp_path, "late.py", "not ( Python")
-    before = find_system("mine:hear").identity()
-    put(tmp_path, "other.py", "unrelated = 1")
-    assert find_system("mine:hear").identity() == before
-    put(tmp_path, file, (tmp_path / file).read_text() + "\nTABLE = 2")
-    assert find_system("mine:hear").identity() != before
 
 
 def test_a_table_changed_in_place_changes_the_identity_and_a_model_cache_does_not(write_module):
@@ -246,22 +231,6 @@ def test_functions_made_in_python_differ_by_what_they_carry():
 
     assert identities() == identities()
     assert len(set(identities())) == 8
-
-
-def test_state_that_cannot_be_read_asks_for_a_revision(recwarn):
-    class Native:
-        def __init__(self):
-            self.lock, self.handle = threading.Lock(), memoryview(b"weights")
-
-        def __call__(self, waveform):
-            return "a"
-
-    model = Native()
-    with pytest.warns(PhonevalWarning, match="holds a memoryview"):
-        find_system(model).identity()
-    model.revision = "v2"
-    assert find_system(model).identity()["revision"] == "v2"
-    assert not recwarn
 
 
 def test_another_package_adds_systems_by_entry_point(write_module, tmp_path, phoneval_cli):

@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 from phoneval.cli.compare_view import print_comparison
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
+from phoneval.cli.options.execution import refresh_option
 from phoneval.cli.output import print_json, print_line, print_table
 from phoneval.cli.score_view import print_score
+from phoneval.running.execution import Execution
 
 if TYPE_CHECKING:
     from phoneval.demo import DemoResult
 
 
-@click.command("demo")
+@subcommand("demo", "phoneval demo")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -24,12 +27,16 @@ if TYPE_CHECKING:
     show_default=True,
     help="Folder for the results and the report.",
 )
+@refresh_option
 @json_option
-def command(out: Path, as_json: bool) -> None:
-    """Compare two recognisers on a bundled sample, offline, and write a report."""
+def command(out: Path, refresh: bool, as_json: bool) -> None:
+    """Compare two recognisers on a small sample, offline.
+
+    The sample comes with phoneval. The demo prints both scores and writes a report.
+    """
     from phoneval.demo import run_demo
 
-    result = run_demo(out)
+    result = run_demo(out, execution=Execution(refresh=refresh))
     if as_json:
         print_json(result.to_dict())
     else:
@@ -39,6 +46,8 @@ def command(out: Path, as_json: bool) -> None:
 
 
 def _print_demo(result: DemoResult) -> None:
+    from phoneval.running.experiment import describe_reuse
+
     first = next(iter(result.runs.values()))
     sentences = first.corpus.utterances
     print_line(f"{' and '.join(result.runs)} on {len(sentences)} English sentences")
@@ -53,5 +62,7 @@ def _print_demo(result: DemoResult) -> None:
     elif first.score is not None:
         print_score(first.score)
     print_line()
+    reused = sum(each.reused for each in result.runs.values())
+    print_line(f"Reused: {describe_reuse(reused, len(sentences) * len(result.runs))}")
     print_line(f"To see and hear the errors, open {result.report}")
     print_line("To try your own recordings: phoneval run pocketsphinx CLIPS.csv")

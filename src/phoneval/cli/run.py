@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.scoring import (
+    blank_references_option,
     convention_options,
     exit_if_above,
     fail_above_option,
@@ -22,22 +24,23 @@ from phoneval.cli.score_view import print_score
 from phoneval.errors import some
 
 if TYPE_CHECKING:
-    from phoneval.running.result import RunResult
+    from phoneval.running.run import RunFacts, RunResult
 
 
-@click.command("run")
+@subcommand("run", "phoneval run hama clips.csv", "phoneval run mine:recognise clips.csv")
 @click.argument("system")
 @click.argument("data")
 @system_options
 @data_options
 @convention_options
 @provenance_option
+@blank_references_option
 @fail_above_option()
 @click.option(
     "--textgrids",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Write each prediction with its times, for Praat.",
+    help="Write a TextGrid of each clip's phones and their times.",
 )
 @execution_options
 @out_option
@@ -50,7 +53,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Transcribe DATA with SYSTEM, and score the result against its references.
+    """Run a system on a corpus, and score its output.
 
     SYSTEM is a name from `phoneval systems`, FAMILY:MODEL, or your own module:object. DATA is a
     name from `phoneval data list`, NAME:PATH, a Kaldi folder or a manifest.
@@ -68,6 +71,8 @@ def command(
 
 
 def _print_result(result: RunResult) -> None:
+    from phoneval.running.experiment import describe_reuse
+
     facts = result.facts()
     subset = f" (a subset: --limit {facts['data']['limit']:,})" if facts["subset"] else ""
     print_line(f"{result.system} on {result.corpus.name}{subset}")
@@ -79,10 +84,11 @@ def _print_result(result: RunResult) -> None:
     for label, text in _notes(facts).items():
         if text:
             print_line(f"{label}: {text}")
+    print_line(f"Reused: {describe_reuse(result.reused, facts['clips'])}")
     print_line(f"Transcripts: {result.transcripts}")
 
 
-def _notes(facts: dict[str, Any]) -> dict[str, str]:
+def _notes(facts: RunFacts) -> dict[str, str]:
     audio, spent = facts["audio_seconds"], facts["inference_seconds"]
     replies = {name: n for name, n in facts["outcomes"].items() if name not in ("ok", "failed")}
     return {
@@ -91,7 +97,10 @@ def _notes(facts: dict[str, Any]) -> dict[str, str]:
         ),
         "Unusable replies": ", ".join(f"{n:,} {name}" for name, n in replies.items()),
         "Tokens": ", ".join(f"{n:,} {name}" for name, n in facts["usage"].items()),
-        "Inference": audio
-        and f"{spent:,.1f} s for {audio:,.1f} s of audio (real-time factor {spent / audio:.3f})",
+        "Inference": (
+            f"{spent:,.1f} s for {audio:,.1f} s of audio (real-time factor {spent / audio:.3f})"
+            if audio
+            else ""
+        ),
         "Data": facts["credit"],
     }

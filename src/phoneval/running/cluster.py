@@ -13,11 +13,16 @@ from dataclasses import replace
 from typing import Any
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, require, warn
-from phoneval.running.hardware import thread_limits
-from phoneval.running.job import BatchFailed, Item, Reply, one_line
-from phoneval.running.workers import Assignment, ProcessWorker, WorkerLost
+from phoneval.running.workers import (
+    Assignment,
+    BatchFailed,
+    ProcessWorker,
+    WorkerLost,
+    one_line,
+    thread_limits,
+)
 
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_POLLS = 0.5
 
 
 @contextmanager
@@ -45,7 +50,7 @@ class Cluster:
         self._workers: dict[str, ClusterWorker] = {}
         self._was_empty = False
 
-    def newcomers(self) -> list[ClusterWorker]:
+    def new_workers(self) -> list[ClusterWorker]:
         """The workers that have joined since the last call. Those that have left are dropped."""
         threads = self._threads_by_worker()
         for address, worker in list(self._workers.items()):
@@ -84,20 +89,23 @@ class ClusterWorker:
         self.gone = threading.Event()
 
     def start(self) -> int:
-        self._lease = self._submit(_hire, self._token, self._assignment)
+        self._lease = self._submit(_start_worker, self._token, self._assignment)
         self._result(self._lease)
         batch_size: int = self._call("start")
         return batch_size
 
-    def perform(self, items: Sequence[Item]) -> list[Reply]:
+    def perform(self, items: Sequence[Any]) -> list[Any]:
         # Wrapped, or Dask would search the clips for tasks of its own.
-        replies: list[Reply] = self._call("perform", _Sealed(items))
+        replies: list[Any] = self._call("perform", _Opaque(items))
         return replies
+
+    def restart(self) -> None:
+        self._call("restart")
 
     def stop(self, *, at_once: bool) -> None:
         self.gone.set()
 
-    def _call(self, method: str, *arguments: _Sealed) -> Any:
+    def _call(self, method: str, *arguments: _Opaque) -> Any:
         reply, messages = self._result(self._submit(_serve, self._token, method, *arguments))
         for message in messages:
             warn(message)
@@ -115,7 +123,7 @@ class ClusterWorker:
 
         while not self.gone.is_set():
             try:
-                return future.result(timeout=_SECONDS_BETWEEN_LOOKS)
+                return future.result(timeout=_SECONDS_BETWEEN_POLLS)
             except TimeoutError:
                 continue
             except (CancelledError, KilledWorker):
@@ -128,40 +136,40 @@ class ClusterWorker:
         raise WorkerLost
 
 
-class _Sealed:
+class _Opaque:
     def __init__(self, content: object) -> None:
         self.content = content
 
 
 # The rest runs on the Dask workers.
 
-_hired: dict[str, tuple[ProcessWorker, list[str]]] = {}
+_started: dict[str, tuple[ProcessWorker, list[str]]] = {}
 
 
 class _Lease:
     """Dask drops this task result when its client goes, even by `kill -9`. That frees the model."""
 
 
-def _hire(token: str, assignment: Assignment) -> _Lease:
+def _start_worker(token: str, assignment: Assignment) -> _Lease:
     folder = assignment.folder if assignment.folder and assignment.folder.is_dir() else None
     here = replace(assignment, import_path=[*sys.path, *assignment.import_path], folder=folder)
     messages: list[str] = []
-    _hired[token] = ProcessWorker(here, messages.append), messages
+    _started[token] = ProcessWorker(here, messages.append), messages
     lease = _Lease()
-    weakref.finalize(lease, _dismiss, token)
+    weakref.finalize(lease, _stop_worker, token)
     return lease
 
 
-def _dismiss(token: str) -> None:
-    worker, _ = _hired.pop(token)
+def _stop_worker(token: str) -> None:
+    worker, _ = _started.pop(token)
     worker.stop(at_once=True)
 
 
-def _serve(token: str, method: str, *arguments: _Sealed) -> tuple[object, list[str]]:
-    """The result or the error of a call to the hired worker, and the warnings that it gave."""
-    if token not in _hired:
+def _serve(token: str, method: str, *arguments: _Opaque) -> tuple[object, list[str]]:
+    """The result or the error of a call to the worker, and the warnings that it gave."""
+    if token not in _started:
         return WorkerLost(), []
-    worker, messages = _hired[token]
+    worker, messages = _started[token]
     try:
         reply = getattr(worker, method)(*(argument.content for argument in arguments))
     except (BatchFailed, PhonevalError) as error:

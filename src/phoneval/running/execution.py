@@ -1,8 +1,11 @@
-"""Where and how inference runs. Nothing here changes a result."""
+"""Where and how inference runs."""
 
 import math
+import os
 import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +23,8 @@ class Execution:
     """The address of a Dask scheduler."""
     time_limit: float | None = None
     """Seconds that the system may spend on one clip."""
+    refresh: bool = False
+    """Run the system again on clips that the store holds. Their older output is set aside."""
 
     def __post_init__(self) -> None:
         if self.workers < 1:
@@ -40,18 +45,28 @@ class Execution:
 class ShardFinished(Exception):
     """A shard's share is in the store. There is no score until a run without a shard."""
 
-    def __init__(self, shard: tuple[int, int], utterances: int, failed: Mapping[str, str]) -> None:
-        super().__init__(shard, utterances, failed)
+    def __init__(
+        self, shard: tuple[int, int], utterances: int, failed: Mapping[str, str], reused: int = 0
+    ) -> None:
+        super().__init__(shard, utterances, failed, reused)
         self.shard = shard
         self.utterances = utterances
         self.failed = dict(failed)
+        self.reused = reused
+
+    @classmethod
+    def together(cls, shares: Sequence["ShardFinished"]) -> "ShardFinished":
+        """One shard's shares of several jobs."""
+        failed = {name: why for each in shares for name, why in each.failed.items()}
+        utterances = sum(each.utterances for each in shares)
+        return cls(shares[0].shard, utterances, failed, sum(each.reused for each in shares))
 
     def __str__(self) -> str:
         failures = f", of which {len(self.failed):,} failed: {some(self.failed)}"
         return (
             f"Shard {self.shard[0]}/{self.shard[1]} has done its {self.utterances:,} utterances"
-            f"{failures if self.failed else ''}. Once all shards have run, give the same command "
-            "without --shard for the result."
+            f"{failures if self.failed else ''}. {self.reused:,} came from the store. "
+            "Once all shards have run, give the same command without --shard for the result."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -61,4 +76,19 @@ class ShardFinished(Exception):
             "shards": count,
             "utterances": self.utterances,
             "failed": self.failed,
+            "reused": self.reused,
         }
+
+
+@contextmanager
+def printing_to_stderr() -> Iterator[None]:
+    """Keep what a system prints, even from compiled code, out of standard output."""
+    sys.stdout.flush()
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(original, 1)
+        os.close(original)

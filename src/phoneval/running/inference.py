@@ -1,18 +1,25 @@
 """Getting a system's output for each utterance: from the store if it is there, else by running."""
 
-from collections.abc import Mapping, Sequence
+import heapq
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, NotReadyError, some, unknown_name, warn
 from phoneval.progress import progress
 from phoneval.records import Prediction, Utterance
-from phoneval.running.dealing import deal
 from phoneval.running.execution import Execution, ShardFinished
 from phoneval.running.job import Item, Job, Reply
-from phoneval.running.shards import share
+from phoneval.running.pool import Failure, Pool
+from phoneval.running.spot_check import SpotCheck
 from phoneval.running.states import DiskEstimate
-from phoneval.running.store import Entry, Store
+from phoneval.running.store import Entry, Store, fingerprint
+from phoneval.running.workers import AnotherSystem, CannotSend
 from phoneval.systems.base import Prompt, System
+from phoneval.systems.pretrained import Pretrained
+from phoneval.systems.user import FunctionSystem, ImportedSystem
 
 _LACKS = {
     "phones": "gives no phones",
@@ -22,70 +29,101 @@ _LACKS = {
 _INPUTS = ("audio", "text", "language")
 
 
-def transcribe(
-    system: System, utterances: Sequence[Utterance], out: Path, execution: Execution | None = None
-) -> dict[str, Prediction]:
-    """A prediction for every utterance, in order. Those that failed say so, and have no text."""
-    entries = infer(Job(system), utterances, out, execution)
-    return {name: entry.prediction for name, entry in entries.items()}
+@dataclass(frozen=True, eq=False)
+class Outputs(Mapping[str, Prediction]):
+    """One system's prediction for each utterance, in order. Those that failed have no text."""
+
+    entries: Mapping[str, Entry] = field(repr=False)
+    reused: int = 0
+    """How many came from the store."""
+    store: Store | None = field(default=None, repr=False)
+
+    def __getitem__(self, name: str) -> Prediction:
+        return self.entries[name].prediction
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """Why each failed utterance failed, by id."""
+        return {name: each.error or "" for name, each in self.items() if each.outcome == "failed"}
+
+    @property
+    def states(self) -> dict[str, Path]:
+        """A `.npy` of (layers, frames, width), float16 or float32, for each clip that succeeded."""
+        assert self.store is not None
+        return {
+            name: self.store.states_path(entry.key)
+            for name, entry in self.entries.items()
+            if not entry.failed
+        }
+
+    @property
+    def state_keys(self) -> dict[str, str]:
+        """For the same clips, text that changes whenever their hidden states do."""
+        return {
+            name: f"{path.parents[1].name}/{path.name}{self[name].details.get('checksum', '')}"
+            for name, path in self.states.items()
+        }
 
 
-def answer(
-    system: System,
+def run_job(
+    job: Job,
     utterances: Sequence[Utterance],
-    prompt: Prompt,
     out: Path,
-    execution: Execution | None = None,
-) -> dict[str, Prediction]:
-    """Like `transcribe`, for an audio language model's replies to `prompt`."""
-    entries = infer(Job(system, prompt=prompt), utterances, out, execution)
-    return {name: entry.prediction for name, entry in entries.items()}
-
-
-def hidden_states(
-    system: System,
-    utterances: Sequence[Utterance],
-    layer: int | str,
-    out: Path,
-    execution: Execution | None = None,
-) -> dict[str, Path]:
-    """A `.npy` of (layers, frames, width), float16 or float32, for each clip that succeeded."""
-    job = Job(system, layer=layer)
-    entries = infer(job, utterances, out, execution)
-    store = Store(Path(out), job.about)
-    return {name: store.states_path(each.key) for name, each in entries.items() if not each.failed}
-
-
-def infer(
-    job: Job, utterances: Sequence[Utterance], out: Path, execution: Execution | None
-) -> dict[str, Entry]:
-    execution = execution or Execution()
+    execution: Execution,
+    current: dict[Path, set[str]],
+) -> Outputs:
+    """`current` holds, by store, the keys that this command has run or checked, and gains these."""
     _check_request(job, utterances)
-    store = Store(Path(out), job.about)
+    store = Store(out, job.about)
     keys, items, unusable = _identify(job.system, utterances)
     if execution.shard is not None:
-        seconds = dict.fromkeys(unusable, 0.0) | {
-            key: each.seconds() for key, each in items.items()
-        }
-        mine = share(seconds, execution.shard)
+        seconds = {key: each.seconds() for key, each in items.items()}
+        mine = shard_of(dict.fromkeys(unusable, 0.0) | seconds, execution.shard)
         keys = {name: key for name, key in keys.items() if key in mine}
         items = {key: item for key, item in items.items() if key in mine}
-    by_key = unusable | _fetch(job, store, items, execution)
+    with _Inference(job, store, items, execution) as inference:
+        stored, new = inference.fetch(current.setdefault(store.folder, set()))
+    by_key = unusable | stored | new
     entries = {name: by_key[key] for name, key in keys.items()}
-    failed = failures(entries)
-    if failed:
+    outputs = Outputs(entries, sum(key in stored for key in keys.values()), store)
+    if failed := outputs.failed:
         reasons = some((f"{name} ({error})" for name, error in failed.items()), 3)
         warn(
             f"{job.system.name} failed on {len(failed):,} of {len(entries):,} utterances, which "
             f"the next run tries again: {reasons}"
         )
     if execution.shard is not None:
-        raise ShardFinished(execution.shard, len(entries), failed)
-    return entries
+        raise ShardFinished(execution.shard, len(entries), failed, outputs.reused)
+    return outputs
 
 
-def failures(entries: Mapping[str, Entry]) -> dict[str, str]:
-    return {name: each.prediction.error or "" for name, each in entries.items() if each.failed}
+def stored_outputs(job: Job, utterances: Sequence[Utterance], out: Path) -> Outputs:
+    """What the store holds for some of `utterances`, unchecked. Nothing is run."""
+    keys, items, _ = _identify(job.system, utterances)
+    store = Store(out, job.about)
+    held: dict[str, Entry] = {}
+    for each in (*reversed(store.predecessors()), store):
+        held |= each.entries(items)
+    return Outputs({name: held[key] for name, key in keys.items() if key in held})
+
+
+def shard_of(seconds_by_key: Mapping[str, float], shard: tuple[int, int]) -> set[str]:
+    """The keys of shard I of N: longest clip first, each to the shard with the least so far."""
+    index, count = shard
+    loads = [(0.0, 0, number) for number in range(1, min(count, len(seconds_by_key)) + 1)]
+    mine = set()
+    for key in sorted(seconds_by_key, key=lambda key: (-seconds_by_key[key], key)):
+        seconds, clips, number = loads[0]
+        heapq.heapreplace(loads, (seconds + seconds_by_key[key], clips + 1, number))
+        if number == index:
+            mine.add(key)
+    return mine
 
 
 def _check_request(job: Job, utterances: Sequence[Utterance]) -> None:
@@ -124,43 +162,194 @@ def _identify(
     return keys, items, unusable
 
 
-def _fetch(
-    job: Job, store: Store, items: Mapping[str, Item], execution: Execution
-) -> dict[str, Entry]:
-    found = _held(job, store, items)
-    if len(found) < len(items):
+class _Inference(ExitStack):
+    """One job on one set of items. The model is loaded only if it is needed, and only once."""
+
+    def __init__(
+        self, job: Job, store: Store, items: Mapping[str, Item], execution: Execution
+    ) -> None:
+        super().__init__()
+        self._job, self._store, self._items, self._execution = job, store, items, execution
+        checked = replace(job, compare_identity=_may_differ_there(job.system, execution))
+        self._pool = self.enter_context(Pool(job.system.name, checked, execution, len(items)))
+
+    def fetch(self, current: set[str]) -> tuple[dict[str, Entry], dict[str, Entry]]:
+        """The output that came from the store, and the output that is new."""
+        store, items, refresh = self._store, self._items, self._execution.refresh
+        older = items.keys() - current
+        is_trusted = not older or (self._job.system.identity_is_complete and not refresh)
+        if is_trusted and len(stored := store.entries(items)) == len(items):
+            return stored, {}
+        store.create()
         with store.turn(items):
-            found = _held(job, store, items)  # Another run may have had its turn meanwhile.
-            if missing := [item for key, item in items.items() if key not in found]:
-                found |= _compute(job, store, missing, execution)
-    return found
+            if refresh:
+                for each in (store, *store.predecessors()):
+                    if each.entries(older):
+                        each.set_aside(older, each.journals())
+            new = {} if refresh else self._check(older)
+            stored = {key: each for key, each in store.entries(items).items() if key not in new}
+            missing = [item for key, item in items.items() if key not in stored and key not in new]
+            new |= self._compute(missing) if missing else {}
+        current.update(items)
+        return stored, new
+
+    def _check(self, keys: set[str]) -> dict[str, Entry]:
+        """Leave in the store only what the system still gives. Return any output that is new."""
+        store, system = self._store, self._job.system
+        journals = store.journals()
+        predecessors = store.predecessors()
+        lacking = keys - store.entries(keys).keys() if predecessors else set()
+        candidates = [each for each in predecessors if each.entries(lacking)]
+        candidates += [] if system.identity_is_complete else [store]
+        checks = [check for each in candidates if (check := SpotCheck(each, keys)).keys]
+        if not checks:
+            return {}
+        replies = self._run_again(dict.fromkeys(key for check in checks for key in check.keys))
+        differences = {check.store: check.difference(replies) for check in checks}
+        kept_in = store.set_aside(None, journals) if differences.get(store) else None
+        passed = [each for each, difference in differences.items() if not difference]
+        if passed and passed[0] is not store:
+            store.take_over(passed[0])
+        if kept_in or not passed:
+            changed = store if kept_in else checks[0].store
+            warn(
+                f"the stored output of {system.name} is not reused, because the system has "
+                f"changed: {differences[changed]}. The older output is kept in "
+                f"{kept_in or changed.folder}. If the system is the same and its output is "
+                "random, give it a `revision` attribute."
+            )
+        held = store.entries(replies)
+        new = {key: reply for key, reply in replies.items() if key not in held}
+        return {key: self._save(reply) for key, reply in new.items() if not reply.entry.failed}
+
+    def _run_again(self, keys: Iterable[str]) -> dict[str, Reply]:
+        system, sample = self._job.system, [self._items[key] for key in keys]
+        replies: dict[str, Reply] = {}
+        with progress(f"Checking the stored output of {system.name}", len(sample)) as advance:
+
+            def keep(reply: Reply) -> None:
+                replies[reply.entry.key] = reply
+                advance(1)
+
+            self._run(sample, keep, workers=1)
+        if all(reply.entry.failed for reply in replies.values()):
+            raise NotReadyError(
+                f"{system.name} now fails on clips that it did before, so its stored output cannot "
+                f"be checked: {replies[sample[0].key].entry.prediction.error}"
+            )
+        return replies
+
+    def _compute(self, items: Sequence[Item]) -> dict[str, Entry]:
+        entries: dict[str, Entry] = {}
+        with_states = () if self._job.layer is None else items
+        disk = DiskEstimate(self._store.folder, {item.key: item.seconds() for item in with_states})
+        if sample := next((item for item in with_states if disk.can_judge_by(item.key)), None):
+            items = [sample, *(item for item in items if item is not sample)]
+        with progress(self._job.system.name, len(items)) as advance:
+
+            def keep(reply: Reply) -> None:
+                if reply.states is not None:
+                    disk.check(reply.entry.key, reply.states.nbytes)
+                entries[reply.entry.key] = self._save(reply)
+                advance(1)
+
+            self._run(items, keep)
+        return entries
+
+    def _save(self, reply: Reply) -> Entry:
+        self._store.append(reply.entry)
+        if reply.states is not None:
+            self._store.save_states(reply.entry.key, reply.states)
+        return reply.entry
+
+    def _run(
+        self, items: Sequence[Item], keep: Callable[[Reply], None], workers: int | None = None
+    ) -> None:
+        def keep_reply(item: Item, reply: Reply | Failure) -> None:
+            if isinstance(reply, Failure):
+                reply = Reply(Entry.failure(item.key, reply.error))
+            keep(reply)
+
+        try:
+            self._pool.run(items, keep_reply, length=Item.seconds, workers=workers)
+        except (CannotSend, AnotherSystem) as error:
+            self._pool.__exit__(error)
+            self._allow_in_process(error)
+            pool = Pool(self._job.system.name, self._job, self._execution, 1, in_process=True)
+            self._pool = self.enter_context(pool)
+            self._pool.run(items, keep_reply, length=Item.seconds)
+
+    def _allow_in_process(self, error: CannotSend | AnotherSystem) -> None:
+        """Warn that the system runs in this process, or refuse if it must not."""
+        system, execution = self._job.system, self._execution
+        if isinstance(error, CannotSend):
+            problem = f"{system.name} cannot be sent to another process ({error})"
+            remedy = "Keep it in a module that can be imported, or build the model in System.load."
+        elif fingerprint(system.identity()) != fingerprint(self._job.identity):
+            raise NotReadyError(
+                f"the code or the files of {system.name} changed during the run. Leave them as "
+                "they are until it ends, and run it again."
+            ) from None
+        elif execution.scheduler is not None:
+            raise NotReadyError(
+                f"{error}. Give every worker the same code, packages and model files."
+            ) from None
+        else:
+            problem = f"{error}, which imports it again"
+            remedy = "Do not change its module after you import it: pass values as settings."
+        if execution.workers > 1 or execution.scheduler or execution.time_limit:
+            raise InputError(
+                f"{problem}. Workers, a scheduler and a time limit need another process. {remedy}"
+            ) from None
+        warn(f"{problem}. It runs in this process, where a crash ends the run. {remedy}")
 
 
-def _held(job: Job, store: Store, items: Mapping[str, Item]) -> dict[str, Entry]:
-    if job.layer is None:
-        return store.entries(items)
-    return {key: Entry(key, Prediction()) for key in items if store.states_path(key).exists()}
+def _may_differ_there(system: System, execution: Execution) -> bool:
+    """Whether a worker finds the code or the model for itself, and is not sent a copy."""
+    if isinstance(system, FunctionSystem):
+        module = getattr(system.target, "__module__", "__main__")
+        name = getattr(system.target, "__qualname__", "")
+        by_name = getattr(sys.modules.get(module), name, None) is system.target
+        return by_name and module != "__main__"
+    return isinstance(system, ImportedSystem | Pretrained) or execution.scheduler is not None
 
 
-def _compute(
-    job: Job, store: Store, items: Sequence[Item], execution: Execution
-) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
-    with_states = () if job.layer is None else items
-    disk = DiskEstimate(store.folder, {item.key: item.seconds() for item in with_states})
-    if sample := next((item for item in with_states if disk.can_judge_by(item.key)), None):
-        items = [sample, *(item for item in items if item is not sample)]
-    with progress(job.system.name, len(items)) as advance:
+# Until their callers use Experiment.
+deal = None
 
-        def keep(reply: Reply) -> None:
-            entry = reply.entry
-            if reply.states is None:
-                store.append(entry)
-            else:
-                disk.check(entry.key, reply.states.nbytes)
-                store.save_states(entry.key, reply.states)
-            entries[entry.key] = entry
-            advance(1)
 
-        deal(job, items, execution, keep)
-    return entries
+def infer(
+    job: Job, utterances: Sequence[Utterance], out: Path, execution: Execution | None
+) -> Mapping[str, Entry]:
+    return run_job(job, utterances, Path(out), execution or Execution(), {}).entries
+
+
+def failures(entries: Mapping[str, Entry]) -> dict[str, str]:
+    return Outputs(entries).failed
+
+
+def transcribe(
+    system: System, utterances: Sequence[Utterance], out: Path, execution: Execution | None = None
+) -> dict[str, Prediction]:
+    return dict(Outputs(infer(Job(system), utterances, out, execution)))
+
+
+def answer(
+    system: System,
+    utterances: Sequence[Utterance],
+    prompt: Prompt,
+    out: Path,
+    execution: Execution | None = None,
+) -> dict[str, Prediction]:
+    return dict(Outputs(infer(Job(system, prompt=prompt), utterances, out, execution)))
+
+
+def hidden_states(
+    system: System,
+    utterances: Sequence[Utterance],
+    layer: int | str,
+    out: Path,
+    execution: Execution | None = None,
+) -> dict[str, Path]:
+    job = Job(system, layer=layer)
+    return run_job(job, utterances, Path(out), execution or Execution(), {}).states

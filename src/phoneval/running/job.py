@@ -1,4 +1,4 @@
-"""What is asked of a system, and the doing of it in whichever process holds the model."""
+"""What a system is asked for. It is done in whichever process holds the model."""
 
 from __future__ import annotations
 
@@ -20,11 +20,13 @@ from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
 from phoneval.running.states import compact
 from phoneval.running.store import Entry, fingerprint
+from phoneval.running.workers import AnotherSystem, BadItem, one_line
 from phoneval.systems.base import Clip, Prompt, System
+from phoneval.systems.builtin import BuiltIn
 
 
 class Item(NamedTuple):
-    """All that a system reads of an utterance. Utterances with one key are heard once."""
+    """All that a system reads of an utterance. Utterances with one key are run once."""
 
     key: str
     audio: Audio | None
@@ -48,7 +50,7 @@ class Item(NamedTuple):
         if self.audio is None:
             return Clip(np.zeros(0, np.float32), self.text, self.language)
         waveform = self.audio.load()
-        # Else what is heard now would be kept under the key of other audio.
+        # Else what is loaded now would be kept under the key of other audio.
         if _lies_in_a_file(self.audio) and self.audio.digest() != self.audio_digest:
             raise InputError("its audio changed during the run, or differs on the worker's machine")
         return Clip(waveform, self.text, self.language)
@@ -66,25 +68,19 @@ class Reply(NamedTuple):
     states: NDArray[Any] | None = None
 
 
-class BatchFailed(Exception):
-    """The system raised, crashed or hung on some clip of a batch."""
-
-
-class CannotSend(PhonevalError):
-    """The system exists only in the process that made it."""
-
-
-class AnotherSystem(NotReadyError):
-    """What a worker found under the system's name is not what keys the store."""
-
-
 @dataclass(frozen=True)
 class Job:
     system: System
+    identity: Mapping[str, Any] = None  # type: ignore[assignment]
+    """The system's, as it was when the command began."""
     prompt: Prompt | None = None
     layer: int | str | None = None
-    expected_identity: Mapping[str, Any] | None = None
-    """Given to a worker that finds the system for itself, and so may find another."""
+    compare_identity: bool = False
+    """For a worker that finds the system for itself, and so may find another."""
+
+    def __post_init__(self) -> None:
+        if self.identity is None:
+            object.__setattr__(self, "identity", self.system.identity())
 
     @property
     def gives(self) -> str:
@@ -94,9 +90,8 @@ class Job:
 
     @cached_property
     def about(self) -> dict[str, Any]:
-        """Everything but the clip that decides a result, as it was when first asked."""
-        about = {"system": self.system.name, "identity": self.system.identity()}
-        about["gives"] = self.gives
+        """Everything but the clip that decides a result, as `about.json` holds it."""
+        about = {"system": self.system.name, "identity": self.identity, "gives": self.gives}
         if self.layer is not None:
             return {**about, "layer": self.layer}
         if self.prompt is not None:
@@ -116,9 +111,9 @@ class Job:
         return max(1, self.system.batch_size)
 
     def _check_identity(self) -> None:
-        if self.expected_identity is None:
+        if not self.compare_identity:
             return
-        expected, found = self.expected_identity, self.system.identity()
+        expected, found = self.identity, self.system.identity()
         differing = [
             name
             for name in sorted({*found, *expected})
@@ -131,25 +126,26 @@ class Job:
             )
 
     def perform(self, items: Sequence[Item]) -> list[Reply]:
-        """A reply for each item, or BatchFailed. NotReadyError, such as a bad key, ends the run."""
         try:
             clips = [item.clip() for item in items]
-            started = time.perf_counter()
-            outputs = self._ask(clips)
-            elapsed = time.perf_counter() - started
-            if len(outputs) != len(clips):
-                raise PhonevalError(f"{len(outputs)} results came back for {len(clips)} clips")
-            lengths = [len(clip.audio) / SAMPLE_RATE for clip in clips]
-            shares = lengths if sum(lengths) else [1.0] * len(clips)
-            pace = elapsed / sum(shares)
-            return [
-                self._reply(item.key, output, pace * share, length)
-                for item, output, share, length in zip(items, outputs, shares, lengths, strict=True)
-            ]
-        except NotReadyError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise BatchFailed(one_line(error)) from error
+        except InputError as error:
+            raise BadItem(one_line(error)) from error
+        started = time.perf_counter()
+        outputs = self._ask(clips)
+        elapsed = time.perf_counter() - started
+        if len(outputs) != len(clips):
+            raise PhonevalError(f"{len(outputs)} results came back for {len(clips)} clips")
+        lengths = [len(clip.audio) / SAMPLE_RATE for clip in clips]
+        shares = lengths if sum(lengths) else [1.0] * len(clips)
+        pace = elapsed / sum(shares)
+        return [
+            self._reply(item.key, output, pace * share, length)
+            for item, output, share, length in zip(items, outputs, shares, lengths, strict=True)
+        ]
+
+    def may_spoil(self, reply: Reply) -> bool:
+        is_a_service = isinstance(self.system, BuiltIn) and "answers" in self.system.gives
+        return reply.entry.failed and not is_a_service
 
     def _ask(self, clips: Sequence[Clip]) -> Sequence[Any]:
         if self.layer is not None:
@@ -160,7 +156,9 @@ class Job:
 
     def _reply(self, key: str, output: Any, elapsed: float, length: float) -> Reply:
         if self.layer is not None:
-            return Reply(Entry(key, Prediction(), elapsed, length), compact(output))
+            states = compact(output)
+            details = {"checksum": hashlib.sha256(states.tobytes()).hexdigest()[:16]}
+            return Reply(Entry(key, Prediction(details=details), elapsed, length), states)
         # Through the stored form, so that a fresh result equals a resumed one.
         entry = isinstance(output, Prediction) and Entry.from_line(
             Entry(key, output, elapsed, length).to_line()
@@ -168,13 +166,6 @@ class Job:
         if not entry:
             raise PhonevalError(f"expected a Prediction of text, and got {output!r:.80}")
         return Reply(entry)
-
-
-def one_line(error: BaseException) -> str:
-    message = " ".join(str(error).split())
-    if isinstance(error, PhonevalError):
-        return message
-    return f"{type(error).__name__}: {message:.500}".removesuffix(": ")
 
 
 def _lies_in_a_file(audio: Audio) -> bool:

@@ -3,33 +3,120 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
-from phoneval.corpora import load_corpus
-from phoneval.errors import InputError, some, warn
-from phoneval.evaluation.saving import save_score
+from phoneval.columns import Columns
+from phoneval.errors import warn
+from phoneval.formats.scoring.saving import save_score
+from phoneval.formats.tables import write_csv
 from phoneval.formats.writing import check_outputs
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance
+from phoneval.running.clip_textgrids import ClipTextGrids, warn_of_own_output
 from phoneval.running.execution import Execution
-from phoneval.running.exports import check_textgrids, write_textgrids, write_transcripts
-from phoneval.running.inference import infer
-from phoneval.running.job import Job
-from phoneval.running.result import RunResult
+from phoneval.running.experiment import AnySystem, Data, Experiment
+from phoneval.running.experiment import open_corpus as open_corpus
+from phoneval.running.experiment import score_predictions as score_predictions
+from phoneval.running.experiment import written_alphabet as written_alphabet
+from phoneval.running.inference import Outputs
 from phoneval.running.store import fingerprint, slug
-from phoneval.running.streams import printing_to_stderr
-from phoneval.scoring.score import Score, score
-from phoneval.systems import System, find_system
-from phoneval.systems.builtin import BuiltIn
+from phoneval.scoring.notebook import data_frame
+from phoneval.scoring.score import Score
+
+_SCORE_NAMES = (
+    "per",
+    "pfer",
+    "reference_phones",
+    "substitutions",
+    "deletions",
+    "insertions",
+    "signature",
+)
+
+
+class RunFacts(TypedDict):
+    """What a saved run holds beside its score."""
+
+    system: str
+    settings: dict[str, str]
+    identity: dict[str, Any]
+    corpus: str
+    credit: str
+    data: dict[str, Any]
+    subset: bool
+    clips: int
+    failed: dict[str, str]
+    outcomes: dict[str, int]
+    usage: dict[str, int]
+    audio_seconds: float
+    inference_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    """Has the score's `per`, `pfer`, counts and `signature` too: None without references."""
+
+    system: str
+    corpus: Corpus = field(repr=False)
+    score: Score | None
+    transcripts: Path
+    """A CSV file of what the system wrote, beside the references."""
+    _outputs: Outputs = field(repr=False)
+    _facts: RunFacts = field(repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _SCORE_NAMES:
+            raise AttributeError(f"a run's result has no attribute {name!r}")
+        return None if self.score is None else getattr(self.score, name)
+
+    @property
+    def utterances(self) -> int:
+        """How many were scored."""
+        return 0 if self.score is None else self.score.utterances
+
+    @property
+    def reused(self) -> int:
+        """How many clips came from the store."""
+        return self._outputs.reused
+
+    @property
+    def predictions(self) -> dict[str, Prediction]:
+        return dict(self._outputs)
+
+    @property
+    def failed(self) -> dict[str, str]:
+        """Why each failed utterance failed, by id."""
+        return self._outputs.failed
+
+    def facts(self) -> RunFacts:
+        return self._facts.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        unscored = {**dict.fromkeys(_SCORE_NAMES), "utterances": 0}
+        scored = unscored if self.score is None else self.score.to_dict()
+        files = {"reused": self.reused, "transcripts": str(self.transcripts)}
+        return {**scored, **self._facts, **files}
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each scored utterance, or else for each transcript."""
+        if self.score is not None:
+            return self.score.to_frame()
+        return data_frame(
+            {"id": name, "hypothesis": each.text} for name, each in self._outputs.items()
+        )
+
+    def _repr_html_(self) -> str | None:
+        return None if self.score is None else self.score._repr_html_()
 
 
 def run(
-    system: str | System | Callable[..., Any],
-    data: str | os.PathLike[str] | Corpus,
+    system: AnySystem,
+    data: Data,
     *,
     out: str | os.PathLike[str] = "runs",
     convention: str | Convention = "ipa",
@@ -44,114 +131,108 @@ def run(
     `corpus_options` are those of `load_corpus`. Clips that fail count as deletions.
     """
     convention = Convention.of(convention)
-    with printing_to_stderr():  # A user's module may print as it is imported.
-        recogniser = find_system(system, settings)
-    corpus = open_corpus(data, provenance, corpus_options)
-    # Now, and not after hours of inference.
-    references = [each.reference for each in corpus.utterances if each.reference is not None]
-    declared = None if recogniser.alphabet == "ipa" else recogniser.alphabet
-    check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
-    job = Job(recogniser)
-    title = f"{recogniser.name} on {corpus.name}"
-    about = {"settings": settings_as_text(settings or {}), "identity": job.about["identity"]}
-    # A name means one system, whose newer result replaces its older. Objects may share a name.
-    which = about["settings"] if isinstance(system, str) else about
-    identity = [recogniser.name, which, corpus_identity(corpus)]
-    transcripts = Path(out, "transcripts", f"{slug(title)}-{fingerprint(identity)[:10]}.csv")
-    check_outputs([transcripts])
-    if textgrids is not None:
-        check_textgrids(Path(textgrids), corpus)
-    entries = infer(job, corpus.utterances, Path(out), execution)
-    write_transcripts(transcripts, corpus, entries)
-    if textgrids is not None:
-        write_textgrids(Path(textgrids), entries)
+    experiment = Experiment.open(
+        [system],
+        data,
+        settings=settings,
+        out=out,
+        execution=execution,
+        provenance=provenance,
+        corpus_options=corpus_options,
+    )
+    experiment.quiet = True
+    (tested,), corpus = experiment.tested, experiment.corpus
 
+    # Whatever can be refused is refused now, and not after hours of inference.
+    references = [each.reference for each in corpus.utterances if each.reference is not None]
+    declared = None if tested.system.alphabet == "ipa" else tested.system.alphabet
+    check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
+    key = _key(experiment)
+    transcripts = Path(out, "transcripts", f"{slug(experiment.title)}-{fingerprint(key)[:10]}.csv")
+    check_outputs([transcripts])
+    grids = None if textgrids is None else ClipTextGrids(Path(textgrids), experiment)
+
+    outputs = experiment.transcribe()[tested.name]
+    _write_transcripts(transcripts, corpus, outputs)
+    if grids is not None:
+        grids.write(outputs)
     result = RunResult(
-        system=recogniser.name,
+        system=tested.name,
         corpus=corpus,
         score=None,
         transcripts=transcripts,
-        _entries=entries,
-        _about_system=about,
+        _outputs=outputs,
+        _facts=_facts(experiment, outputs),
     )
     if not references:
         warn(f"{corpus.name} has no references, so there is nothing to score")
         return result
-    scored = score_predictions(corpus, recogniser, result.predictions, convention)
-    identity.append(scored.signature)
-    save_score(Path(out), scored, kind="run", title=title, identity=identity, extra=result.facts())
+    warn_of_own_output(corpus, outputs)
+    scored = experiment.score(tested.name, outputs, convention)
+    save_score(
+        experiment.out,
+        scored,
+        kind="run",
+        title=experiment.title,
+        identity=[*key, scored.signature_parts.key],
+        extra=result.facts(),
+    )
     return replace(result, score=scored)
 
 
-def score_predictions(
-    corpus: Corpus,
-    system: System,
-    predictions: Mapping[str, Prediction],
-    convention: str | Convention,
-) -> Score:
-    """Score the utterances that have a reference. A failed one counts as deletions."""
-    references = {
-        each.id: each.reference for each in corpus.utterances if each.reference is not None
+def _key(experiment: Experiment) -> list[object]:
+    """The parts of the experiment's key, in the order that gives a run's files their names."""
+    (tested,) = experiment.tested
+    of_object = {"settings": tested.settings, "identity": tested.identity}
+    return [tested.name, tested.settings if tested.by_name else of_object, experiment.corpus_key]
+
+
+def _facts(experiment: Experiment, outputs: Outputs) -> RunFacts:
+    (tested,), common = experiment.tested, experiment.facts()
+    distinct = {entry.key: entry for entry in outputs.entries.values() if not entry.failed}.values()
+    usage: Counter[str] = Counter()
+    for entry in distinct:
+        counts = entry.prediction.details.get("usage")
+        if isinstance(counts, Mapping):
+            usage.update({name: n for name, n in counts.items() if isinstance(n, int)})
+    return {
+        "system": tested.name,
+        "settings": common["settings"],
+        "identity": dict(tested.identity),
+        "corpus": common["corpus"],
+        "credit": common["credit"],
+        "data": common["data"],
+        "subset": common["subset"],
+        "clips": len(outputs),
+        "failed": common["failed"],
+        "outcomes": dict(sorted(Counter(each.outcome for each in outputs.values()).items())),
+        "usage": dict(sorted(usage.items())),
+        "audio_seconds": sum(entry.audio_seconds for entry in distinct),
+        "inference_seconds": sum(entry.inference_seconds for entry in distinct),
     }
-    if not references:
-        raise InputError(f"{corpus.name} has no references, so there is nothing to score")
-    if unscored := [each.id for each in corpus.utterances if each.reference is None]:
-        warn(f"{len(unscored):,} utterances have no reference and are not scored: {some(unscored)}")
-    hypotheses = {
-        name: "" if predictions[name].outcome == "failed" else predictions[name].text
-        for name in references
-    }
-    written_in = written_alphabet(system, list(hypotheses.values()))
-    return score(
-        references,
-        hypotheses,
-        Convention.of(convention).with_alphabets(corpus.alphabet, written_in),
-        columns=_columns(corpus),
-        provenance=corpus.provenance,
-    )
 
 
-def written_alphabet(system: System, hypotheses: Sequence[str]) -> str | None:
-    """None where IPA is only the default and the text belies it, so that the scorer judges."""
-    is_known = isinstance(system, BuiltIn) and system.family != "hf"
-    if system.alphabet == "ipa" and not is_known:
-        try:
-            check_alphabet(hypotheses, Convention("ipa"), "hypothesis")
-        except InputError:
-            return None
-    return system.alphabet
-
-
-def _columns(corpus: Corpus) -> dict[str, dict[str, str]]:
-    scored = [utterance for utterance in corpus.utterances if utterance.reference is not None]
+def _write_transcripts(path: Path, corpus: Corpus, outputs: Outputs) -> None:
+    """`id` and `text` make it a transcript file, and `reference` a table to score."""
+    references = [each.reference for each in corpus.utterances]
     columns = {
-        name: {each.id: value for each in scored if (value := getattr(each, name)) is not None}
-        for name in ("language", "speaker")
+        "id": list(outputs),
+        "text": [each.text for each in outputs.values()],
+        **({"reference": references} if any(each is not None for each in references) else {}),
     }
-    return {name: values for name, values in columns.items() if values}
-
-
-def open_corpus(
-    data: str | os.PathLike[str] | Corpus,
-    provenance: str | Provenance | None,
-    options: Mapping[str, Any],
-) -> Corpus:
-    if not isinstance(data, Corpus):
-        data = load_corpus(data, **options)
-    elif options:
-        raise InputError(f"the corpus is already open, so give {some(options)} to load_corpus")
-    elif not data.utterances:
-        raise InputError(f"{data.name} holds no utterances")
-    if isinstance(provenance, str):
-        provenance = Provenance.parse(provenance)
-    return data if provenance is None else replace(data, provenance=provenance)
+    last = {
+        "outcome": [each.outcome for each in outputs.values()],
+        "error": [each.error for each in outputs.values()],
+    }
+    metadata = Columns.of_utterances(corpus.utterances).items()
+    own = {f"corpus_{name}" if name in columns | last else name: each for name, each in metadata}
+    table: dict[str, Sequence[object]] = {**columns, **own, **last}
+    write_csv(path, list(table), zip(*table.values(), strict=True))
 
 
 def corpus_identity(corpus: Corpus) -> object:
-    # A corpus made or filtered in Python has no source, or keeps that of the whole.
-    return [corpus.name, dict(corpus.source), fingerprint([each.id for each in corpus.utterances])]
+    return Experiment([], corpus, Path()).corpus_key
 
 
 def settings_as_text(settings: Mapping[str, Any]) -> dict[str, str]:
-    """As `--set` would give them, so that any value can be saved."""
     return {name: str(value) for name, value in settings.items()}

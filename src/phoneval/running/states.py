@@ -1,4 +1,4 @@
-"""Hidden states on disk: their precision, and the room that they need."""
+"""Hidden states on disk: their precision, their comparison, and the room that they need."""
 
 import shutil
 import statistics
@@ -13,6 +13,8 @@ from phoneval.errors import PhonevalError
 
 _ROUNDING_ALLOWED = 0.01
 """Of a layer's variation over time, both as root mean squares."""
+_NOISE_ALLOWED = 0.002
+"""The same, between two runs of one model."""
 
 
 def compact(states: ArrayLike) -> NDArray[Any]:
@@ -29,6 +31,18 @@ def compact(states: ArrayLike) -> NDArray[Any]:
         if np.square(exact - rounded).mean() > _ROUNDING_ALLOWED**2 * exact.var(axis=0).mean():
             return full
     return half
+
+
+def are_alike(stored: NDArray[Any], new: NDArray[Any]) -> bool:
+    """Equal but for rounding, which differs between devices and batches."""
+    if stored.shape != new.shape:
+        return False
+    precision = max(np.finfo(stored.dtype).eps, np.finfo(new.dtype).eps)
+    for before, after in zip(stored.astype(np.float64), new, strict=True):
+        allowed = _NOISE_ALLOWED**2 * before.var(axis=0).mean() + precision**2 * (before**2).mean()
+        if np.square(before - after).mean() > allowed:
+            return False
+    return True
 
 
 class DiskEstimate:

@@ -4,26 +4,30 @@ import hashlib
 import json
 import math
 import re
+import shutil
 import sys
 import time
 import uuid
-from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
 from phoneval.errors import InputError
-from phoneval.formats.results import check_format
 from phoneval.formats.writing import atomic, explaining_write_errors
 from phoneval.records import Interval, Outcome, Prediction
+from phoneval.results import check_format
 
 STORE_FORMAT = 1
 _OUTCOMES = get_args(Outcome)
+_CLAIMED = "exact_key"
+"""In `about.json`: this folder is found by its key alone, and never by its name and settings."""
 
 
 def fingerprint(content: object) -> str:
@@ -105,68 +109,152 @@ def _text(value: object) -> str:
 class Store:
     """The folder for one system and one request: transcripts, one prompt, or one layer."""
 
-    def __init__(self, out: Path, about: Mapping[str, Any]) -> None:
-        self._about = about
-        name = f"{slug(about['system'])}-{about['gives']}-{fingerprint(about)[:20]}"
-        self.folder = out / "store" / name
+    def __init__(self, out: Path, about: Mapping[str, Any], folder: Path | None = None) -> None:
+        self._out, self._about = out, about
+        self._prefix = f"{slug(about['system'])}-{about['gives']}-"
+        self.folder = folder or out / "store" / f"{self._prefix}{fingerprint(about)[:20]}"
         self._about_path = self.folder / "about.json"
         # No other writer shares this file, since appends over a network are not atomic.
-        started = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
-        self._journal = self.folder / f"{started}-{uuid.uuid4().hex[:12]}.jsonl"
+        self._journal = self.folder / f"{_unique_name()}.jsonl"
         if self._about_path.exists():
-            check_format(self._stored_format(), STORE_FORMAT, self._about_path)
+            check_format(_read_about(self.folder).get("format"), STORE_FORMAT, self._about_path)
 
-    def _stored_format(self) -> object:
-        try:
-            return json.loads(self._about_path.read_bytes()).get("format")
-        except (ValueError, AttributeError, RecursionError):
-            raise InputError(
-                f"{self._about_path} is damaged. Delete its folder and run again."
-            ) from None
+    def entries(self, keys: Collection[str]) -> dict[str, Entry]:
+        """The output held for `keys`."""
+        return {key: each for part in self.by_writer(keys).values() for key, each in part.items()}
 
-    def entries(self, keys: Container[str]) -> dict[str, Entry]:
-        """The answers held for `keys`. Where writers disagree, the one that began first wins."""
-        found: dict[str, Entry] = {}
-        for path in sorted(self.folder.glob("*.jsonl")):
-            with path.open("rb") as lines:
+    def by_writer(self, keys: Collection[str]) -> dict[str, dict[str, Entry]]:
+        """The same, by the file of the run that wrote it. Of two, the one that began first wins."""
+        has_states = self._about["gives"] == "hidden_states"
+        wanted = {key for key in keys if not has_states or self.states_path(key).exists()}
+        found: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for path in self.journals():
+            with suppress(FileNotFoundError), path.open("rb") as lines:
                 for entry in map(Entry.from_line, lines):
-                    if entry is not None and not entry.failed and entry.key in keys:
-                        found.setdefault(entry.key, entry)
+                    if entry is not None and not entry.failed and entry.key in wanted:
+                        wanted.remove(entry.key)
+                        found[path.name][entry.key] = entry
+        if has_states and wanted:  # An array needs no line.
+            found[""] = {key: Entry(key, Prediction()) for key in keys if key in wanted}
         return found
+
+    def journals(self) -> list[Path]:
+        return sorted(self.folder.glob("*.jsonl"))
 
     def states_path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npy"
 
     def append(self, entry: Entry) -> None:
         # Closed each time, since a network file system may keep unclosed writes on this machine.
-        with explaining_write_errors(self.folder), self._journal.open("ab") as journal:
+        with explaining_write_errors(self._journal), self._journal.open("ab") as journal:
             journal.write(entry.to_line())
 
     def save_states(self, key: str, states: NDArray[Any]) -> None:
-        with atomic(self.states_path(key)) as draft, draft.open("wb") as file:
+        with atomic(self.states_path(key)) as temporary, temporary.open("wb") as file:
             np.save(file, states, allow_pickle=False)
 
-    @contextmanager
-    def turn(self, keys: Iterable[str]) -> Iterator[None]:
-        """Make a second run of the same work wait for the first. Writing needs no lock."""
-        lock = FileLock(self.folder / f".{fingerprint(sorted(keys))}.lock")
+    def set_aside(self, keys: Collection[str] | None, journals: Iterable[Path]) -> Path:
+        """Move the output for `keys`, or all, to a folder that nothing reads, and return that.
+
+        `journals` are those that were there before, so another shard's new output stays.
+        """
+        aside = self.folder / "set-aside" / _unique_name()
+        arrays = self.folder.glob("??/*.npy") if keys is None else map(self.states_path, keys)
+        with _locked(self.folder / ".set-aside.lock"), explaining_write_errors(aside):
+            aside.mkdir(parents=True)
+            for path in list(arrays) if self._about["gives"] == "hidden_states" else ():
+                with suppress(FileNotFoundError):
+                    path.replace(aside / path.name)
+            for path in journals:
+                with suppress(FileNotFoundError):
+                    _move_lines(path, aside / path.name, keys)
+        return aside
+
+    def predecessors(self) -> list["Store"]:
+        """Folders of this system and request whose key guessed at its code in an older way.
+
+        The newest comes first.
+        """
+        if "code" not in self._about["identity"]:
+            return []
+        found = []
+        for path in self.folder.parent.glob(f"{self._prefix}*/about.json"):
+            with suppress(InputError):
+                about = _read_about(path.parent)
+                is_unclaimed = about.pop("format", None) == 1 and _CLAIMED not in about
+                if (
+                    is_unclaimed
+                    and path.parent != self.folder
+                    and _without_code(about) == _without_code(self._about)
+                ):
+                    found.append(Store(self._out, about, path.parent))
+        return sorted(found, key=lambda each: each.folder.stat().st_mtime, reverse=True)
+
+    def take_over(self, predecessor: "Store") -> None:
         with explaining_write_errors(self.folder):
-            if not self._about_path.exists():
-                about = {"format": STORE_FORMAT, **self._about}
-                with atomic(self._about_path) as temporary:
-                    temporary.write_bytes(json.dumps(about, indent=1).encode() + b"\n")
-        _acquire(lock)
-        try:
-            yield
-        finally:
-            lock.release()
+            for path in list(predecessor.folder.rglob("[!.]*.*")):
+                if path.name != "about.json":
+                    moved = self.folder / path.relative_to(predecessor.folder)
+                    moved.parent.mkdir(parents=True, exist_ok=True)
+                    with suppress(FileNotFoundError):  # Another shard was first.
+                        path.replace(moved)
+        shutil.rmtree(predecessor.folder, ignore_errors=True)
+
+    def create(self) -> None:
+        about = {"format": STORE_FORMAT, **self._about}
+        if "code" in about["identity"]:
+            about[_CLAIMED] = True
+        if not self._about_path.exists() or about.keys() - _read_about(self.folder).keys():
+            with atomic(self._about_path) as temporary:
+                temporary.write_bytes(json.dumps(about, indent=1).encode() + b"\n")
+
+    def turn(self, keys: Iterable[str]) -> AbstractContextManager[None]:
+        """Make a second run of the same work wait for the first. Writing needs no lock."""
+        return _locked(self.folder / f".{fingerprint(sorted(keys))}.lock")
 
 
-def _acquire(lock: BaseFileLock) -> None:
+def _unique_name() -> str:
+    return f"{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{uuid.uuid4().hex[:12]}"
+
+
+def _read_about(folder: Path) -> dict[str, Any]:
+    path = folder / "about.json"
+    with suppress(ValueError, RecursionError):
+        if isinstance(about := json.loads(path.read_bytes()), dict):
+            return about
+    raise InputError(f"{path} is damaged. Delete its folder and run again.")
+
+
+def _without_code(about: Mapping[str, Any]) -> str:
+    identity = about.get("identity")
+    is_guessed = isinstance(identity, Mapping) and "code" in identity
+    return fingerprint({**about, "identity": is_guessed and {**about["identity"], "code": None}})
+
+
+def _move_lines(journal: Path, aside: Path, keys: Container[str] | None) -> None:
+    moved, kept = [], []
+    for line in journal.read_bytes().splitlines(keepends=True):
+        entry = Entry.from_line(line)
+        (moved if keys is None or entry is None or entry.key in keys else kept).append(line)
+    if not kept:
+        journal.replace(aside)
+    elif moved:
+        for path, lines in ((aside, moved), (journal, kept)):
+            with atomic(path) as temporary:
+                temporary.write_bytes(b"".join(lines))
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path)
     # A file system without locks costs only some repeated work.
     with suppress(OSError, NotImplementedError):
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            print(f"Waiting for the run that holds {lock.lock_file}", file=sys.stderr, flush=True)
+            print(f"Waiting for the run that holds {path}", file=sys.stderr, flush=True)
             lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -10,32 +10,71 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
 from phoneval.errors import NotReadyError, PhonevalError, warn
-from phoneval.running.job import BatchFailed, Item, Job, Reply
-from phoneval.running.streams import printing_to_stderr
+from phoneval.running.execution import Execution, printing_to_stderr
 
 # Not multiprocessing: `spawn` reruns the user's script, and `fork` breaks CUDA and OpenMP.
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from phoneval.running.child import serve; serve()"
+    "from phoneval.running.worker_process import serve; serve()"
 )
 SECONDS_TO_EXIT = 5.0
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+Item_contra = TypeVar("Item_contra", contravariant=True)
+Reply = TypeVar("Reply")
+
+
+class Task(Protocol[Item_contra, Reply]):
+    """What workers do. It is pickled, as are its items and its replies."""
+
+    def load(self, device: str) -> int:
+        """Get ready in this process, and return how many items it takes at once."""
+
+    def perform(self, items: Sequence[Item_contra]) -> list[Reply]:
+        """A reply for each item. NotReadyError ends the run, and any other error fails a batch."""
+
+    def may_spoil(self, reply: Reply) -> bool:
+        """Whether the reply tells of an error that may have left the process unusable."""
+
+
+class BatchFailed(Exception):
+    """The task raised, crashed or hung on some item of a batch."""
+
+
+class BadItem(BatchFailed):
+    """An item was refused before the model saw it, so the process is as it was."""
+
+
+class WorkerCrashed(BatchFailed):
+    """The process died, or was stopped at the time limit."""
+
+
+class CannotSend(PhonevalError):
+    """The task exists only in the process that made it."""
+
+
+class AnotherSystem(NotReadyError):
+    """What a worker found under the system's name is not what keys the store."""
 
 
 class WorkerLost(Exception):
-    """A cluster's worker went away, so its clips go to another."""
+    """A cluster's worker went away, so its items go to another."""
 
 
 class Worker(Protocol):
     def start(self) -> int:
-        """Load the model, and return how many clips it takes at once."""
+        """Load the model, and return how many items it takes at once."""
 
-    def perform(self, items: Sequence[Item]) -> list[Reply]:
+    def perform(self, items: Sequence[Any]) -> list[Any]:
         """A reply for each item, or BatchFailed."""
+
+    def restart(self) -> None:
+        """Do the next batch with a newly loaded model."""
 
     def stop(self, *, at_once: bool) -> None:
         """End for good. With `at_once`, safe while another thread is inside a call."""
@@ -46,13 +85,43 @@ class Assignment:
     """What a worker process needs in order to start."""
 
     name: str
-    pickled_job: bytes
+    pickled_task: bytes
     device: str
     time_limit: float | None
     import_path: Sequence[str]
     folder: Path | None
     """Where relative paths start."""
     environment: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, task: Task[Any, Any], execution: Execution) -> "Assignment":
+        try:
+            pickled_task = cloudpickle.dumps(task)
+        except Exception as error:
+            raise CannotSend(one_line(error)) from error
+        import_path = [str(Path(entry).absolute()) for entry in sys.path]
+        device, time_limit = execution.device, execution.time_limit
+        return cls(name, pickled_task, device, time_limit, import_path, Path.cwd())
+
+
+def thread_limits(threads: int) -> dict[str, str]:
+    return dict.fromkeys(THREAD_VARIABLES, str(threads))
+
+
+def one_line(error: BaseException) -> str:
+    message = " ".join(str(error).split())
+    if isinstance(error, PhonevalError):
+        return message
+    return f"{type(error).__name__}: {message:.500}".removesuffix(": ")
+
+
+def perform_batch(task: Task[Any, Any], items: Sequence[Any]) -> list[Any]:
+    try:
+        return task.perform(items)
+    except (NotReadyError, BatchFailed):
+        raise
+    except (Exception, SystemExit) as error:
+        raise BatchFailed(one_line(error)) from error
 
 
 class ProcessWorker:
@@ -72,20 +141,24 @@ class ProcessWorker:
                 raise PhonevalError("the run was stopped")
             self._process = process = _Process(assignment, self._on_warning)
         try:
-            batch_size: int = process.ask((assignment.pickled_job, assignment.device), None)
+            batch_size: int = process.ask((assignment.pickled_task, assignment.device), None)
         except BatchFailed as error:
             raise NotReadyError(f"{assignment.name} did not load: {error}") from None
         return batch_size
 
-    def perform(self, items: Sequence[Item]) -> list[Reply]:
+    def perform(self, items: Sequence[Any]) -> list[Any]:
         if self._process is None or self._process.ended:
             self.start()
         assert self._process is not None
         limit = self._assignment.time_limit
-        replies: list[Reply] = self._process.ask(
+        replies: list[Any] = self._process.ask(
             cloudpickle.dumps(items), limit and limit * len(items)
         )
         return replies
+
+    def restart(self) -> None:
+        if self._process is not None:
+            self._process.end(0.0)
 
     def stop(self, *, at_once: bool) -> None:
         with self._lock:
@@ -95,19 +168,22 @@ class ProcessWorker:
 
 
 class LocalWorker:
-    """The model lives in this process: the last resort for a system that cannot leave it."""
+    """The model lives in this process: the last resort for a task that cannot leave it."""
 
-    def __init__(self, job: Job, device: str) -> None:
-        self._job = job
+    def __init__(self, task: Task[Any, Any], device: str) -> None:
+        self._task = task
         self._device = device
 
     def start(self) -> int:
         with printing_to_stderr():
-            return self._job.load(self._device)
+            return self._task.load(self._device)
 
-    def perform(self, items: Sequence[Item]) -> list[Reply]:
+    def perform(self, items: Sequence[Any]) -> list[Any]:
         with printing_to_stderr():
-            return self._job.perform(items)
+            return perform_batch(self._task, items)
+
+    def restart(self) -> None:
+        self.start()
 
     def stop(self, *, at_once: bool) -> None:
         pass
@@ -138,7 +214,7 @@ class _Process:
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.end(1.0)  # Time enough for a dying process to leave its own exit status.
             cause = f"no result within the time limit of {seconds or 0:g} s"
-            raise BatchFailed(cause if self._timed_out else self._cause_of_death()) from None
+            raise WorkerCrashed(cause if self._timed_out else self._cause_of_death()) from None
         finally:
             timer.cancel()
             if timer.is_alive():
@@ -184,7 +260,7 @@ class _Process:
         status = self._child.returncode
         if status >= 0:
             return f"the system ended its process with status {status}"
-        hint = ", perhaps for want of memory" if status == -signal.SIGKILL else ""
+        hint = ", perhaps out of memory" if status == -signal.SIGKILL else ""
         return f"the system's process died ({signal.strsignal(-status)}{hint})"
 
 

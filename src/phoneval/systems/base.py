@@ -46,6 +46,8 @@ class System:
     alphabet: str = "ipa"
     batch_size: int = 1
     """How many clips a call should carry. `load` may raise it where that changes no result."""
+    identity_is_complete: bool = True
+    """False where the identity is a guess, so that stored output is checked before it is reused."""
 
     def identity(self) -> dict[str, Any]:
         """The model's revision and every setting that changes a result. Loads no model."""

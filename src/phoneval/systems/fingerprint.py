@@ -1,13 +1,18 @@
-"""A hash of a user's function, class or object that is the same in every process."""
+"""A hash of a user's function, class or object that is the same in every process.
 
-import ast
+It tells apart systems that share a name. It cannot see all that decides their output, so stored
+output is also checked by running the system.
+"""
+
 import hashlib
 import os
 import re
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -21,78 +26,87 @@ _WEIGHTS = (
     *(".bin", ".ckpt", ".gguf", ".h5", ".joblib", ".keras", ".msgpack", ".nemo", ".npz", ".onnx"),
     *(".pb", ".pkl", ".pt", ".pth", ".pth.tar", ".safetensors", ".tflite"),
 )
-_QUOTED = re.compile(r"""(?<=["'])[^"'\n]+(?=["'])""")
+_TEMPORARY = re.compile(
+    rf"^{re.escape(tempfile.gettempdir() + os.sep)}[^/\\]*[a-z0-9_]{{8}}[^/\\]*"
+    r"|\btmp[a-z0-9_]{8}\b"
+)
+_MADE_ON_IMPORT = re.compile(
+    r"^(\w+)\b[^=\n]*=.*\b(?:mk[ds]temp|uuid[14]|getpid|time|now|monotonic|perf_counter)\(", re.M
+)
 _INSTALLED = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
 
 
-class Fingerprint:
-    """Covers code, the files that hold it, the values that it carries and the weights it names.
+def fingerprint_of(target: object) -> str:
+    """Covers its code, the files that hold that code, and the values that it carries or uses."""
+    return _Hasher().digest(target)
 
-    `opaque` names the types whose state could not be read, such as a native model handle.
-    """
 
-    def __init__(self, target: object) -> None:
-        self.opaque: set[str] = set()
-        self._open: list[int] = []
+class _Hasher:
+    def __init__(self) -> None:
         self._done: dict[int, tuple[object, str]] = {}
-        self.digest = self._digest(target)
 
-    def _digest(self, value: Any) -> str:
+    def digest(self, value: Any) -> str:
         if isinstance(value, str | PurePath):
-            return repr(value) + _weights_digest(str(value))
+            return _without_temporary_names(value) + _weights_digest(str(value))
         if isinstance(value, _PLAIN):
             return repr(value)
-        if id(value) in self._open:
-            return "cycle"
         if id(value) not in self._done:
-            self._open.append(id(value))
-            parts = [self._digest(part) for part in self._parts(value)]
-            self._open.pop()
+            # Holding the value keeps its id from being given to another.
+            self._done[id(value)] = value, "cycle"
+            parts = [self.digest(part) for part in _parts(value)]
             if isinstance(value, set | frozenset):
                 parts.sort()
             described = ascii((type(value).__qualname__, parts)).encode()
-            # Holding the value keeps its id from being given to another.
             self._done[id(value)] = value, hashlib.sha256(described).hexdigest()
         return self._done[id(value)][1]
 
-    def _parts(self, value: Any) -> list[Any]:
-        match value:
-            case list() | tuple() | set() | frozenset():
-                return list(value)
-            case dict():
-                return [*value.items(), getattr(value, "__dict__", None)]
-            case np.ndarray() if value.dtype != object:
-                return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
-            case ModuleType():
-                return [value.__name__, _source(value.__name__)]
-            case CodeType():
-                return [value.co_code, value.co_consts, value.co_names]
-            case FunctionType():
-                return _function_parts(value)
-            case MethodType():
-                return [value.__func__, value.__self__]
-            case partial():
-                return [value.func, value.args, value.keywords]
-            case staticmethod() | classmethod():
-                return [value.__func__]
-            case property():
-                return [value.fget]
-            case type():
-                return _class_parts(value)
-        if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
-            return [str(value.dtype), value.detach().cpu().double().numpy()]
-        return [type(value), *self._state(value)]
 
-    def _state(self, value: Any) -> list[Any]:
-        try:
-            reduced = value.__reduce_ex__(4)
-        except Exception:
-            if type(value).__module__ not in ("_thread", "_io"):
-                self.opaque.add(type(value).__qualname__)
-            return [getattr(value, "__dict__", None)]
-        if isinstance(reduced, str):
-            return [reduced, getattr(value, "__wrapped__", None)]
-        return [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
+def _parts(value: Any) -> list[Any]:
+    match value:
+        case list() | tuple() | set() | frozenset():
+            return list(value)
+        case dict():
+            return [*value.items(), getattr(value, "__dict__", None)]
+        case np.ndarray() if value.dtype != object:
+            return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()]
+        case ModuleType():
+            return [value.__name__, _source(value.__name__)]
+        case CodeType():
+            return [value.co_code, value.co_consts, value.co_names]
+        case FunctionType():
+            return _function_parts(value)
+        case MethodType():
+            return [value.__func__, value.__self__]
+        case partial():
+            return [value.func, value.args, value.keywords]
+        case staticmethod() | classmethod():
+            return [value.__func__]
+        case property():
+            return [value.fget]
+        case type():
+            return _class_parts(value)
+    if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
+        return [str(value.dtype), value.detach().cpu().double().numpy()]
+    return [type(value), *_state(value)]
+
+
+def _state(value: Any) -> list[Any]:
+    try:
+        reduced = value.__reduce_ex__(4)
+    except Exception:  # A lock, or a handle to a native model.
+        return [getattr(value, "__dict__", None)]
+    if isinstance(reduced, str):
+        return [reduced, getattr(value, "__wrapped__", None)]
+    return [list(part) if isinstance(part, Iterator) else part for part in reduced[1:]]
+
+
+def _without_temporary_names(value: str | PurePath) -> str:
+    """`mkdtemp` makes another name in each process, and a folder that only its owner can open."""
+    found = _TEMPORARY.search(text := str(value))
+    with suppress(OSError, ValueError):
+        if found and not Path(text[: found.end()]).stat().st_mode & 0o077:
+            return repr(_TEMPORARY.sub("tmp", text))
+    return repr(value)
 
 
 def _file_of(module: str | None) -> Path | None:
@@ -101,50 +115,7 @@ def _file_of(module: str | None) -> Path | None:
 
 
 def _source(module: str | None) -> str | None:
-    """A module's file and, if it is the user's own, the files and weights that it leads to."""
-    if (file := _file_of(module)) is None:
-        return None
-    if file.suffix != ".py" or _is_library(module):
-        return file_digest(file)
-    depth = (module or "").count(".") + (file.name == "__init__.py")
-    root = file.parents[min(depth, len(file.parents) - 1)]
-    files, digests = [file], []
-    for each in files:  # It grows as imports are found.
-        digests.append(file_digest(each))
-        weights, imported = _named_in(each, digests[-1], root)
-        digests += dict.fromkeys(map(_weights_digest, weights))
-        files += [path for path in imported if path not in files and path.is_file()]
-    return "".join(digests)
-
-
-@cache
-def _named_in(file: Path, _version: str, root: Path) -> tuple[list[str], list[Path]]:
-    """Where the weights that a file quotes may lie, and so may its imports under `root`."""
-    quoted = _QUOTED.findall(file.read_text(encoding="utf-8", errors="replace"))
-    names = [name for name in quoted if name.endswith(_WEIGHTS)]
-    weights = [place for name in names for place in (name, str(file.parent / name))]
-    return weights, list(dict.fromkeys(_imported_by(file, root)))
-
-
-def _imported_by(file: Path, root: Path) -> Iterator[Path]:
-    """From the text, since what has been imported so far differs between processes."""
-    try:
-        tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):
-        return
-    for node in ast.walk(tree):
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            continue
-        start, package = root, []
-        if isinstance(node, ast.ImportFrom):
-            start = file.parents[min(node.level, len(file.parents)) - 1] if node.level else root
-            package = node.module.split(".") if node.module else []
-        for alias in node.names:
-            place = start
-            for part in (*package, *alias.name.split(".")):
-                yield from (place / "__init__.py", place / f"{part}.py")
-                place /= part
-            yield place / "__init__.py"
+    return file_digest(file) if (file := _file_of(module)) else None
 
 
 def _weights_digest(name: str) -> str:
@@ -183,7 +154,10 @@ def _function_parts(function: FunctionType) -> list[Any]:
     if _is_library(module):
         return parts
     used = _globals_used(function.__code__, function.__globals__)
-    if _file_of(module) and module != "__main__":
+    if file := _file_of(module):
+        for name in _MADE_ON_IMPORT.findall(file.read_text(encoding="utf-8", errors="replace")):
+            used.pop(name, None)
+    if file and module != "__main__":
         # An imported file decides its own models, and may keep them in caches as it runs.
         fixed = (*_PLAIN[1:], tuple, FunctionType, type, ModuleType, partial)
         used = {

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name, warn
+from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, Prompt, System
 from phoneval.systems.builtin import one_by_one
-from phoneval.systems.fingerprint import Fingerprint, weights_in
+from phoneval.systems.fingerprint import fingerprint_of, weights_in
 from phoneval.systems.settings import parse_settings
 
 
@@ -29,6 +29,7 @@ class FunctionSystem(System):
         self.name = name
         self.alphabet = getattr(target, "alphabet", "ipa")
         self.target = target
+        self.identity_is_complete = _has_revision(target)
         if isinstance(target, type):
             if not {"transcribe", "__call__"} & set(dir(target)):
                 raise InputError(f"{name} needs a __call__ or transcribe method")
@@ -42,7 +43,7 @@ class FunctionSystem(System):
         settings = {name: _json_ready(value) for name, value in self.settings.items()}
         return {
             "family": "user",
-            **source_identity(self.target, self.name),
+            **_source_identity(self.target),
             "settings": settings,
             **_weights_named(self.settings),
         }
@@ -85,6 +86,8 @@ class ImportedSystem(System):
         self.name = name
         self.gives, self.reads = frozenset(self._inner.gives), frozenset(self._inner.reads)
         self.alphabet, self.batch_size = self._inner.alphabet, self._inner.batch_size
+        declares = type(self._inner).identity is not System.identity or _has_revision(self._inner)
+        self.identity_is_complete = declares and self._inner.identity_is_complete
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ImportedSystem, self._arguments
@@ -93,7 +96,7 @@ class ImportedSystem(System):
         if isinstance(self._inner, FunctionSystem):
             return self._inner.identity()
         _, _, settings, _ = self._arguments
-        source = source_identity(self._unloaded, self.name)
+        source = _source_identity(self._unloaded)
         declared: dict[str, Any] = {}
         if type(self._inner).identity is not System.identity:
             with _explaining(InputError, f"{self.name}.identity() failed"):
@@ -168,15 +171,14 @@ def typed_arguments(
     return arguments
 
 
-def source_identity(target: Any, name: str) -> dict[str, Any]:
-    fingerprint = Fingerprint(target)
+def _has_revision(target: Any) -> bool:
+    # A class's property has no value until the class is built, which loads the model.
+    return not isinstance(getattr(target, "revision", None), property | None)
+
+
+def _source_identity(target: Any) -> dict[str, Any]:
     revision = getattr(target, "revision", None)
-    if fingerprint.opaque and revision is None:
-        warn(
-            f"{name} holds a {min(fingerprint.opaque)}, whose changes the store cannot see. "
-            "Give it a `revision` attribute, and change that with the model."
-        )
-    return {"code": fingerprint.digest, "revision": _json_ready(revision)}
+    return {"code": fingerprint_of(target), "revision": _json_ready(revision)}
 
 
 def _weights_named(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -185,7 +187,7 @@ def _weights_named(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _json_ready(value: object) -> object:
-    return value if isinstance(value, str | int | float | None) else Fingerprint(value).digest
+    return value if isinstance(value, str | int | float | None) else fingerprint_of(value)
 
 
 def _recogniser(instance: Any) -> Any:

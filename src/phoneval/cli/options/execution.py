@@ -17,11 +17,17 @@ def _parse_shard(_: click.Context, __: click.Parameter, text: str | None) -> tup
     return int(numbers[1]), int(numbers[2])
 
 
+refresh_option = click.option(
+    "--refresh", is_flag=True, help="Run the system again, and set its stored output aside."
+)
 execution_options = bundle(
     "execution",
     Execution,
     workers=click.option(
-        "--workers", default=1, show_default=True, help="Processes, spread over the GPUs present."
+        "--workers",
+        default=1,
+        show_default=True,
+        help="Processes. They share the GPUs.",
     ),
     device=click.option(
         "--device", default="auto", show_default=True, help="auto, cpu, cuda, cuda:N or mps."
@@ -30,10 +36,14 @@ execution_options = bundle(
         "--shard",
         metavar="I/N",
         callback=_parse_shard,
-        help="Do the Ith of N shares, from 1. A last run without it gives the result.",
+        help="Run part I of N, counting from 1. A last run without --shard gives the result.",
     ),
     scheduler=click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
     time_limit=click.option(
-        "--time-limit", type=float, metavar="SECONDS", help="Fail a clip that takes longer."
+        "--time-limit",
+        type=float,
+        metavar="SECONDS",
+        help="Count a clip as failed if it takes longer.",
     ),
+    refresh=refresh_option,
 )

@@ -7,23 +7,23 @@ import warnings
 from typing import IO, Any
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning
-from phoneval.running.job import AnotherSystem, BatchFailed, CannotSend, one_line
+from phoneval.running.workers import AnotherSystem, BatchFailed, CannotSend, one_line, perform_batch
 
 
 def serve() -> None:
     requests, replies = _private_streams()
     _relay_warnings(replies)
     try:
-        pickled_job, device = pickle.load(requests)
+        pickled_task, device = pickle.load(requests)
         try:
-            job = pickle.loads(pickled_job)
+            task = pickle.loads(pickled_task)
         except Exception as error:
             raise CannotSend(one_line(error)) from error
-        _send(replies, job.load(device))
+        _send(replies, task.load(device))
         while requests.peek(1):
             pickled_items = pickle.load(requests)
             try:
-                _send(replies, job.perform(pickle.loads(pickled_items)))
+                _send(replies, perform_batch(task, pickle.loads(pickled_items)))
             except BatchFailed as error:
                 _send(replies, error)
     except PhonevalError as error:

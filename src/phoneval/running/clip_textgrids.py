@@ -1,0 +1,92 @@
+"""`run --textgrids`: a draft for each clip."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import quote
+
+from phoneval.errors import InputError, counted, some, warn
+from phoneval.formats.annotations import read_tiers, write_textgrid
+from phoneval.formats.drafts import DRAFT_NOTE
+from phoneval.formats.writing import check_outputs, is_own, remove
+from phoneval.records import Corpus, Interval
+from phoneval.running.experiment import Experiment
+from phoneval.running.inference import Outputs, stored_outputs
+from phoneval.running.job import Job
+
+_UNSAFE_IN_NAMES = frozenset('/\\:*?"<>|%\x7f') | set(map(chr, range(32)))
+
+
+class ClipTextGrids:
+    """`ID.TextGrid`, with a tier `phones`, for each prediction that has times."""
+
+    def __init__(self, folder: Path, experiment: Experiment) -> None:
+        """Refuses at once if a draft would replace an input or someone's annotations."""
+        utterances = experiment.corpus.utterances
+        self._paths = {each.id: folder / f"{_file_stem(each.id)}.TextGrid" for each in utterances}
+        inputs = {Path(each.origin) for each in utterances if each.origin}
+        unsealed = [each for each in utterances if _is_unsealed(self._paths[each.id])]
+        # A draft with no checksum is still phoneval's if it holds just what the store does.
+        (tested,) = experiment.tested
+        stored = stored_outputs(Job(tested.system, tested.identity), unsealed, experiment.out)
+        self._known = {name for name in stored if _holds(self._paths[name], stored[name].times)}
+        check_outputs([self._paths[name] for name in self._known], inputs, named=True)
+        check_outputs([p for name, p in self._paths.items() if name not in self._known], inputs)
+
+    def write(self, outputs: Outputs) -> None:
+        unwritten = []
+        for name, entry in outputs.entries.items():
+            path, times = self._paths[name], entry.prediction.times
+            if name in self._known:
+                path.unlink(missing_ok=True)
+            if times is None:
+                unwritten += [] if entry.failed else [f"{name} (no times)"]
+                remove(path)
+                continue
+            try:
+                tiers = {"phones": times}
+                write_textgrid(path, tiers, duration=entry.audio_seconds, note=DRAFT_NOTE)
+            except InputError as error:
+                unwritten.append(f"{name} ({error})")
+        if unwritten:
+            warn(f"no TextGrid for {counted(len(unwritten), 'utterance')}: {some(unwritten, 3)}")
+
+
+def warn_of_own_output(corpus: Corpus, outputs: Outputs) -> None:
+    """Finds the drafts that have lost their checksum, as when Praat saves one unchanged."""
+    timed = (each for each in corpus.utterances if each.phone_times and each.origin)
+    copies = [
+        each.id
+        for each in timed
+        if _are_same(each.phone_times or (), outputs[each.id].times or ())
+        and _is_unsealed(Path(each.origin))
+    ]
+    if copies:
+        warn(
+            f"the references of {counted(len(copies), 'utterance')} have exactly the phones and "
+            f"times that the system gave, so they look like its unedited drafts: {some(copies)}"
+        )
+
+
+def _file_stem(name: str) -> str:
+    """Escaped, so that an id can neither leave the folder nor take another's file."""
+    return "".join(quote(each, safe="") if each in _UNSAFE_IN_NAMES else each for each in name)
+
+
+def _is_unsealed(path: Path) -> bool:
+    return path.is_file() and not is_own(path)
+
+
+def _holds(path: Path, times: Sequence[Interval] | None) -> bool:
+    with suppress(InputError):
+        tiers = read_tiers(path)
+        is_one_tier = [tier.name for tier in tiers] == ["phones"]
+        return is_one_tier and times is not None and _are_same(tiers[0].intervals, times)
+    return False
+
+
+def _are_same(first: Sequence[Interval], second: Sequence[Interval]) -> bool:
+    return len(first) == len(second) and all(
+        a.label == b.label and abs(a.start - b.start) + abs(a.end - b.end) < 1e-6
+        for a, b in zip(first, second, strict=True)
+    )

@@ -1,0 +1,263 @@
+"""These systems on this corpus, with a store and a way to run them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
+
+from phoneval.columns import Columns
+from phoneval.corpora import load_corpus
+from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.formats.scoring.sources import numbered
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.records import Corpus, Prediction, Provenance, Utterance
+from phoneval.running.execution import Execution, ShardFinished, printing_to_stderr
+from phoneval.running.inference import Outputs, run_job
+from phoneval.running.job import Job
+from phoneval.running.store import fingerprint
+from phoneval.scoring.inputs import BLANK_REFERENCES
+from phoneval.scoring.score import Score, score
+from phoneval.systems import Prompt, System, find_system
+from phoneval.systems.builtin import BuiltIn
+
+AnySystem: TypeAlias = "str | System | Callable[..., Any] | SystemUnderTest"
+Data: TypeAlias = str | os.PathLike[str] | Corpus
+
+
+@dataclass(frozen=True, eq=False)
+class SystemUnderTest:
+    """A system as the user gave it, for the length of one command."""
+
+    system: System
+    settings: Mapping[str, str] = field(default_factory=dict)
+    """As `--set` would give them, so that any value can be saved."""
+    by_name: bool = False
+    """A name means one system, whose newer result replaces its older. Objects may share a name."""
+    current: dict[Path, set[str]] = field(default_factory=dict, repr=False)
+    """The clips that it has run or been checked on, so that no command does either twice."""
+
+    @classmethod
+    def find(cls, system: AnySystem, settings: Mapping[str, Any] | None = None) -> SystemUnderTest:
+        if isinstance(system, SystemUnderTest):
+            return system
+        with printing_to_stderr():  # A user's module may print as it is imported.
+            found = find_system(system, settings)
+        as_text = {name: str(value) for name, value in (settings or {}).items()}
+        return cls(found, as_text, isinstance(system, str))
+
+    @property
+    def name(self) -> str:
+        return self.system.name
+
+    @cached_property
+    def identity(self) -> Mapping[str, Any]:
+        """The model's revision and its settings. Taken once, since it may hash large files."""
+        with printing_to_stderr():
+            return self.system.identity()
+
+
+class ExperimentFacts(TypedDict):
+    """What every result says of its experiment."""
+
+    settings: dict[str, str]
+    corpus: str
+    credit: str
+    data: dict[str, Any]
+    subset: bool
+    failed: dict[str, str]
+    reused: int
+
+
+@dataclass(eq=False)
+class Experiment:
+    tested: Sequence[SystemUnderTest]
+    corpus: Corpus
+    out: Path
+    execution: Execution = field(default_factory=Execution)
+    quiet: bool = False
+    """True if the caller itself says how many clips came from the store."""
+    reused: int = field(default=0, init=False)
+    """How many clips have come from the store so far, over all systems and requests."""
+    failed: dict[str, str] = field(default_factory=dict, init=False)
+    """Why each clip failed so far, by its id and, if there are several, its system."""
+
+    @classmethod
+    def open(
+        cls,
+        systems: AnySystem | Sequence[AnySystem],
+        data: Data,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        out: str | os.PathLike[str] = "runs",
+        execution: Execution | None = None,
+        provenance: str | Provenance | None = None,
+        corpus_options: Mapping[str, Any] | None = None,
+    ) -> Experiment:
+        """Find the systems and open the corpus. No model is loaded and no audio is read."""
+        given: list[Any] = list(systems) if isinstance(systems, list | tuple) else [systems]
+        if not given:
+            raise InputError("give at least one system")
+        tested = [SystemUnderTest.find(each, settings) for each in given]
+        corpus = open_corpus(data, provenance, corpus_options or {})
+        return cls(tested, corpus, Path(out), execution or Execution())
+
+    @cached_property
+    def _by_name(self) -> dict[str, SystemUnderTest]:
+        return dict(zip(numbered([each.name for each in self.tested]), self.tested, strict=True))
+
+    @property
+    def systems(self) -> dict[str, System]:
+        """By a name that tells them apart."""
+        return {name: each.system for name, each in self._by_name.items()}
+
+    @property
+    def title(self) -> str:
+        return f"{', '.join(self.systems)} on {self.corpus.name}"
+
+    @property
+    def key(self) -> list[object]:
+        """JSON-ready, and equal for experiments whose newer result replaces the older."""
+        systems = [[each.name, None if each.by_name else each.identity] for each in self.tested]
+        return [[systems, self.tested[0].settings], self.corpus_key]
+
+    @property
+    def corpus_key(self) -> list[object]:
+        # A corpus made or filtered in Python has no source, or keeps that of the whole.
+        ids = fingerprint([each.id for each in self.corpus.utterances])
+        return [self.corpus.name, dict(self.corpus.source), ids]
+
+    def facts(self) -> ExperimentFacts:
+        return {
+            "settings": dict(self.tested[0].settings),
+            "corpus": self.corpus.name,
+            "credit": self.corpus.credit,
+            "data": dict(self.corpus.source),
+            "subset": self.corpus.source.get("limit") is not None,
+            "failed": dict(self.failed),
+            "reused": self.reused,
+        }
+
+    def transcribe(self, utterances: Sequence[Utterance] | None = None) -> dict[str, Outputs]:
+        """Each system's phones for `utterances`, which are by default the corpus's."""
+        return self._infer(utterances)
+
+    def answer(
+        self, prompt: Prompt, utterances: Sequence[Utterance] | None = None
+    ) -> dict[str, Outputs]:
+        """Each audio language model's replies to `prompt`."""
+        return self._infer(utterances, prompt=prompt)
+
+    def hidden_states(
+        self, layer: int | str, utterances: Sequence[Utterance] | None = None
+    ) -> dict[str, Outputs]:
+        """`layer` is an index, `last` or `all`. The arrays' files are each result's `states`."""
+        return self._infer(utterances, layer=layer)
+
+    def _infer(
+        self,
+        utterances: Sequence[Utterance] | None,
+        prompt: Prompt | None = None,
+        layer: int | str | None = None,
+    ) -> dict[str, Outputs]:
+        clips = self.corpus.utterances if utterances is None else utterances
+        results: dict[str, Outputs] = {}
+        shards: list[ShardFinished] = []
+        for name, each in self._by_name.items():
+            job = Job(each.system, each.identity, prompt, layer)
+            try:
+                outputs = run_job(job, clips, self.out, self.execution, each.current)
+            except ShardFinished as finished:  # The other systems have their share to do too.
+                shards.append(finished)
+                continue
+            results[name] = outputs
+            self.reused += outputs.reused
+            system = f" ({name})" if len(self.tested) > 1 else ""
+            self.failed |= {clip + system: why for clip, why in outputs.failed.items()}
+            if not self.quiet:
+                print(f"{name}: {describe_reuse(outputs.reused, len(outputs))}", file=sys.stderr)
+        if shards:
+            raise ShardFinished.together(shards)
+        return results
+
+    def score(
+        self,
+        system: str,
+        predictions: Mapping[str, Prediction],
+        convention: str | Convention,
+        corpus: Corpus | None = None,
+    ) -> Score:
+        """Score one of `systems`. `corpus` is for one that was made from the experiment's."""
+        return score_predictions(
+            corpus or self.corpus, self.systems[system], predictions, convention
+        )
+
+
+def describe_reuse(reused: int, clips: int) -> str:
+    return f"{reused:,} of {counted(clips, 'clip')} came from the store"
+
+
+def score_predictions(
+    corpus: Corpus,
+    system: System,
+    predictions: Mapping[str, Prediction],
+    convention: str | Convention,
+) -> Score:
+    """Score the utterances that have a reference. A failed one counts as deletions."""
+    references = {
+        each.id: each.reference for each in corpus.utterances if each.reference is not None
+    }
+    if not references:
+        raise InputError(f"{corpus.name} has no references, so there is nothing to score")
+    if unscored := [each.id for each in corpus.utterances if each.reference is None]:
+        warn(f"{len(unscored):,} utterances have no reference and are not scored: {some(unscored)}")
+    hypotheses = {
+        name: "" if predictions[name].outcome == "failed" else predictions[name].text
+        for name in references
+    }
+    written_in = written_alphabet(system, list(hypotheses.values()))
+    return score(
+        references,
+        hypotheses,
+        Convention.of(convention).with_alphabets(corpus.alphabet, written_in),
+        columns=Columns.of_utterances(corpus.utterances),
+        blank_references=corpus.blank_references,
+        provenance=corpus.provenance,
+    )
+
+
+def written_alphabet(system: System, hypotheses: Sequence[str]) -> str | None:
+    """None where IPA is only the default and the text belies it, so that the scorer judges."""
+    is_known = isinstance(system, BuiltIn) and system.family != "hf"
+    if system.alphabet == "ipa" and not is_known:
+        try:
+            check_alphabet(hypotheses, Convention("ipa"), "hypothesis")
+        except InputError:
+            return None
+    return system.alphabet
+
+
+def open_corpus(
+    data: Data,
+    provenance: str | Provenance | None,
+    options: Mapping[str, Any],
+) -> Corpus:
+    options = dict(options)
+    blank = options.pop("blank_references", None)
+    if blank not in (None, *BLANK_REFERENCES):
+        raise unknown_name("rule for blank references", blank, BLANK_REFERENCES)
+    if not isinstance(data, Corpus):
+        data = load_corpus(data, **options)
+    elif options:
+        raise InputError(f"the corpus is already open, so give {some(options)} to load_corpus")
+    elif not data.utterances:
+        raise InputError(f"{data.name} holds no utterances")
+    data = replace(data, blank_references=blank or data.blank_references)
+    if isinstance(provenance, str):
+        provenance = Provenance.parse(provenance)
+    return data if provenance is None else replace(data, provenance=provenance)
