@@ -16,11 +16,13 @@ import numpy as np
 import torch
 
 from phoneval.probes.inputs import HiddenStates
+from phoneval.probes.learning import LabelJob
+from phoneval.probes.method import PUBLISHED_SCHEDULES
 from phoneval.probes.models import RepresentationModel, losses
-from phoneval.probes.schedule import PUBLISHED_SCHEDULES
 from phoneval.probes.splits import Parts
 from phoneval.probes.targets import Classes
-from phoneval.probes.training import Job, train
+from phoneval.probes.training import train
+from phoneval.running.execution import Execution
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.plain_probes import PlainRepresentationModel
@@ -75,8 +77,8 @@ def peak_of_an_epoch(clips: int, layers: int) -> float:
         np.save(path, np.random.default_rng(0).normal(size=(layers, 1000, WIDTH)).astype("f2"))
         parts = Parts.of(["validation", "test"] * 8 + ["train"] * (clips - 16))
         labels = np.arange(clips) // 2 % 2
-        job = Job(HiddenStates([path] * clips), labels, parts, Classes(["a", "b"]), SCHEDULE)
-        train(job, 1, Path(folder), "cpu")
+        job = LabelJob(HiddenStates([path] * clips), parts, SCHEDULE, labels, Classes(["a", "b"]))
+        train([job], 1, Path(folder), Execution(device="cpu"))
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 

@@ -11,7 +11,7 @@ from support.toy_systems import Log, Toy, write_clip
 
 import phoneval
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.results import read_results
+from phoneval.results import load_results
 
 EAR = "support.tones:Ear"
 BRIEF = {"learning_rate": 0.05, "min_epochs": 30, "max_epochs": 30}
@@ -39,7 +39,7 @@ def test_the_command_and_its_json(labelled, out, phoneval_cli):
     text = phoneval_cli(*arguments).stdout
     assert "macro F1 100.00 ± 0.00 (2 seeds)" in text
     assert "speaker-disjoint" in text
-    [saved] = (each for each in read_results(out) if each.summary["probe"] == "transcript")
+    [saved] = (each for each in load_results(out) if each.summary["probe"] == "transcript")
     assert saved.summary == result
 
     assert len(phoneval.ProbeResult(saved).to_frame()) == result["clips"]["test"]
@@ -104,7 +104,7 @@ def test_a_clip_is_heard_once_and_a_failed_one_counts_against_the_system(tmp_pat
     log.clear_faults()
     assert not probe_states(manifest, tmp_path, system=Toy(str(log.folder)), seeds=2).failed
     assert sorted(log.heard()) == [1, 1, 2, 3, 4, 5, 6, 7, 8, 8]
-    assert len(read_results(tmp_path)) == 1
+    assert len(load_results(tmp_path)) == 1
 
 
 def test_shards_and_workers_give_the_serial_result(labelled, out, tmp_path, phoneval_cli):
@@ -122,7 +122,7 @@ def test_a_corrected_manifest_replaces_its_result_and_a_limit_does_not(tmp_path)
     before = probe_states(manifest, tmp_path)
     manifest.write_text("\n".join(manifest.read_text().replace("top", "high").splitlines()[:-1]))
     after = probe_states(manifest, tmp_path, limit=99)
-    assert [each.summary for each in read_results(tmp_path)] == [after.to_dict()]
+    assert [each.summary for each in load_results(tmp_path)] == [after.to_dict()]
     assert {row["truth"] for row in before.rows()} == {"low", "mid", "top"}
     assert probe_states(manifest, tmp_path, limit=3).saved.path != after.saved.path
 
@@ -140,7 +140,7 @@ def test_objects_of_one_name_keep_their_own_results(labelled, tmp_path):
     first, second = (replace(whole, utterances=whole.utterances[n:][:15]) for n in (0, 15))
     for system, corpus in ((Ear(), first), (Deaf(), first), (Ear(), second)):
         probe_states(corpus, tmp_path, system=system)
-    means = sorted(each.summary["mean"] for each in read_results(tmp_path))
+    means = sorted(each.summary["mean"] for each in load_results(tmp_path))
     assert means == pytest.approx([50 / 3, 100, 100])
 
 

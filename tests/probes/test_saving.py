@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.planted import planted_job
+from support.planted import planted_job, train_seeds
 
 from phoneval.errors import InputError
-from phoneval.probes import saving, training
-from phoneval.probes.trained import TrainedProbe
+from phoneval.probes import training
+from phoneval.probes.learning import TrainedProbe
 
 VERSION1 = Path(__file__).parent / "version1"
 [REPRESENTATION] = VERSION1.glob("probes/*/seed-1/probe.npz")
@@ -20,7 +20,7 @@ VERSION1 = Path(__file__).parent / "version1"
 def test_a_version_1_probe_is_found_and_not_trained_again(tmp_path, monkeypatch):
     job = planted_job("representation", tmp_path)
     monkeypatch.setattr(training, "_Trainer", None)
-    [(_, outputs)] = training.train(job, 1, shutil.copytree(VERSION1, tmp_path / "out"), "cpu")
+    [(_, outputs)] = train_seeds(job, 1, shutil.copytree(VERSION1, tmp_path / "out"))
     assert job.target.score(job.labels[job.parts.test], job.target.decode(outputs)) > 95
 
 
@@ -33,16 +33,16 @@ def test_a_version_1_transcript_probe_opens():
 
 def test_a_newer_probe_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(saving, "PROBE_FORMAT", saving.PROBE_FORMAT + 1)
-        saving.save_arrays(tmp_path / "probe.npz", {}, {})
+        later.setattr(training, "PROBE_FORMAT", training.PROBE_FORMAT + 1)
+        training.save_arrays(tmp_path / "probe.npz", {}, {})
     with pytest.raises(InputError, match="Upgrade phoneval"):
-        saving.load_arrays(tmp_path / "probe.npz")
+        training.load_arrays(tmp_path / "probe.npz")
 
 
 def test_nothing_is_unpickled(tmp_path):
-    saving.save_arrays(tmp_path / "probe.npz", {}, {"weights": {"w": np.array([{}])}})
+    training.save_arrays(tmp_path / "probe.npz", {}, {"weights": {"w": np.array([{}])}})
     with pytest.raises(InputError, match="damaged"):
-        saving.load_arrays(tmp_path / "probe.npz", "weights")
+        training.load_arrays(tmp_path / "probe.npz", "weights")
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -52,8 +52,8 @@ def test_any_damage_gives_the_same_outputs_or_a_clear_error(tmp_path_factory, at
     at %= len(whole)
     path.write_bytes(whole[:at] + noise + (b"" if cut else whole[at + len(noise) :]))
     try:
-        _, found = saving.load_arrays(path, "outputs")
+        _, found = training.load_arrays(path, "outputs")
     except InputError:
         return
-    _, expected = saving.load_arrays(REPRESENTATION, "outputs")
+    _, expected = training.load_arrays(REPRESENTATION, "outputs")
     assert np.array_equal(found["outputs"]["test"], expected["outputs"]["test"])

@@ -7,13 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from filelock import FileLock
-from support.planted import planted_job
+from support.planted import planted_job, train_seeds
 from support.processes import finish, wait_until
 
 from phoneval.errors import InputError, PhonevalError
-from phoneval.probes import inputs, training
-from phoneval.probes.schedule import PUBLISHED_SCHEDULES, Schedule
-from phoneval.probes.training import train
+from phoneval.probes import training
+from phoneval.probes.method import PUBLISHED_SCHEDULES, Schedule
 
 both_probes = pytest.mark.parametrize("kind", ["transcript", "representation"])
 
@@ -30,8 +29,8 @@ def job(tmp_path):
 @both_probes
 def test_a_planted_signal_is_learnt_and_a_seed_repeats_exactly(kind, tmp_path):
     job = planted_job(kind, tmp_path)
-    (_, first), (_, second) = train(job, 2, tmp_path / "one", "cpu")
-    [(_, again)] = train(job, 1, tmp_path / "other", "cpu")
+    (_, first), (_, second) = train_seeds(job, 2, tmp_path / "one")
+    [(_, again)] = train_seeds(job, 1, tmp_path / "other")
     assert min(f1_of(job, first), f1_of(job, second)) > 95
     assert np.array_equal(first, again)
     assert not np.array_equal(first, second)
@@ -40,15 +39,15 @@ def test_a_planted_signal_is_learnt_and_a_seed_repeats_exactly(kind, tmp_path):
 @both_probes
 def test_shuffled_labels_stay_at_chance(kind, tmp_path):
     job = planted_job(kind, tmp_path, shuffled=True)
-    [(_, outputs)] = train(job, 1, tmp_path, "cpu")
+    [(_, outputs)] = train_seeds(job, 1, tmp_path)
     assert 40 < 100 * np.mean(job.target.decode(outputs) == job.labels[job.parts.test]) < 60
 
 
 def test_test_labels_play_no_part(job, tmp_path):
     labels = job.labels.copy()
     labels[job.parts.test] = 1 - labels[job.parts.test]
-    [(run, outputs)] = train(job, 1, tmp_path / "one", "cpu")
-    [(other_run, others)] = train(replace(job, labels=labels), 1, tmp_path / "other", "cpu")
+    [(run, outputs)] = train_seeds(job, 1, tmp_path / "one")
+    [(other_run, others)] = train_seeds(replace(job, labels=labels), 1, tmp_path / "other")
     assert run == other_run
     assert np.array_equal(outputs, others)
 
@@ -57,15 +56,15 @@ def test_the_best_check_is_tested_and_not_the_last(job, tmp_path):
     # With validation labels reversed, learning only makes the validation score worse.
     labels = job.labels.copy()
     labels[job.parts.validation] = 1 - labels[job.parts.validation]
-    [(run, outputs)] = train(replace(job, labels=labels), 1, tmp_path, "cpu")
-    assert run["best_epoch"] < run["epochs"] == 15
+    [(run, outputs)] = train_seeds(replace(job, labels=labels), 1, tmp_path)
+    assert run.best_epoch < run.epochs == 15
     assert f1_of(job, outputs) < 80
 
 
 def test_patience_counts_checks_of_which_an_epoch_has_four(job, tmp_path):
     schedule = replace(job.schedule, min_epochs=1, max_epochs=50, patience=12)
-    [(run, _)] = train(replace(job, schedule=schedule), 1, tmp_path, "cpu")
-    assert run["epochs"] == run["best_epoch"] + 3
+    [(run, _)] = train_seeds(replace(job, schedule=schedule), 1, tmp_path)
+    assert run.epochs == run.best_epoch + 3
 
 
 def test_the_published_schedules():
@@ -78,17 +77,17 @@ def test_the_published_schedules():
 
 
 def test_streaming_in_small_pieces_changes_nothing(job, tmp_path, monkeypatch):
-    [(_, whole)] = train(job, 1, tmp_path / "whole", "cpu")
-    monkeypatch.setattr(inputs, "_BYTES_KEPT_IN_MEMORY", 0)
-    monkeypatch.setattr(training, "_BYTES_A_PASS", 3000)
-    [(_, pieces)] = train(planted_job("representation", tmp_path), 1, tmp_path / "pieces", "cpu")
+    [(_, whole)] = train_seeds(job, 1, tmp_path / "whole")
+    monkeypatch.setattr(training, "_BYTES_KEPT_IN_MEMORY", 0)
+    monkeypatch.setattr(training, "_BYTES_PER_PASS", 3000)
+    [(_, pieces)] = train_seeds(planted_job("representation", tmp_path), 1, tmp_path / "pieces")
     np.testing.assert_allclose(pieces, whole, atol=1e-3)
 
 
 def test_a_saved_probe_serves_its_own_job_alone(job, tmp_path, monkeypatch):
-    [(_, outputs)] = train(job, 1, tmp_path, "cpu")
+    [(_, outputs)] = train_seeds(job, 1, tmp_path)
     monkeypatch.setattr(training, "_Trainer", None)
-    assert np.array_equal(train(job, 1, tmp_path, "cpu")[0][1], outputs)
+    assert np.array_equal(train_seeds(job, 1, tmp_path)[0][1], outputs)
     others = [
         replace(job, labels=1 - job.labels),
         replace(job, schedule=replace(job.schedule, patience=6)),
@@ -102,22 +101,22 @@ def test_a_seed_that_another_run_holds_is_left_until_last(job, tmp_path):
     home = tmp_path / "probes" / job.fingerprint()
     (home / "seed-1").mkdir(parents=True)
     with ThreadPoolExecutor() as threads, FileLock(home / "seed-1/lock"):
-        running = threads.submit(train, job, 2, tmp_path, "cpu")
+        running = threads.submit(train_seeds, job, 2, tmp_path)
         wait_until((home / "seed-2/probe.npz").exists)
         assert not (home / "seed-1/probe.npz").exists()
-    assert [run["seed"] for run, _ in running.result()] == [1, 2]
+    assert [run.seed for run, _ in running.result()] == [1, 2]
 
 
 def test_divergence_is_an_error_and_not_a_score(job, tmp_path):
     np.save(tmp_path / "states/00/0.npy", np.full((1, 2, 16), np.nan, np.float32))
     with pytest.raises(PhonevalError, match="not finite"):
-        train(job, 1, tmp_path, "cpu")
+        train_seeds(job, 1, tmp_path)
 
 
 def test_damaged_hidden_states_are_named(job, tmp_path):
     (tmp_path / "states/00/5.npy").write_bytes(b"\x93NUMPY")
     with pytest.raises(PhonevalError, match=r"5\.npy is damaged"):
-        train(job, 1, tmp_path, "cpu")
+        train_seeds(job, 1, tmp_path)
 
 
 @pytest.mark.parametrize("change", [{"epochs": 3}, {"patience": 0}, {"batch_size": "1.5"}])
@@ -131,7 +130,7 @@ VICTIMS = """
 import os, sys, signal
 from pathlib import Path
 import numpy, torch, torch._dynamo
-from support.planted import planted_job
+from support.planted import planted_job, train_seeds
 from phoneval.probes import training
 
 kind, folder, *moments = sys.argv[1:]
@@ -155,7 +154,7 @@ for out, moment in [("whole", "0:0"), *(("broken", each) for each in [*moments, 
     if os.fork() == 0:
         left, number = map(int, moment.split(":"))
         try:
-            training.train(job, 1, Path(folder, out), "cpu")
+            train_seeds(job, 1, Path(folder, out))
         except KeyboardInterrupt:
             os._exit(1)
         os._exit(0)

@@ -3,10 +3,12 @@
 import numpy as np
 
 from phoneval.probes.inputs import HiddenStates, Transcripts
-from phoneval.probes.schedule import Schedule
+from phoneval.probes.learning import LabelJob
+from phoneval.probes.method import Schedule
 from phoneval.probes.splits import Parts
 from phoneval.probes.targets import Classes
-from phoneval.probes.training import Job
+from phoneval.probes.training import train
+from phoneval.running.execution import Execution
 
 SPLITS = ["train"] * 64 + ["validation"] * 24 + ["test"] * 200
 
@@ -30,4 +32,8 @@ def planted_job(kind, folder, *, shuffled=False, epochs=None):
         inputs, rate, usual = HiddenStates(paths), 3e-2, 15
     schedule = Schedule(rate, 16, epochs or usual, epochs or usual, patience=5)
     labels = random.permutation(labels) if shuffled else labels
-    return Job(inputs, labels, parts, Classes(["a", "b"]), schedule)
+    return LabelJob(inputs, parts, schedule, labels, Classes(["a", "b"]))
+
+
+def train_seeds(job, seeds, out):
+    return train([job], seeds, out, Execution(device="cpu"))[0]

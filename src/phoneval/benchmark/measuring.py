@@ -17,10 +17,10 @@ from phoneval.phones.alphabets import to_ipa
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes.answers import failures
+from phoneval.probes.dataset import ProbeDataset, prepare_dataset
 from phoneval.probes.labels import where
-from phoneval.probes.opening import catalog_entry, pose, shortfall
-from phoneval.probes.probe import probe_problem
-from phoneval.probes.problem import Problem, prepare
+from phoneval.probes.probe import run_probe
+from phoneval.probes.tasks import catalog_entry, resolve_task, shortfall
 from phoneval.records import Corpus, Prediction
 from phoneval.running import inference
 from phoneval.running.execution import Execution
@@ -47,7 +47,7 @@ class Entrant:
 class OpenTask:
     planned: PlannedTask
     corpus: Corpus
-    problem: Problem | None
+    problem: ProbeDataset | None
     """None where the task is scored against phones."""
 
     @classmethod
@@ -70,8 +70,8 @@ class OpenTask:
             provenance=planned.provenance or corpus.provenance,
         )
         if planned.probed:
-            question = pose(corpus, task, planned.label, planned.target)
-            return cls(planned, corpus, prepare(question, planned.limit))
+            question = resolve_task(corpus, task, planned.label, planned.target)
+            return cls(planned, corpus, prepare_dataset(question, planned.limit))
         references = [each.reference for each in corpus.utterances if each.reference is not None]
         if not references:
             raise InputError(f"{corpus.name} has no references, and the task gives no `label`")
@@ -142,16 +142,14 @@ class Bench:
         return replace(cell, flags=flags, marks=marks)
 
     def _probe(
-        self, entrant: Entrant, problem: Problem, kind: str, instruction: str | None
+        self, entrant: Entrant, problem: ProbeDataset, kind: str, instruction: str | None
     ) -> Cell:
         system, planned = entrant.system, entrant.planned
         method = planned.methods[kind]
         if method.kind == "prompt":
             method = replace(method, instruction=instruction)
         method.check(system)
-        saved = probe_problem(
-            system, planned.settings, problem, method, self.out, self.execution
-        ).saved
+        saved = run_probe(system, planned.settings, problem, method, self.out, self.execution).saved
         result = saved.summary
         return Cell(
             value=result["mean"],

@@ -10,8 +10,7 @@ from typing import Any
 from phoneval.errors import InputError, unknown_name
 from phoneval.formats.text import read_text
 from phoneval.phones.convention import ALPHABETS, Convention
-from phoneval.probes.method import NEEDS, PUBLISHED_SEEDS, Method
-from phoneval.probes.schedule import PUBLISHED_SCHEDULES
+from phoneval.probes.method import NEEDS, PUBLISHED_SCHEDULES, PUBLISHED_SEEDS, ProbeOptions
 from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
 from phoneval.records import Provenance
@@ -64,7 +63,7 @@ class PlannedSystem:
     name: str
     title: str
     settings: Mapping[str, Any] = field(default_factory=dict)
-    methods: Mapping[str, Method]
+    methods: Mapping[str, ProbeOptions]
     """By kind."""
 
 
@@ -146,7 +145,7 @@ def _system(entry: object, plan: Mapping[str, Any]) -> PlannedSystem:
     for kind in table.get("kinds", plan.get("kinds", list(NEEDS))):
         if kind not in KINDS:
             raise unknown_name("kind", kind, KINDS)
-        methods[kind] = Method(
+        methods[kind] = ProbeOptions(
             "prompt" if kind == "few-shot" else kind,
             seeds=plan.get("seeds", PUBLISHED_SEEDS),
             layer=layer if kind == "representation" else "last",

@@ -71,6 +71,7 @@ def _print_result(result: dict[str, Any]) -> None:
         ["", *(_METRIC_NAMES.get(name, name) for name in measures["probe"])],
         ([name, *values.values()] for name, values in measures.items()),
     )
+    print_line("\n" + result["verdicts"][0]["text"])
     notes = [f"Note: {flag}" for flag in result["flags"].values()] + [result["credit"]]
     if any(notes):
         print_line("\n" + "\n".join(notes).rstrip())

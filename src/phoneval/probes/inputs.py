@@ -1,29 +1,26 @@
-"""What each probe reads, clip by clip, and the model that suits it."""
+"""What a probe reads of each clip: the characters of a transcript, or stored hidden states."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from phoneval.errors import PhonevalError
-from phoneval.probes.models import RepresentationModel, TranscriptModel
+from phoneval.probes.metrics import Array
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<bos>", "<eos>")
 _UNKNOWN = SPECIAL_TOKENS.index("<unk>")
-_TRAINING_BYTES_A_TOKEN = 48_000
-_BYTES_KEPT_IN_MEMORY = 2**30
+_TRAINING_BYTES_PER_TOKEN = 48_000
 
 
 class Inputs(Protocol):
+    """Small and picklable, since workers are sent it."""
+
     keys: Sequence[str]
     """For each clip, text that changes whenever its input does."""
-    record: dict[str, Any]
-    """What is needed, beside the weights, to use the model again."""
-
-    def model(self, outputs: int) -> nn.Module: ...
 
     def load(self, clip: int) -> Tensor: ...
 
@@ -39,57 +36,49 @@ def tokenise(transcript: str, vocabulary: Sequence[str]) -> Tensor:
 class Transcripts:
     def __init__(self, transcripts: Sequence[str], training: Sequence[int]) -> None:
         characters = {character for clip in training for character in transcripts[clip]}
-        self._vocabulary = [*SPECIAL_TOKENS, *sorted(characters)]
-        self._tokens = [tokenise(each, self._vocabulary) for each in transcripts]
+        self.vocabulary = [*SPECIAL_TOKENS, *sorted(characters)]
         self.keys = transcripts
-        self.record: dict[str, Any] = {"vocabulary": self._vocabulary}
-
-    def model(self, outputs: int) -> nn.Module:
-        return TranscriptModel(len(self._vocabulary), outputs)
 
     def load(self, clip: int) -> Tensor:
-        return self._tokens[clip]
+        return tokenise(self.keys[clip], self.vocabulary)
 
     def memory(self, clip: int) -> int:
-        return len(self._tokens[clip]) * _TRAINING_BYTES_A_TOKEN
+        return len(self.keys[clip]) * _TRAINING_BYTES_PER_TOKEN
 
 
 class HiddenStates:
-    """Streamed from the store, but for a fixed amount that stays in memory between epochs."""
+    """A (layers, frames, width) array for each clip. `layer` picks one of the stored layers."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._paths = paths
-        self._sizes = [path.stat().st_size for path in paths]
-        self._kept: dict[int, Tensor] = {}
-        self._room = _BYTES_KEPT_IN_MEMORY
-        self._layers, _, self._width = _read(paths[0]).shape
+    def __init__(self, paths: Sequence[Path], layer: int | None = None) -> None:
+        self._paths = [path.absolute() for path in paths]
+        self._layer = layer
+        self._stored_layers, _, self.width = _read(paths[0]).shape
+        self.layers = self._stored_layers if layer is None else 1
+        self._sizes = [path.stat().st_size * self.layers // self._stored_layers for path in paths]
         # The store names each file after the audio, the system and its settings.
-        self.keys: Sequence[str] = [f"{path.parents[1].name}/{path.name}" for path in paths]
-        self.record: dict[str, Any] = {"layers": self._layers, "width": self._width}
+        ending = "" if layer is None else f"[{layer}]"
+        self.keys: Sequence[str] = [f"{p.parents[1].name}/{p.name}{ending}" for p in paths]
 
-    def model(self, outputs: int) -> nn.Module:
-        return RepresentationModel(self._layers, self._width, outputs)
+    def frames(self, clip: int) -> int:
+        return int(_read(self._paths[clip]).shape[1])
 
     def load(self, clip: int) -> Tensor:
-        if clip in self._kept:
-            return self._kept[clip]
-        states = torch.from_numpy(_read(self._paths[clip])).float()
-        if states.shape[::2] != (self._layers, self._width):
+        states = _read(self._paths[clip])
+        if states.shape[::2] != (self._stored_layers, self.width):
             raise PhonevalError(
-                f"{self._paths[clip]} holds hidden states of shape {tuple(states.shape)}, but "
-                f"other clips have {self._layers} layers of width {self._width}"
+                f"{self._paths[clip]} holds hidden states of shape {states.shape}, but other clips "
+                f"have {self._stored_layers} layers of width {self.width}"
             )
-        if states.nbytes <= self._room:
-            self._kept[clip] = states
-            self._room -= states.nbytes
-        return states
+        chosen = states if self._layer is None else states[self._layer][None]
+        return torch.from_numpy(np.array(chosen)).float()
 
     def memory(self, clip: int) -> int:
         return 2 * self._sizes[clip]  # The store holds most in half precision.
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> Array:
     try:
-        return np.load(path, allow_pickle=False)
+        states: Array = np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise PhonevalError(f"{path} is damaged. Delete it and run this again.") from error
+    return states

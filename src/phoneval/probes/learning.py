@@ -1,104 +1,193 @@
-"""Training a probe, seed by seed, on a system's transcripts or on its hidden states."""
+"""Probes that learn labels from a system's transcripts or hidden states."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 from phoneval.errors import InputError, PhonevalError, some
 from phoneval.phones.alphabets import to_ipa
-from phoneval.probes.answers import Answers, failures
-from phoneval.probes.inputs import HiddenStates, Inputs, Transcripts
-from phoneval.probes.problem import Problem
-from phoneval.probes.schedule import Schedule
+from phoneval.probes.answers import failures
+from phoneval.probes.dataset import ProbeDataset
+from phoneval.probes.evaluation import Answers
+from phoneval.probes.inputs import HiddenStates, Transcripts, tokenise
+from phoneval.probes.method import Schedule
+from phoneval.probes.metrics import Array
+from phoneval.probes.models import RepresentationModel, TranscriptModel, losses
 from phoneval.probes.splits import Parts
-from phoneval.probes.training import Job, train
-from phoneval.running import inference
-from phoneval.running.execution import Execution
-from phoneval.running.job import Job as Request
-from phoneval.running.store import Store
+from phoneval.probes.targets import Classes, Target
+from phoneval.probes.training import TrainingJob, as_tensors, finite, load_arrays
+from phoneval.records import Prediction, Utterance
+from phoneval.results import JsonObject
 from phoneval.systems import System
-from phoneval.systems.torch_runtime import choose_device
 
 _LONGEST_TRANSCRIPT = 512
 
 
 @dataclass(frozen=True)
-class Learner:
-    system: System
-    problem: Problem
-    schedule: Schedule
-    seeds: int
-    out: Path
-    execution: Execution
+class LabelJob(TrainingJob):
+    inputs: Transcripts | HiddenStates
+    labels: Array
+    target: Target
 
-    def from_transcripts(self) -> Answers:
-        utterances = self.problem.utterances
-        predictions = inference.transcribe(self.system, utterances, self.out, self.execution)
-        failed = failures(predictions)
-        heard, parts = self._heard(failed)
-        texts = [self._text(predictions[each.id].text, each.id) for each in utterances]
-        predicted, summary = self._learn(
-            Transcripts([texts[clip] for clip in heard], parts.train.tolist()), heard, parts
-        )
-        details = [
-            {"transcript": None if utterances[clip].id in failed else texts[clip]}
-            for clip in self.problem.parts.test
+    def record(self) -> JsonObject:
+        return {"target": self.target.to_dict(), **self._input_record()}
+
+    def identity(self) -> list[object]:
+        return [
+            [self._input_record(), self.target.to_dict(), asdict(self.schedule)],
+            [[self.inputs.keys[clip] for clip in part] for part in self.parts],
+            [self.labels[part].tolist() for part in (self.parts.train, self.parts.validation)],
         ]
-        lengths = np.array([len(text) for text in texts])
-        return Answers(predicted, self._outcomes(failed), details, lengths, failed, summary)
 
-    def from_hidden_states(self, layer: int | str) -> Answers:
-        utterances = self.problem.utterances
-        # `infer`, since `hidden_states` does not say why a clip failed.
-        request = Request(self.system, layer="all" if layer == "mix" else layer)
-        entries = inference.infer(request, utterances, self.out, self.execution)
-        store, failed = Store(self.out, request.about), inference.failures(entries)
-        heard, parts = self._heard(failed)
-        paths = [store.states_path(entries[utterances[clip].id].key) for clip in heard]
-        predicted, summary = self._learn(HiddenStates(paths), heard, parts)
-        details: list[dict[str, Any]] = [{}] * len(self.problem.parts.test)
-        outcomes = self._outcomes(failed)
-        return Answers(predicted, outcomes, details, self.problem.seconds, failed, summary)
+    def _input_record(self) -> JsonObject:
+        if isinstance(self.inputs, Transcripts):
+            return {"vocabulary": self.inputs.vocabulary}
+        return {"layers": self.inputs.layers, "width": self.inputs.width}
 
-    def _text(self, transcript: str, name: str) -> str:
-        """The characters that the probe reads. Spaces go, since systems differ in writing them."""
-        try:
-            phones = to_ipa(transcript, self.system.alphabet)
-        except InputError as error:
-            raise InputError(f"{self.system.name}'s transcript of {name}: {error}") from None
-        return "".join(phones.split())[:_LONGEST_TRANSCRIPT] or "?"
+    def model(self) -> nn.Module:
+        if isinstance(self.inputs, Transcripts):
+            return TranscriptModel(len(self.inputs.vocabulary), self.target.outputs)
+        return RepresentationModel(self.inputs.layers, self.inputs.width, self.target.outputs)
 
-    def _heard(self, failed: Mapping[str, str]) -> tuple[list[int], Parts]:
-        """The clips that have an input, and the splits as indices among those."""
-        utterances = self.problem.utterances
-        heard = [clip for clip, each in enumerate(utterances) if each.id not in failed]
-        parts = Parts.of([str(utterances[clip].split) for clip in heard])
-        if empty := [name for name, part in parts._asdict().items() if not len(part)]:
-            reasons = some(dict.fromkeys(failed.values()), 2)
-            raise PhonevalError(f"{self.system.name} failed on every {empty[0]} clip: {reasons}")
-        return heard, parts
+    def optimiser(self, model: nn.Module) -> torch.optim.Optimizer:
+        return torch.optim.Adam(model.parameters(), fused=True)
 
-    def _learn(
-        self, inputs: Inputs, heard: Sequence[int], parts: Parts
-    ) -> tuple[list[Any], dict[str, Any]]:
-        problem = self.problem
-        job = Job(inputs, problem.labels[heard], parts, problem.target, self.schedule)
-        answered = np.isin(problem.parts.test, heard)
-        predicted, runs = [], []
-        for run, outputs in train(job, self.seeds, self.out, self._device()):
-            labels = np.array([problem.target.invalid] * len(answered))
-            labels[answered] = problem.target.decode(outputs)
-            predicted.append(labels)
-            runs.append(run)
-        return predicted, {"training": asdict(self.schedule), "runs": runs}
+    def batches(self, random: np.random.Generator) -> Sequence[Array]:
+        order, size = random.permutation(self.parts.train), self.schedule.batch_size
+        return [order[first : first + size] for first in range(0, len(order), size)]
 
-    def _device(self) -> str:
-        """Training stays on this machine, which need not have a cluster's GPUs."""
-        asked = self.execution.device
-        return choose_device("auto" if self.execution.scheduler and asked != "cpu" else asked)
+    def learning_rate(self, step: int) -> float:
+        return self.schedule.rate(step)
 
-    def _outcomes(self, failed: Mapping[str, str]) -> list[str]:
-        return ["failed" if each.id in failed else "ok" for each in self.problem.test]
+    def checks_after(self, steps: int) -> bool:
+        return self.schedule.checks_after(steps, len(self.parts.train))
+
+    def losses(self, model: nn.Module, inputs: Sequence[Tensor], clips: Sequence[int]) -> Tensor:
+        labels = torch.from_numpy(self.target.encode(self.labels[clips]))
+        return losses(self.target.name, model(inputs), labels.to(inputs[0].device))
+
+    def outputs(self, model: nn.Module, inputs: Sequence[Tensor]) -> Array:
+        return finite(model(inputs)).cpu().numpy()
+
+    def validate(self, outputs: Array) -> tuple[float, float]:
+        truth, predicted = self.labels[self.parts.validation], self.target.decode(outputs)
+        return self.target.merit(truth, predicted), self.target.score(truth, predicted)
+
+
+@dataclass(frozen=True)
+class LabelProbe:
+    """A probe that is ready to train. `job` holds the clips on which the system did not fail."""
+
+    dataset: ProbeDataset
+    job: LabelJob
+    failed: Mapping[str, str]
+    transcripts: Sequence[str] | None = None
+
+    @classmethod
+    def on_transcripts(
+        cls,
+        dataset: ProbeDataset,
+        schedule: Schedule,
+        system: System,
+        predictions: Mapping[str, Prediction],
+    ) -> "LabelProbe":
+        failed = failures(predictions)
+        clips, parts = usable_clips(dataset.utterances, failed, system.name)
+        texts = [_characters(system, predictions[x.id].text, x.id) for x in dataset.utterances]
+        inputs = Transcripts([texts[clip] for clip in clips], parts.train.tolist())
+        job = LabelJob(inputs, parts, schedule, dataset.labels[clips], dataset.target)
+        return cls(dataset, job, failed, texts)
+
+    @classmethod
+    def on_hidden_states(
+        cls,
+        dataset: ProbeDataset,
+        schedule: Schedule,
+        system: System,
+        paths: Mapping[str, Path],
+        failed: Mapping[str, str],
+    ) -> "LabelProbe":
+        clips, parts = usable_clips(dataset.utterances, failed, system.name)
+        inputs = HiddenStates([paths[dataset.utterances[clip].id] for clip in clips])
+        job = LabelJob(inputs, parts, schedule, dataset.labels[clips], dataset.target)
+        return cls(dataset, job, failed)
+
+    def answers(self, test_outputs: Iterable[Array]) -> Answers:
+        """`test_outputs` has an array for each seed."""
+        dataset, texts = self.dataset, self.transcripts
+        answered = np.array([each.id not in self.failed for each in dataset.test])
+        predicted = []
+        for outputs in test_outputs:
+            predicted.append(np.array([dataset.target.invalid] * len(answered)))
+            predicted[-1][answered] = dataset.target.decode(outputs)
+        details = [
+            {} if texts is None else {"transcript": texts[clip] if is_answered else None}
+            for clip, is_answered in zip(dataset.parts.test, answered, strict=True)
+        ]
+        lengths = dataset.seconds if texts is None else np.array([len(text) for text in texts])
+        outcomes = ["ok" if is_answered else "failed" for is_answered in answered]
+        return Answers(predicted, outcomes, details, lengths, self.failed)
+
+
+def usable_clips(
+    utterances: Sequence[Utterance], failed: Mapping[str, str], system: str
+) -> tuple[list[int], Parts]:
+    """The clips that have an input, and the splits as indices among those."""
+    clips = [clip for clip, each in enumerate(utterances) if each.id not in failed]
+    parts = Parts.of([str(utterances[clip].split) for clip in clips])
+    if empty := [name for name, part in parts._asdict().items() if not len(part)]:
+        reasons = some(dict.fromkeys(failed.values()), 2)
+        raise PhonevalError(f"{system} failed on every {empty[0]} clip: {reasons}")
+    return clips, parts
+
+
+def _characters(system: System, transcript: str, name: str) -> str:
+    """What the probe reads. Spaces are removed, since systems differ in writing them."""
+    try:
+        phones = to_ipa(transcript, system.alphabet)
+    except InputError as error:
+        raise InputError(f"{system.name}'s transcript of {name}: {error}") from None
+    return "".join(phones.split())[:_LONGEST_TRANSCRIPT] or "?"
+
+
+class Example(NamedTuple):
+    id: str
+    transcript: str
+    """One token a character."""
+    truth: Any
+    """As in the result's rows."""
+
+
+class TrainedProbe:
+    """A saved transcript probe, frozen for attribution. `examples` are its test clips."""
+
+    def __init__(self, path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+        record, saved = load_arrays(path, "weights")
+        self.vocabulary: list[str] = record["vocabulary"]
+        self.target = Target.from_dict(record["target"])
+        with torch.random.fork_rng():
+            self.model = TranscriptModel(len(self.vocabulary), self.target.outputs)
+        self.model.load_state_dict(as_tensors(saved["weights"]))
+        self.model.eval().requires_grad_(False)
+        self.examples = [
+            Example(row["id"], row["transcript"], row["truth"])
+            for row in rows
+            if row["transcript"] is not None
+        ]
+
+    def embed(self, transcript: str) -> Tensor:
+        """The (characters, 128) embeddings, for `model.from_embeddings` and `losses`."""
+        embeddings: Tensor = self.model.embedding(tokenise(transcript, self.vocabulary))
+        return embeddings
+
+    def losses(self, embeddings: Tensor, lengths: Sequence[int], truths: Sequence[Any]) -> Tensor:
+        """The training loss of each example in a padded (examples, characters, 128) batch."""
+        if isinstance(self.target, Classes):
+            truths = [self.target.classes.index(name) for name in truths]
+        labels = torch.from_numpy(self.target.encode(np.array(truths)))
+        return losses(self.target.name, self.model.from_embeddings(embeddings, lengths), labels)

@@ -2,24 +2,32 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from statistics import fmean
+from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import warn
-from phoneval.formats.results import save_result
-from phoneval.probes.answers import Answers
-from phoneval.probes.method import Method
-from phoneval.probes.opening import open_question
-from phoneval.probes.problem import Problem, prepare
-from phoneval.probes.prompting import prompted
-from phoneval.probes.result import ProbeResult
-from phoneval.probes.summary import rows, summarise
+from phoneval.probes.dataset import ProbeDataset, prepare_dataset
+from phoneval.probes.evaluation import evaluate, rows
+from phoneval.probes.method import ProbeOptions
+from phoneval.probes.prompting import choose_examples, read_replies, write_prompt
+from phoneval.probes.result import ProbeResult, ProbeSummary, spread
+from phoneval.probes.splits import speaker_overlap
+from phoneval.probes.tasks import open_task
+from phoneval.probes.views import verdict
 from phoneval.records import Corpus
+from phoneval.results import load_result, save_result
+from phoneval.running import inference
 from phoneval.running.execution import Execution
-from phoneval.running.store import fingerprint
+from phoneval.running.job import Job
+from phoneval.running.store import Store, fingerprint
 from phoneval.running.streams import printing_to_stderr
 from phoneval.systems import System, find_system
 from phoneval.systems.shown import shown_settings
+
+if TYPE_CHECKING:
+    from phoneval.probes.learning import LabelProbe
 
 
 def probe(
@@ -47,99 +55,139 @@ def probe(
     `kind` is `transcript`, `representation` or `prompt`. `data` is a task (`L2-so`, `L2-so:PATH`)
     or any corpus. `limit` caps the clips of each split. See docs/probes.md for the rest.
     """
-    method = Method(kind, seeds, layer, dict(training or {}), few_shot, instruction)
+    options = ProbeOptions(kind, seeds, layer, dict(training or {}), few_shot, instruction)
     with printing_to_stderr():  # A user's module may print as it is imported.
         found = find_system(system, settings)
-    method.check(found)
-    question = open_question(
+    options.check(found)
+    spec = open_task(
         data, label, target, split=split, allow_commands=allow_commands, columns=columns
     )
-    problem = prepare(question, limit)
-    if "target" in problem.flags:  # Now, and not after hours of inference.
-        warn(problem.flags["target"])
+    dataset = prepare_dataset(spec, limit)
+    if "target" in dataset.flags:  # Now, and not after hours of inference.
+        warn(dataset.flags["target"])
     # A name or a path means one thing, whose newer result replaces its older. Objects share names.
     objects: list[object] = []
     if not isinstance(system, str):
         with printing_to_stderr():
             objects.append(found.identity())
     if isinstance(data, Corpus):
-        objects += [[(each.id, each.split) for each in problem.utterances], problem.labels.tolist()]
-    return probe_problem(
-        found, settings or {}, problem, method, Path(out), execution or Execution(), objects
+        objects += [[(each.id, each.split) for each in dataset.utterances], dataset.labels.tolist()]
+    return run_probe(
+        found, settings or {}, dataset, options, Path(out), execution or Execution(), objects
     )
 
 
-def probe_problem(
+def run_probe(
     system: System,
     settings: Mapping[str, Any],
-    problem: Problem,
-    method: Method,
+    dataset: ProbeDataset,
+    options: ProbeOptions,
     out: Path,
     execution: Execution,
     objects: Sequence[object] = (),
 ) -> ProbeResult:
-    question, answers = problem.question, _answers(system, problem, method, out, execution)
-    corpus = question.corpus
-    about = {
-        "system": system.name,
-        "settings": {name: str(value) for name, value in settings.items()},
-        "task": question.task.name if question.task else None,
-        "label": list(question.columns),
-        "corpus": corpus.name,
-        "data": dict(corpus.source),
-        **method.to_dict(),
-    }
-    scored = summarise(problem, answers)
-    scored["flags"] = settings_flag(settings) | method.flags(question.task) | scored["flags"]
-    scored["flags"] |= _told_flag(system, problem)
-    subject = about["task"] or f"{corpus.name} ({', '.join(question.columns)})"
-    # What was asked, and nothing that follows from the rows, which may since have been corrected.
-    training = {key: scored["training"][key] for key in method.training}
-    variant = [scored["target"], problem.limit, training, method.instruction, fingerprint(objects)]
-    answered = list(rows(problem, answers))
+    spec, corpus = dataset.spec, dataset.spec.corpus
+    schedule = runs = instruction = examples = None
+    if options.kind == "prompt":
+        shots = choose_examples(dataset) if options.few_shot else []
+        prompt = write_prompt(dataset, shots, options.instruction)
+        replies = inference.answer(system, dataset.test, prompt, out, execution)
+        answers = read_replies(dataset, replies)
+        instruction, examples = prompt.instruction, [dataset.utterances[n].id for n in shots]
+    else:
+        from phoneval.probes.training import train  # It imports torch.
+
+        ready = _label_probe(system, dataset, options, out, execution)
+        [trained] = train([ready.job], options.seeds, out, execution)
+        answers = ready.answers(each.test_outputs for each in trained)
+        schedule, runs = ready.job.schedule, [each.run for each in trained]
+
+    scores, speakers = (
+        evaluate(dataset, answers),
+        speaker_overlap(dataset.utterances, dataset.parts),
+    )
+    flags = settings_flag(settings) | options.flags(spec.task) | dataset.flags | dict(scores.flags)
+    if answers.failed:
+        flags["failed"] = (
+            f"The system failed on {len(answers.failed):,} of the clips. Those of the test split "
+            "count as invalid answers. Run the command again to retry them."
+        )
+    subject = spec.task.name if spec.task else f"{corpus.name} ({', '.join(spec.columns)})"
     with printing_to_stderr():
         identity = system.identity()
-    saved = save_result(
-        out,
-        "probe",
-        f"{system.name} on {subject}, {method.name}",
-        [about, variant, len(answers.predicted)],
-        {**about, "identity": identity, "credit": corpus.credit, **scored},
-        answered,
+    summary = ProbeSummary(
+        system=system.name,
+        settings={name: str(value) for name, value in settings.items()},
+        task=spec.task.name if spec.task else None,
+        label=list(spec.columns),
+        corpus=corpus.name,
+        data=dict(corpus.source),
+        probe=options.kind,
+        layer=options.layer if options.kind == "representation" else None,
+        few_shot=options.few_shot,
+        identity=identity,
+        credit=corpus.credit,
+        metric=scores.metric,
+        mean=scores.mean,
+        sd=spread(scores.seeds),
+        seeds=list(scores.seeds),
+        interval={scores.metric: scores.interval, "unit": scores.unit},
+        baselines=scores.baselines,
+        measures=scores.measures,
+        invalid_rate=100 * fmean(outcome != "ok" for outcome in answers.outcomes),
+        flags=flags | _told_flag(system, dataset),
+        failed=dict(answers.failed),
+        target=dataset.target.name,
+        classes=getattr(dataset.target, "classes", None),
+        clips={name: len(part) for name, part in dataset.parts._asdict().items()},
+        leads=scores.leads,
+        speakers=speakers,
+        verdicts=[verdict(system.name, subject, scores, speakers)],
+        training=schedule,
+        runs=runs,
+        instruction=instruction,
+        examples=examples,
     )
-    return ProbeResult(saved, _rows=answered)
+    # What was asked, and nothing that follows from the rows, which may since have been corrected.
+    changes = {key: asdict(schedule)[key] for key in options.training} if schedule else {}
+    variant = [summary.target, dataset.limit, changes, options.instruction, fingerprint(objects)]
+    key = [{name: getattr(summary, name) for name in _ASKED}, variant, len(scores.seeds)]
+    answered = list(rows(dataset, answers))
+    title = f"{system.name} on {subject}, {options.name}"
+    saved = save_result(out, "probe", title, key, summary, answered)
+    return ProbeResult(load_result(saved.path), _rows=answered)
+
+
+_ASKED = ("system", "settings", "task", "label", "corpus", "data", "probe", "layer", "few_shot")
 
 
 def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:
     return {"system": f"The system ran with {shown_settings(settings)}."} if settings else {}
 
 
-def _told_flag(system: System, problem: Problem) -> dict[str, str]:
+def _told_flag(system: System, dataset: ProbeDataset) -> dict[str, str]:
     told = " and ".join(
         name
         for name in sorted(system.reads - {"audio"})
-        if len({getattr(each, name) for each in problem.utterances}) > 1
+        if len({getattr(each, name) for each in dataset.utterances}) > 1
     )
     flag = f"The system is told each clip's {told}, which may give the label away."
     return {"told": flag} if told else {}
 
 
-def _answers(
-    system: System, problem: Problem, method: Method, out: Path, execution: Execution
-) -> Answers:
-    if method.kind == "prompt":
-        return prompted(
-            system,
-            problem,
-            out,
-            execution,
-            few_shot=method.few_shot,
-            instruction=method.instruction,
-        )
-    from phoneval.probes.learning import Learner  # It imports torch.
+def _label_probe(
+    system: System, dataset: ProbeDataset, options: ProbeOptions, out: Path, execution: Execution
+) -> "LabelProbe":
+    from phoneval.probes.learning import LabelProbe
 
-    schedule = method.schedule(problem.question.task, len(problem.parts.train))
-    learner = Learner(system, problem, schedule, method.seeds, out, execution)
-    if method.kind == "transcript":
-        return learner.from_transcripts()
-    return learner.from_hidden_states(method.layer)
+    schedule = options.schedule(dataset.spec.task, len(dataset.parts.train))
+    if options.kind == "transcript":
+        predictions = inference.transcribe(system, dataset.utterances, out, execution)
+        return LabelProbe.on_transcripts(dataset, schedule, system, predictions)
+    job = Job(system, layer="all" if options.layer == "mix" else options.layer)
+    entries = inference.infer(job, dataset.utterances, out, execution)
+    store = Store(out, job.about)
+    paths = {name: store.states_path(each.key) for name, each in entries.items()}
+    return LabelProbe.on_hidden_states(
+        dataset, schedule, system, paths, inference.failures(entries)
+    )

@@ -2,46 +2,38 @@
 
 import json
 import random
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from phoneval.errors import InputError
-from phoneval.probes.answers import Answers, failures
+from phoneval.probes.answers import failures
+from phoneval.probes.dataset import ProbeDataset
+from phoneval.probes.evaluation import Answers
 from phoneval.probes.labels import where
-from phoneval.probes.problem import Problem
 from phoneval.probes.targets import Classes, Place, Scale, Target
 from phoneval.records import Prediction, Waveform
-from phoneval.running import inference
-from phoneval.running.execution import Execution
-from phoneval.systems import Prompt, System
+from phoneval.results import JsonObject
+from phoneval.systems import Prompt
 
 _EXAMPLE_SEED = 42
 _EXAMPLES_WITHOUT_LEVELS = 8
 _MOST_LEVELS = 11
 
 
-def prompted(
-    system: System,
-    problem: Problem,
-    out: Path,
-    execution: Execution,
-    *,
-    few_shot: bool,
-    instruction: str | None,
-) -> Answers:
-    shots = choose_examples(problem) if few_shot else []
-    prompt = Prompt(
-        instruction=_instruction(problem, instruction),
+def write_prompt(dataset: ProbeDataset, examples: Sequence[int], instruction: str | None) -> Prompt:
+    return Prompt(
+        instruction=_instruction(dataset, instruction),
         request="Give your answer for this clip.",
-        schema=_schema(problem.target),
-        examples=[_example(problem, clip) for clip in shots],
+        schema=_schema(dataset.target),
+        examples=[_example(dataset, clip) for clip in examples],
     )
-    replies = inference.answer(system, problem.test, prompt, out, execution)
-    ordered = [replies[each.id] for each in problem.test]
-    outcomes, labels = zip(*(read_reply(each, problem.target) for each in ordered), strict=True)
+
+
+def read_replies(dataset: ProbeDataset, replies: Mapping[str, Prediction]) -> Answers:
+    ordered = [replies[each.id] for each in dataset.test]
+    outcomes, labels = zip(*(read_reply(each, dataset.target) for each in ordered), strict=True)
     return Answers(
         predicted=[np.array(labels)],
         outcomes=outcomes,
@@ -49,12 +41,8 @@ def prompted(
             {"raw": each.details.get("raw", each.text), "reasoning": each.details.get("reasoning")}
             for each in ordered
         ],
-        lengths=problem.seconds,
+        lengths=dataset.seconds,
         failed=failures(replies),
-        summary={
-            "instruction": prompt.instruction,
-            "examples": [problem.utterances[clip].id for clip in shots],
-        },
     )
 
 
@@ -77,23 +65,23 @@ def _finite(value: Any) -> float:
     return number
 
 
-def choose_examples(problem: Problem) -> list[int]:
+def choose_examples(dataset: ProbeDataset) -> list[int]:
     """One training clip for each class or score; eight for places and for finer scales."""
-    chance, target = random.Random(_EXAMPLE_SEED), problem.target
-    train = sorted(problem.parts.train.tolist(), key=lambda clip: problem.utterances[clip].id)
-    levels = np.unique(problem.labels[train])
+    chance, target = random.Random(_EXAMPLE_SEED), dataset.target
+    train = sorted(dataset.parts.train.tolist(), key=lambda clip: dataset.utterances[clip].id)
+    levels = np.unique(dataset.labels[train])
     if isinstance(target, Place) or (isinstance(target, Scale) and len(levels) > _MOST_LEVELS):
         return chance.sample(train, min(len(train), _EXAMPLES_WITHOUT_LEVELS))
     return [
-        chance.choice([clip for clip in train if problem.labels[clip] == level]) for level in levels
+        chance.choice([clip for clip in train if dataset.labels[clip] == level]) for level in levels
     ]
 
 
-def _example(problem: Problem, clip: int) -> tuple[Waveform, str]:
-    utterance, fields = problem.utterances[clip], problem.target.answer_fields
+def _example(dataset: ProbeDataset, clip: int) -> tuple[Waveform, str]:
+    utterance, fields = dataset.utterances[clip], dataset.target.answer_fields
     if utterance.audio is None:
         raise InputError(f"{where(utterance)} was drawn as an example, and has no audio")
-    numbers = np.atleast_1d(problem.labels[clip]).tolist()
+    numbers = np.atleast_1d(dataset.labels[clip]).tolist()
     reply = {
         key: round(number) if kind == "integer" else number
         for (key, kind), number in zip(fields.items(), numbers, strict=True)
@@ -101,9 +89,9 @@ def _example(problem: Problem, clip: int) -> tuple[Waveform, str]:
     return utterance.audio.load(), json.dumps(reply)
 
 
-def _instruction(problem: Problem, own: str | None) -> str:
-    task, target = problem.question.task, problem.target
-    label = " and ".join(problem.question.columns)
+def _instruction(dataset: ProbeDataset, own: str | None) -> str:
+    task, target = dataset.spec.task, dataset.target
+    label = " and ".join(dataset.spec.columns)
     generic = f"You are an expert listener. From one clip of speech, judge its {label}."
     lines = [own or (task.instruction if task else generic)]
     if isinstance(target, Classes):
@@ -120,7 +108,7 @@ def _instruction(problem: Problem, own: str | None) -> str:
     return "\n".join([*lines, f"Reply with one JSON object and nothing else: {form}."])
 
 
-def _schema(target: Target) -> dict[str, Any]:
+def _schema(target: Target) -> JsonObject:
     return {
         "type": "object",
         "properties": {key: {"type": kind} for key, kind in target.answer_fields.items()},

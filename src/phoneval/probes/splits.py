@@ -5,7 +5,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.probes.labels import where
 from phoneval.probes.metrics import Array
 from phoneval.records import Utterance
+
+SpeakerOverlap = Literal["shared", "disjoint", "unknown"]
 
 _SHARES = {"test": 0.2, "validation": 0.1}
 
@@ -47,15 +49,17 @@ def assign_splits(
     pooled = [strata[clip] for clip in pool]
     made = " and ".join(missing) + (" splits were" if len(missing) > 1 else " split was")
 
-    dealt = None
+    assigned = None
     if all(speakers):
-        dealt = _deal(list(map(str, speakers)), pooled, missing, strictly=True)
-        if dealt is None and not every_stratum:
-            dealt = _deal(list(map(str, speakers)), [None] * len(pool), missing, strictly=True)
+        assigned = _hold_out(list(map(str, speakers)), pooled, missing, strictly=True)
+        if assigned is None and not every_stratum:
+            assigned = _hold_out(
+                list(map(str, speakers)), [None] * len(pool), missing, strictly=True
+            )
     flags = {"made_splits": f"The {made} made by phoneval, seeded and speaker-disjoint."}
-    if dealt is None:
+    if assigned is None:
         clips = [utterances[clip] for clip in pool]
-        dealt = _deal(first_ids(clips), pooled, missing, strictly=False)
+        assigned = _hold_out(first_ids(clips), pooled, missing, strictly=False)
         if all(speakers):
             cause = "there are too few speakers" + " in some class" * every_stratum
         elif any(speakers):
@@ -64,9 +68,9 @@ def assign_splits(
         else:
             cause = "no speaker is named"
         flags = {"clip_split": f"The {made} made by clip, not by speaker, because {cause}."}
-    if dealt is None or not set(missing) <= set(dealt):
+    if assigned is None or not set(missing) <= set(assigned):
         raise InputError(f"{len(pool)} clips are too few to split: each label needs 3 or more")
-    for clip, split in zip(pool, dealt, strict=True):
+    for clip, split in zip(pool, assigned, strict=True):
         splits[clip] = split
     return splits, flags
 
@@ -83,6 +87,31 @@ def first_ids(utterances: Sequence[Utterance]) -> list[str]:
     for each in sorted(utterances, key=lambda each: each.id):
         first.setdefault(source(each), each.id)
     return [first[source(each)] for each in utterances]
+
+
+def speaker_overlap(clips: Sequence[Utterance], parts: Parts) -> SpeakerOverlap:
+    """Whether any test speaker is also in training or validation."""
+    if "shared_speakers" in overlap_flags(clips, parts):
+        return "shared"
+    return "disjoint" if all(each.speaker for each in clips) else "unknown"
+
+
+def overlap_flags(clips: Sequence[Utterance], parts: Parts) -> dict[str, str]:
+    flags = {}
+    sides = (np.concatenate([parts.train, parts.validation]), parts.test)
+    seen, tested = ({clips[clip].speaker for clip in side} - {None} for side in sides)
+    if shared := seen & tested:
+        flags["shared_speakers"] = (
+            f"{len(shared):,} of {len(tested):,} test speakers are also in training or validation, "
+            "so a probe may score by knowing their voices."
+        )
+    names = first_ids(clips)
+    known = {names[clip] for clip in sides[0]}
+    if again := [where(clips[clip]) for clip in parts.test if names[clip] in known]:
+        flags["shared_audio"] = (
+            f"The audio of these test clips is also in training or validation: {some(again, 3)}."
+        )
+    return flags
 
 
 def with_published_validation(utterances: list[Utterance], share: float) -> list[Utterance]:
@@ -111,7 +140,7 @@ def sample(
     chosen = []
     for split in Parts._fields:
         members = [clip for clip in clips if splits[clip] == split]
-        members.sort(key=lambda clip: _lot(utterances[clip].id))
+        members.sort(key=lambda clip: seeded_order(utterances[clip].id))
         firsts: dict[Hashable, int] = {}
         for clip in members:
             firsts.setdefault(strata[clip], clip)
@@ -135,12 +164,12 @@ def _given_splits(utterances: Sequence[Utterance]) -> list[str]:
     return [str(each.split) for each in utterances]
 
 
-def _lot(name: str) -> bytes:
+def seeded_order(name: str) -> bytes:
     """A seeded order that depends on neither the order of rows nor a library's version."""
     return hashlib.sha256(name.encode(errors="replace")).digest()
 
 
-def _deal(
+def _hold_out(
     groups: Sequence[str], strata: Sequence[Hashable], wanted: Sequence[str], *, strictly: bool
 ) -> list[str] | None:
     """Move whole groups out of training. `strictly` gives up if a part would lack a stratum."""
@@ -148,7 +177,7 @@ def _deal(
     for group, stratum in zip(groups, strata, strict=True):
         holdings[group][stratum] += 1
     holders = defaultdict(list)
-    for group in sorted(holdings, key=_lot):
+    for group in sorted(holdings, key=seeded_order):
         for stratum in holdings[group]:
             holders[stratum].append(group)
     sizes = Counter(strata)

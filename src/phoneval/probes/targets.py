@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from phoneval.probes import metrics
 from phoneval.probes.metrics import Array
+from phoneval.results import JsonObject
 
 HIT_RANKS = (1, 5, 10)
 _FINE_STEPS = 100
@@ -76,11 +77,11 @@ class Target(ABC):
         """A label as results hold it."""
         return value.tolist()
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> JsonObject:
         return {"type": self.name, **asdict(self)}
 
     @staticmethod
-    def from_dict(described: Mapping[str, Any]) -> Target:
+    def from_dict(described: JsonObject) -> Target:
         fields = {key: value for key, value in described.items() if key != "type"}
         return TARGETS[described["type"]](**fields)
 

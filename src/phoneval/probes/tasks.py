@@ -1,18 +1,19 @@
-"""The benchmark's 15 tasks, and how to open the corpus of each."""
+"""The benchmark's 15 tasks, and which task a DATA argument stands for."""
 
 import os
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from phoneval.corpora import load_corpus
 from phoneval.corpora.catalog import CATALOG, Entry
 from phoneval.corpora.home import corpus_folder
-from phoneval.errors import InputError, NotReadyError
+from phoneval.errors import InputError, NotReadyError, some
 from phoneval.records import Corpus, Utterance
 
 _MANIFESTS = (".csv", ".tsv", ".jsonl")
@@ -111,3 +112,95 @@ def find_task(name: str) -> Task | None:
 def task_of_corpus(name: object) -> Task | None:
     """The task that probes the catalogue's corpus of this name."""
     return next((task for task in TASKS.values() if task.target and name in task.corpora), None)
+
+
+class TaskSpec(NamedTuple):
+    """What to predict from which clips."""
+
+    corpus: Corpus
+    task: Task | None
+    columns: Sequence[str]
+    target: str | None
+    classes: Sequence[str] = ()
+    """Empty unless the corpus fixes them."""
+
+
+def resolve_task(
+    corpus: Corpus, task: Task | None, label: str | Sequence[str] | None, target: str | None
+) -> TaskSpec:
+    """It stays `task` only while the label and the target are the task's."""
+    entry = task.entry if task else catalog_entry(corpus)
+    usual = list(entry.target) if entry else []
+    columns = _columns(label, corpus) or usual
+    if not columns:
+        found = dict.fromkeys(key for each in corpus.utterances for key in each.labels)
+        hint = f" It has: {some(found, 20)}." if found else ""
+        raise InputError(f"give --label COLUMN, to say what to predict from {corpus.name}.{hint}")
+    if entry is None or [name.casefold() for name in columns] != usual:
+        return TaskSpec(corpus, None, columns, target)
+    usual_target = task.target if task else "classes" if entry.classes else None
+    if target not in (None, usual_target):
+        return TaskSpec(corpus, None, columns, target)
+    return TaskSpec(corpus, task, columns, usual_target, entry.classes)
+
+
+def catalog_entry(corpus: Corpus) -> Entry | None:
+    # Not by the corpus's name, which a user's manifest may share.
+    return CATALOG.get(corpus.source.get("data", "").partition(":")[0])
+
+
+def shortfall(corpus: Corpus) -> str | None:
+    """A sentence if some part of a named corpus is smaller than its makers say."""
+    entry = catalog_entry(corpus)
+    found = Counter(each.split for each in corpus.utterances)
+    found["all"] = len(corpus.utterances)
+    for part, size in entry.size.items() if entry else ():
+        if found[part] < size:
+            clips = "clips" if part == "all" else f"{part} clips"
+            return f"This run has {found[part]:,} of the {size:,} {clips} of {corpus.name}."
+    return None
+
+
+def open_data(
+    data: str | os.PathLike[str] | Corpus, **corpus_options: Any
+) -> tuple[Corpus, Task | None]:
+    """The corpus of a DATA argument, and the benchmark task that it names or belongs to."""
+    given = [name for name, value in corpus_options.items() if value]
+    if isinstance(data, Corpus) and given:
+        raise InputError(f"the corpus is already open, so give {some(given)} to load_corpus")
+    name, _, path = data.partition(":") if isinstance(data, str) else ("", "", "")
+    if task := find_task(name):
+        return task.open(at_home(path), **corpus_options), task
+    prefixes = {known.partition("-")[0].lower() + "-" for known in TASKS}
+    if name.lower().startswith(tuple(prefixes)) and not os.path.lexists(str(data)):
+        raise InputError(f"{name!r} is no path and no task. The tasks: {some(TASKS, len(TASKS))}.")
+    corpus = data if isinstance(data, Corpus) else load_corpus(data, **corpus_options)
+    entry = catalog_entry(corpus)
+    return corpus, task_of_corpus(entry.name) if entry else None
+
+
+def open_task(
+    data: str | os.PathLike[str] | Corpus,
+    label: str | Sequence[str] | None,
+    target: str | None,
+    **corpus_options: Any,
+) -> TaskSpec:
+    named = find_task(data.partition(":")[0]) if isinstance(data, str) else None
+    if named and named.target is None:
+        raise InputError(
+            f"{named.name} has no probe of labels: it is scored against phones. Use --kind phones, "
+            "or phoneval benchmark."
+        )
+    return resolve_task(*open_data(data, **corpus_options), label, target)
+
+
+def _columns(label: str | Sequence[str] | None, corpus: Corpus) -> list[str]:
+    if label is None:
+        return []
+    known = {key.casefold() for each in corpus.utterances for key in each.labels}
+    given = [label] if isinstance(label, str) else label
+    return [
+        part.strip()
+        for name in given
+        for part in ([name] if name.strip().casefold() in known else name.split(","))
+    ]

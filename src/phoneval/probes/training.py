@@ -1,57 +1,176 @@
-"""Training one probe for one seed, so that a killed run resumes to the very same result."""
+"""Training probes, seed by seed, so that a killed run resumes to the very same weights."""
 
 import hashlib
 import json
+import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from filelock import FileLock, Timeout
-from torch import Tensor
+from torch import Tensor, nn
 
-from phoneval.errors import PhonevalError
+from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.formats.writing import atomic
 from phoneval.probes.inputs import Inputs
+from phoneval.probes.method import Schedule
 from phoneval.probes.metrics import Array
-from phoneval.probes.models import losses
-from phoneval.probes.saving import load_arrays, save_arrays
-from phoneval.probes.schedule import Schedule
+from phoneval.probes.result import SeedRun
 from phoneval.probes.splits import Parts
-from phoneval.probes.targets import Target
 from phoneval.progress import progress
+from phoneval.results import JsonObject, check_format, convert
+from phoneval.running.execution import Execution
+from phoneval.systems.torch_runtime import choose_device
 
-_BYTES_A_PASS = 2**29
+PROBE_FORMAT = 1
+
+_BYTES_KEPT_IN_MEMORY = 2**30
+_BYTES_PER_PASS = 2**29
 _LARGEST_GRADIENT = 1.0
 # Train this many times longer than a checkpoint takes to write: it then costs 5% at any size.
 _WORK_BETWEEN_CHECKPOINTS = 20
 _FEWEST_SECONDS_BETWEEN_CHECKPOINTS = 10.0
 
+Arrays = Mapping[str, Array]
+
 
 @dataclass(frozen=True)
-class Job:
-    """All that decides a trained probe, but for the seed. `parts` index `inputs` and `labels`."""
+class TrainingJob(ABC):
+    """All that decides a trained probe, except the seed. `parts` index the `inputs`."""
 
     inputs: Inputs
-    labels: Array
     parts: Parts
-    target: Target
     schedule: Schedule
 
+    @abstractmethod
+    def record(self) -> JsonObject:
+        """What is saved beside the weights, so that the model can be used again."""
+
+    @abstractmethod
+    def identity(self) -> list[object]:
+        """JSON that changes whenever the trained weights or their test outputs would."""
+
+    @abstractmethod
+    def model(self) -> nn.Module: ...
+
+    @abstractmethod
+    def optimiser(self, model: nn.Module) -> torch.optim.Optimizer: ...
+
+    @abstractmethod
+    def batches(self, random: np.random.Generator) -> Sequence[Array]:
+        """The training clips of each step of one epoch."""
+
+    @abstractmethod
+    def learning_rate(self, step: int) -> float: ...
+
+    @abstractmethod
+    def checks_after(self, steps: int) -> bool:
+        """Whether validation is checked once so many steps are done."""
+
+    @abstractmethod
+    def losses(self, model: nn.Module, inputs: Sequence[Tensor], clips: Sequence[int]) -> Tensor:
+        """The loss of each clip."""
+
+    @abstractmethod
+    def outputs(self, model: nn.Module, inputs: Sequence[Tensor]) -> Array:
+        """The outputs for some clips, in a form that can be joined along the first axis."""
+
+    @abstractmethod
+    def validate(self, outputs: Array) -> tuple[float, float]:
+        """The merit of the validation outputs, of which more is better, and their score."""
+
+    @property
+    def epoch_steps(self) -> int:
+        return self.schedule.epoch_steps(len(self.parts.train))
+
     def fingerprint(self) -> str:
-        described = [
-            [self.inputs.record, self.target.to_dict(), asdict(self.schedule)],
-            [[self.inputs.keys[clip] for clip in part] for part in self.parts],
-            [self.labels[part].tolist() for part in (self.parts.train, self.parts.validation)],
-        ]
-        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps(self.identity()).encode()).hexdigest()[:32]
+
+
+class TrainedSeed(NamedTuple):
+    run: SeedRun
+    test_outputs: Array
+
+
+def train(
+    jobs: Sequence[TrainingJob], seeds: int, out: Path, execution: Execution
+) -> list[list[TrainedSeed]]:
+    """Train each job with seeds 1 to `seeds`. A probe that is saved is not trained again."""
+    train_all([(job, seeds) for job in jobs], out, execution)
+    return [[_trained(file, out) for file in _files(job, seeds, out)] for job in jobs]
+
+
+def train_all(jobs: Sequence[tuple[TrainingJob, int]], out: Path, execution: Execution) -> None:
+    """Spread jobs, each with its number of seeds, over the workers and over other commands."""
+    # Sums depend on the number of threads, so that number must not depend on the workers.
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    threads = max(1, int(limit)) if limit.isdecimal() else 1
+    trainings = {
+        file: _Training(job, seed, file.absolute(), threads)
+        for job, seeds in jobs
+        for seed, file in enumerate(_files(job, seeds, out), 1)
+    }
+    for file in trainings:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    # This machine need not have a cluster's GPUs.
+    device = "auto" if execution.scheduler and execution.device != "cpu" else execution.device
+    for wait in (False, True):
+        for training in trainings.values():
+            training(device, wait=wait)
+
+
+def _files(job: TrainingJob, seeds: int, out: Path) -> list[Path]:
+    folder = out / "probes" / job.fingerprint()
+    return [folder / f"seed-{seed}" / "probe.npz" for seed in range(1, seeds + 1)]
+
+
+def _trained(file: Path, out: Path) -> TrainedSeed:
+    record, saved = load_arrays(file, "outputs")
+    run = convert({**record["run"], "file": file.relative_to(out).as_posix()}, SeedRun, file)
+    return TrainedSeed(run, saved["outputs"]["test"])
+
+
+@dataclass(frozen=True)
+class _Training:
+    job: TrainingJob
+    seed: int
+    file: Path
+    threads: int
+
+    def __call__(self, device: str, *, wait: bool = False) -> None:
+        """If another process is training this seed, leave it to that one, or else `wait`."""
+        if not self.file.parent.is_dir():
+            raise NotReadyError(
+                f"a worker cannot see {self.file.parents[3]}. To train on a cluster, give an --out "
+                "folder that has the same path on every machine."
+            )
+        checkpoint = self.file.with_name("checkpoint.npz")
+        with suppress(Timeout), FileLock(self.file.with_name("lock"), blocking=wait):
+            if not self.file.exists():
+                with torch.random.fork_rng(), torch.enable_grad(), _using_threads(self.threads):
+                    _Trainer(self.job, self.seed, choose_device(device)).run(checkpoint, self.file)
+            for leftover in (checkpoint, *self.file.parent.glob(".*.part")):
+                leftover.unlink(missing_ok=True)
+
+
+@contextmanager
+def _using_threads(threads: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @dataclass
-class _Standing:
+class TrainingState:
     steps: int = 0
     best_step: int = 0
     best_merit: float | None = None
@@ -60,76 +179,48 @@ class _Standing:
     finished: bool = False
 
 
-def train(job: Job, seeds: int, out: Path, device: str) -> list[tuple[dict[str, Any], Array]]:
-    """For each seed from 1, how training went and the outputs for the test clips.
-
-    A saved probe is not trained again, and runs that share `out` share out the seeds.
-    """
-    home = out / "probes" / job.fingerprint()
-    files = {seed: home / f"seed-{seed}" / "probe.npz" for seed in range(1, seeds + 1)}
-    for waiting in (False, True):
-        for seed, file in files.items():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(Timeout), FileLock(file.with_name("lock"), blocking=waiting):
-                _finish(job, seed, file, device)
-    trained = []
-    for file in files.values():
-        record, saved = load_arrays(file, "outputs")
-        run = {**record["run"], "file": file.relative_to(out).as_posix()}
-        trained.append((run, saved["outputs"]["test"]))
-    return trained
-
-
-def _finish(job: Job, seed: int, file: Path, device: str) -> None:
-    checkpoint = file.with_name("checkpoint.npz")
-    if not file.exists():
-        with torch.random.fork_rng(), torch.enable_grad():
-            _Trainer(job, seed, device).run(checkpoint, file)
-    for leftover in (checkpoint, *file.parent.glob(".*.part")):
-        leftover.unlink(missing_ok=True)
-
-
 class _Trainer:
     """Each step's batch and dropout follow from the seed and the step's number alone."""
 
-    def __init__(self, job: Job, seed: int, device: str) -> None:
+    def __init__(self, job: TrainingJob, seed: int, device: str) -> None:
         self.job, self.seed, self.device = job, seed, device
         torch.manual_seed(seed)
         # Seeding every kind of device takes longer than a small step.
         self._seed_dropout = (
             torch.default_generator.manual_seed if device == "cpu" else torch.manual_seed
         )
-        self.model = job.inputs.model(job.target.outputs).to(device)
-        self.optimiser = torch.optim.Adam(self.model.parameters(), fused=True)
-        self.labels = torch.from_numpy(job.target.encode(job.labels)).to(device)
-        self.epoch_steps = job.schedule.steps_an_epoch(len(job.parts.train))
-        self.standing = _Standing()
+        self.model = job.model().to(device)
+        self.optimiser = job.optimiser(self.model)
+        self.state = TrainingState()
         self.best = _arrays(self.model.state_dict())
+        self._batches: dict[int, Sequence[Array]] = {}
+        self._kept: dict[int, Tensor] = {}
+        self._room = _BYTES_KEPT_IN_MEMORY
 
     def run(self, checkpoint: Path, finished: Path) -> None:
+        job = self.job
         if checkpoint.exists():
             self._restore(checkpoint)
-        left = self.job.schedule.max_epochs * self.epoch_steps - self.standing.steps
-        with progress(f"training seed {self.seed} (may stop early)", left) as advance:
+        left = job.schedule.max_epochs * job.epoch_steps - self.state.steps
+        with progress(f"Training seed {self.seed} (may stop early)", left) as advance:
             self._train(checkpoint, advance)
-        self.model.load_state_dict(_tensors(self.best))
+        self.model.load_state_dict(as_tensors(self.best))
         run = {
             "seed": self.seed,
-            "epochs": self.standing.steps / self.epoch_steps,
-            "best_epoch": self.standing.best_step / self.epoch_steps,
-            "validation": self.standing.validation,
+            "epochs": self.state.steps / job.epoch_steps,
+            "best_epoch": self.state.best_step / job.epoch_steps,
+            "validation": self.state.validation,
         }
+        outputs = {"test": self._outputs(job.parts.test)}
         save_arrays(
-            finished,
-            {"run": run, "target": self.job.target.to_dict(), **self.job.inputs.record},
-            {"weights": self.best, "outputs": {"test": self._outputs(self.job.parts.test)}},
+            finished, {"run": run, **job.record()}, {"weights": self.best, "outputs": outputs}
         )
 
     def _train(self, checkpoint: Path, advance: Callable[[int], None]) -> None:
         next_checkpoint = time.monotonic() + _FEWEST_SECONDS_BETWEEN_CHECKPOINTS
-        while not self.standing.finished:
+        while not self.state.finished:
             self._step()
-            if self.job.schedule.checks_after(self.standing.steps, len(self.job.parts.train)):
+            if self.job.checks_after(self.state.steps):
                 self._check()
             if (started := time.monotonic()) >= next_checkpoint:
                 self._save(checkpoint)
@@ -139,51 +230,50 @@ class _Trainer:
             advance(1)
 
     def _step(self) -> None:
-        job, step = self.job, self.standing.steps
-        epoch, position = divmod(step, self.epoch_steps)
-        order = np.random.default_rng([self.seed, epoch]).permutation(job.parts.train)
-        batch = order[position * job.schedule.batch_size :][: job.schedule.batch_size]
+        job, step = self.job, self.state.steps
+        epoch, position = divmod(step, job.epoch_steps)
+        if epoch not in self._batches:
+            self._batches = {epoch: job.batches(np.random.default_rng([self.seed, epoch]))}
+        batch = self._batches[epoch][position]
         self._seed_dropout(int(np.random.SeedSequence([self.seed, step]).generate_state(1)[0]))
         self.model.train()
         self.optimiser.zero_grad()
         for clips in self._passes(batch):
-            loss = losses(job.target.name, self._forward(clips), self.labels[clips])
-            (loss.sum() / len(batch)).backward()
+            (job.losses(self.model, self._load(clips), clips).sum() / len(batch)).backward()
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), _LARGEST_GRADIENT, foreach=True)
-        self.optimiser.param_groups[0]["lr"] = job.schedule.rate(step)
+        self.optimiser.param_groups[0]["lr"] = job.learning_rate(step)
         self.optimiser.step()
-        self.standing.steps += 1
+        self.state.steps += 1
 
     def _check(self) -> None:
-        job, standing = self.job, self.standing
-        truth = job.labels[job.parts.validation]
-        predicted = job.target.decode(self._outputs(job.parts.validation))
-        merit = job.target.merit(truth, predicted)
-        standing.checks_since_best += 1
-        if standing.best_merit is None or merit > standing.best_merit:
-            standing.best_merit, standing.best_step = merit, standing.steps
-            standing.validation, standing.checks_since_best = job.target.score(truth, predicted), 0
+        job, state = self.job, self.state
+        merit, score = job.validate(self._outputs(job.parts.validation))
+        state.checks_since_best += 1
+        if state.best_merit is None or merit > state.best_merit:
+            state.best_merit, state.best_step = merit, state.steps
+            state.validation, state.checks_since_best = score, 0
             self.best = _arrays(self.model.state_dict())
-        epochs = standing.steps / self.epoch_steps
-        stalled = standing.checks_since_best >= job.schedule.patience
-        standing.finished = epochs >= (
-            job.schedule.min_epochs if stalled else job.schedule.max_epochs
-        )
+        stalled = state.checks_since_best >= job.schedule.patience
+        last_epoch = job.schedule.min_epochs if stalled else job.schedule.max_epochs
+        state.finished = state.steps >= last_epoch * job.epoch_steps
 
     def _outputs(self, clips: Array) -> Array:
         self.model.eval()
         with torch.no_grad():
-            outputs = torch.cat([self._forward(each) for each in self._passes(clips)])
-        if not outputs.isfinite().all():
-            raise PhonevalError(
-                "the probe's outputs are not finite: either the hidden states hold NaN or "
-                "infinity, or learning_rate is too high"
-            )
-        return outputs.cpu().numpy()
+            passes = self._passes(clips)
+            return np.concatenate([self.job.outputs(self.model, self._load(x)) for x in passes])
 
-    def _forward(self, clips: list[int]) -> Tensor:
-        outputs: Tensor = self.model([self.job.inputs.load(clip).to(self.device) for clip in clips])
-        return outputs
+    def _load(self, clips: Sequence[int]) -> list[Tensor]:
+        """Inputs are read from the store, except for a fixed amount that stays in memory."""
+        loaded = []
+        for clip in clips:
+            if (tensor := self._kept.get(clip)) is None:
+                tensor = self.job.inputs.load(clip)
+                if tensor.nbytes <= self._room:
+                    self._kept[clip] = tensor
+                    self._room -= tensor.nbytes
+            loaded.append(tensor.to(self.device))
+        return loaded
 
     def _passes(self, clips: Array) -> Iterator[list[int]]:
         """Cut a batch into pieces that fit in memory. Their gradients add up to the batch's."""
@@ -191,7 +281,7 @@ class _Trainer:
         used = 0
         for clip in clips.tolist():
             needed = self.job.inputs.memory(clip)
-            if piece and used + needed > _BYTES_A_PASS:
+            if piece and used + needed > _BYTES_PER_PASS:
                 yield piece
                 piece, used = [], 0
             piece.append(clip)
@@ -205,22 +295,64 @@ class _Trainer:
             for name, value in state.items()
         }
         current = {"weights": _arrays(self.model.state_dict()), "moments": _arrays(moments)}
-        save_arrays(checkpoint, asdict(self.standing), {**current, "best": self.best})
+        save_arrays(checkpoint, asdict(self.state), {**current, "best": self.best})
 
     def _restore(self, checkpoint: Path) -> None:
         record, saved = load_arrays(checkpoint, "weights", "moments", "best")
-        self.standing, self.best = _Standing(**record), dict(saved["best"])
-        self.model.load_state_dict(_tensors(saved["weights"]))
+        self.state, self.best = TrainingState(**record), dict(saved["best"])
+        self.model.load_state_dict(as_tensors(saved["weights"]))
         optimiser = self.optimiser.state_dict()
-        for key, value in _tensors(saved["moments"]).items():
+        for key, value in as_tensors(saved["moments"]).items():
             number, _, name = key.partition(".")
             optimiser["state"].setdefault(int(number), {})[name] = value
         self.optimiser.load_state_dict(optimiser)
 
 
-def _arrays(tensors: dict[str, Tensor]) -> dict[str, Array]:
+def finite(outputs: Tensor) -> Tensor:
+    if not outputs.isfinite().all():
+        raise PhonevalError(
+            "the probe's outputs are not finite: either the hidden states hold NaN or "
+            "infinity, or learning_rate is too high"
+        )
+    return outputs
+
+
+def _arrays(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
     return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
-def _tensors(arrays: Any) -> dict[str, Tensor]:
+def as_tensors(arrays: Arrays) -> dict[str, Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def save_arrays(path: Path, record: JsonObject, groups: Mapping[str, Arrays]) -> None:
+    """Named arrays and one JSON record, never a pickle."""
+    arrays: dict[str, Any] = {
+        f"{group}/{name}": array for group, named in groups.items() for name, array in named.items()
+    }
+    with atomic(path) as draft, draft.open("wb") as file:
+        np.savez(file, record=json.dumps({**record, "format": PROBE_FORMAT}), **arrays)
+
+
+def load_arrays(path: Path, *wanted: str) -> tuple[JsonObject, Mapping[str, Arrays]]:
+    """The record, and the `wanted` groups of arrays."""
+    with path.open("rb") as file:
+        try:
+            # All is read, so that the archive's checksums are all checked.
+            arrays = dict(np.load(file, allow_pickle=False))
+            record = dict(json.loads(str(arrays.pop("record"))))
+        except Exception as error:  # The readers of zip and npy share no class of errors.
+            raise _damaged(path) from error
+    check_format(record.pop("format", None), PROBE_FORMAT, path)
+    groups: dict[str, dict[str, Array]] = {group: {} for group in wanted}
+    for key, array in arrays.items():
+        group, _, name = key.partition("/")
+        if group in groups:
+            groups[group][name] = array
+    if not all(groups.values()):
+        raise _damaged(path)
+    return record, groups
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path} is damaged. Delete it, and the probe is trained again.")

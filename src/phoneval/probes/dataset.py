@@ -1,4 +1,4 @@
-"""A downstream task made ready: its clips, checked labels and splits."""
+"""The data set of a probe of labels: its clips, checked labels and splits."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -11,16 +11,15 @@ from phoneval.errors import InputError, some
 from phoneval.formats.audio import FirstSeconds
 from phoneval.probes import labels as reading
 from phoneval.probes.metrics import Array
-from phoneval.probes.opening import Question, catalog_entry, shortfall
 from phoneval.probes.splits import (
     Parts,
     assign_splits,
-    first_ids,
+    overlap_flags,
     sample,
     with_published_validation,
 )
 from phoneval.probes.targets import Classes, Place, Scale, Target
-from phoneval.probes.tasks import Task
+from phoneval.probes.tasks import Task, TaskSpec, catalog_entry, shortfall
 from phoneval.progress import progress
 from phoneval.records import Utterance
 
@@ -29,8 +28,8 @@ _MOST_WHOLE_STEPS = 100
 
 
 @dataclass(frozen=True)
-class Problem:
-    question: Question
+class ProbeDataset:
+    spec: TaskSpec
     target: Target
     utterances: Sequence[Utterance]
     labels: Array
@@ -50,14 +49,14 @@ class Problem:
         return np.asarray(self.labels[self.parts.test])
 
 
-def prepare(question: Question, limit: int | None = None) -> Problem:
+def prepare_dataset(spec: TaskSpec, limit: int | None = None) -> ProbeDataset:
     """Check every label before any audio is read. `limit` caps the clips of each split."""
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
-    task, utterances = question.task, reading.with_plain_speakers(question.corpus.utterances)
+    task, utterances = spec.task, reading.with_plain_speakers(spec.corpus.utterances)
     if task:
         utterances = with_published_validation(utterances, task.validation_speakers)
-    kind, classes, labels, flags = _read_labels(question)
+    kind, classes, labels, flags = _read_labels(spec)
     strata: list[Hashable] = [None] * len(labels) if kind == "place" else _strata(labels, kind)
     splits, made = assign_splits(utterances, strata, every_stratum=kind == "classes")
     flags |= made
@@ -65,7 +64,7 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     kept = list(range(len(utterances)))
     seconds: dict[int, float] = {}
     if task and task.shortest:
-        seconds = _durations(utterances, kept)
+        seconds = durations(utterances, kept)
         # An unreadable clip has no duration. It stays, and fails where all can see.
         kept = [clip for clip in kept if not seconds[clip] < task.shortest]
     if limit and limit < max(Counter(splits[clip] for clip in kept).values(), default=0):
@@ -73,7 +72,7 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
         flags["subset"] = f"This run has at most {limit:,} clips of each split."
     else:
         limit = None
-    seconds = seconds or _durations(utterances, kept)
+    seconds = seconds or durations(utterances, kept)
 
     clips = [
         replace(_first_seconds(utterances[clip], seconds[clip]), split=splits[clip])
@@ -84,25 +83,25 @@ def prepare(question: Question, limit: int | None = None) -> Problem:
     lengths = np.nan_to_num([seconds[clip] for clip in kept])
     target = _target(kind, classes, labels[parts.train], task)
     flags = (task.size_flags([clips[clip] for clip in parts.test]) if task else {}) | flags
-    if task and getattr(catalog_entry(question.corpus), "name", None) not in task.corpora:
-        flags["corpus"] = task.other_corpus(question.corpus)
-    elif task and "subset" not in flags and (lack := shortfall(question.corpus)):
+    if task and getattr(catalog_entry(spec.corpus), "name", None) not in task.corpora:
+        flags["corpus"] = task.other_corpus(spec.corpus)
+    elif task and "subset" not in flags and (lack := shortfall(spec.corpus)):
         flags["corpus"] = lack
     flags |= _design_flags(clips, labels, parts, lengths)
-    heard = lengths.clip(max=LONGEST_SECONDS)
-    return Problem(question, target, clips, labels, heard, parts, flags, limit)
+    cut = lengths.clip(max=LONGEST_SECONDS)
+    return ProbeDataset(spec, target, clips, labels, cut, parts, flags, limit)
 
 
-def _read_labels(question: Question) -> tuple[str, list[str], Array, dict[str, str]]:
-    utterances = question.corpus.utterances
-    columns = [reading.read_column(utterances, name) for name in question.columns]
-    kind, doubtful = reading.choose_target(columns, question.target)
+def _read_labels(spec: TaskSpec) -> tuple[str, list[str], Array, dict[str, str]]:
+    utterances = spec.corpus.utterances
+    columns = [reading.read_column(utterances, name) for name in spec.columns]
+    kind, doubtful = reading.choose_target(columns, spec.target)
     if kind == "place":
-        return kind, [], reading.read_places(utterances, columns, question.columns), {}
+        return kind, [], reading.read_places(utterances, columns, spec.columns), {}
     if kind == "scale":
-        limits = question.task.scale if question.task else None
+        limits = spec.task.scale if spec.task else None
         return kind, [], reading.read_scores(utterances, columns[0], limits), {}
-    classes, labels = reading.read_classes(utterances, columns[0], question.classes)
+    classes, labels = reading.read_classes(utterances, columns[0], spec.classes)
     flags = {}
     if doubtful:
         flags["target"] = (
@@ -127,7 +126,7 @@ def _strata(labels: Array, kind: str) -> list[Hashable]:
     return list(labels.tolist())
 
 
-def _durations(utterances: Sequence[Utterance], clips: Sequence[int]) -> dict[int, float]:
+def durations(utterances: Sequence[Utterance], clips: Sequence[int]) -> dict[int, float]:
     seconds = dict.fromkeys(clips, np.nan)
     with progress("Measuring clips", len(clips)) as advance:
         for clip in clips:
@@ -177,20 +176,7 @@ def _target(kind: str, classes: list[str], training: Array, task: Task | None) -
 def _design_flags(
     clips: Sequence[Utterance], labels: Array, parts: Parts, seconds: Array
 ) -> dict[str, str]:
-    flags = {}
-    sides = (np.concatenate([parts.train, parts.validation]), parts.test)
-    seen, tested = ({clips[clip].speaker for clip in side} - {None} for side in sides)
-    if shared := seen & tested:
-        flags["shared_speakers"] = (
-            f"{len(shared):,} of {len(tested):,} test speakers are also in training or validation, "
-            "so a probe may score by knowing their voices."
-        )
-    names = first_ids(clips)
-    heard = {names[clip] for clip in sides[0]}
-    if again := [reading.where(clips[clip]) for clip in parts.test if names[clip] in heard]:
-        flags["shared_audio"] = (
-            f"The audio of these test clips is also in training or validation: {some(again, 3)}."
-        )
+    flags = overlap_flags(clips, parts)
     if len(np.unique(labels[parts.test], axis=0)) < 2:
         flags["one_label"] = "All test clips have the same label, so the score says little."
     if long := int((seconds > LONGEST_SECONDS).sum()):

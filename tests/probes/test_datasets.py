@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 
 from phoneval.errors import InputError
 from phoneval.formats.audio import AudioFile
-from phoneval.probes.opening import open_question, pose
-from phoneval.probes.problem import prepare
+from phoneval.probes.dataset import prepare_dataset
 from phoneval.probes.targets import Classes, Scale
-from phoneval.probes.tasks import TASKS
+from phoneval.probes.tasks import TASKS, open_task, resolve_task
 from phoneval.records import Corpus, Utterance
 
 
@@ -41,12 +40,12 @@ def clips(labels, speakers=None, splits=None):
 
 
 def problem_of(utterances, label="y", target=None, limit=None):
-    return prepare(pose(Corpus("clips", utterances), None, label, target), limit)
+    return prepare_dataset(resolve_task(Corpus("clips", utterances), None, label, target), limit)
 
 
-def by_split(problem, value):
+def by_split(dataset, value):
     found = defaultdict(set)
-    for each in problem.utterances:
+    for each in dataset.utterances:
         found[each.split].add(value(each))
     return dict(found)
 
@@ -56,12 +55,12 @@ def twenty_speakers():
 
 
 def test_made_splits_are_speaker_disjoint_and_hold_every_class():
-    problem = problem_of(twenty_speakers())
-    speakers = by_split(problem, lambda each: each.speaker)
+    dataset = problem_of(twenty_speakers())
+    speakers = by_split(dataset, lambda each: each.speaker)
     assert [len(speakers[name]) for name in ("train", "validation", "test")] == [14, 2, 4]
     assert len(set.union(*speakers.values())) == 20
-    assert list(by_split(problem, lambda each: each.labels["y"]).values()) == [{"a", "b"}] * 3
-    assert list(problem.flags) == ["made_splits"]
+    assert list(by_split(dataset, lambda each: each.labels["y"]).values()) == [{"a", "b"}] * 3
+    assert list(dataset.flags) == ["made_splits"]
 
 
 def test_made_splits_do_not_depend_on_the_order_of_rows():
@@ -74,24 +73,24 @@ def test_validation_comes_out_of_training_and_the_test_split_stands():
         replace(each, split="test" if each.speaker in ("s0", "s1") else "train")
         for each in twenty_speakers()
     ]
-    problem = problem_of(given)
-    assert by_split(problem, lambda each: each.speaker)["test"] == {"s0", "s1"}
-    assert problem.flags["made_splits"].startswith("The validation split was made")
+    dataset = problem_of(given)
+    assert by_split(dataset, lambda each: each.speaker)["test"] == {"s0", "s1"}
+    assert dataset.flags["made_splits"].startswith("The validation split was made")
 
 
 def test_a_class_with_two_speakers_is_split_by_clip_and_marked():
     rare = clips(["c"] * 10, ["x", "y"] * 5)
-    problem = problem_of(twenty_speakers() + [replace(each, id=f"r{each.id}") for each in rare])
-    assert "too few speakers in some class" in problem.flags["clip_split"]
-    assert "shared_speakers" in problem.flags
-    assert by_split(problem, lambda each: each.labels["y"])["test"] == {"a", "b", "c"}
+    dataset = problem_of(twenty_speakers() + [replace(each, id=f"r{each.id}") for each in rare])
+    assert "too few speakers in some class" in dataset.flags["clip_split"]
+    assert "shared_speakers" in dataset.flags
+    assert by_split(dataset, lambda each: each.labels["y"])["test"] == {"a", "b", "c"}
 
 
 @pytest.mark.parametrize("spellings", [("s{}", "S{}"), ("{}", "00{}"), ("é{}", "e\u0301{}\u200b")])
 def test_a_speaker_spelt_in_two_ways_is_one(spellings):
     speakers = [spellings[n // 20 % 2].format(n % 20) for n in range(100)]
-    problem = problem_of(clips(["ab"[n % 2] for n in range(100)], speakers))
-    voices = by_split(problem, lambda each: int(each.id[1:]) % 20)
+    dataset = problem_of(clips(["ab"[n % 2] for n in range(100)], speakers))
+    voices = by_split(dataset, lambda each: int(each.id[1:]) % 20)
     assert [len(voices[name]) for name in ("train", "validation", "test")] == [14, 2, 4]
 
 
@@ -113,9 +112,9 @@ def test_rows_for_one_clip_stay_together_or_are_flagged(tmp_path):
         replace(each, audio=AudioFile(tmp_path / f"{n % 30}.wav"))
         for n, each in enumerate(clips("ab" * 45))
     ]
-    problem = problem_of(rated)
-    assert sum(map(len, by_split(problem, lambda each: each.audio).values())) == 30
-    assert "shared_audio" not in problem.flags
+    dataset = problem_of(rated)
+    assert sum(map(len, by_split(dataset, lambda each: each.audio).values())) == 30
+    assert "shared_audio" not in dataset.flags
 
     splits = ["train"] * 20 + ["validation"] * 9 + ["test"] * 2
     given = [replace(each, split=split) for each, split in zip(rated, splits, strict=False)]
@@ -123,25 +122,25 @@ def test_rows_for_one_clip_stay_together_or_are_flagged(tmp_path):
 
 
 def test_a_limit_keeps_every_class_and_is_marked():
-    problem = problem_of(clips(["a"] * 90 + ["b"] * 10), limit=2)
-    assert [sorted(problem.labels[part]) for part in problem.parts] == [[0, 1]] * 3
-    assert "subset" in problem.flags
+    dataset = problem_of(clips(["a"] * 90 + ["b"] * 10), limit=2)
+    assert [sorted(dataset.labels[part]) for part in dataset.parts] == [[0, 1]] * 3
+    assert "subset" in dataset.flags
 
 
 def test_the_papers_validation_speakers(shared):
     folder = shared / "data/speechocean762"
-    problem = prepare(open_question(f"L2-so:{folder}", None, None), limit=250)
+    dataset = prepare_dataset(open_task(f"L2-so:{folder}", None, None), limit=250)
     rows = map(str.split, (folder / "train/utt2spk").read_text().splitlines())
     speakers = list(dict.fromkeys(speaker for _, speaker in rows))
     random.Random(42).shuffle(speakers)
-    assert by_split(problem, lambda each: each.speaker)["validation"] == set(speakers[:12])
+    assert by_split(dataset, lambda each: each.speaker)["validation"] == set(speakers[:12])
 
 
 def test_a_task_with_all_its_test_clips_and_few_to_train_on_is_flagged():
     splits = ["train"] * 10 + ["validation"] * 2 + ["test"] * 2500
     given = clips([{"accuracy": n % 2} for n in range(len(splits))], None, splits)
     corpus = Corpus("speechocean762", given, source={"data": "speechocean762:here"})
-    assert prepare(open_question(corpus, None, None)).flags == {
+    assert prepare_dataset(open_task(corpus, None, None)).flags == {
         "corpus": "This run has 10 of the 2,500 train clips of speechocean762."
     }
 
@@ -151,9 +150,9 @@ def test_the_papers_limits_on_length():
         [{"severity": n % 2} for n in range(8)], None, ["train", "train", "validation", "test"] * 2
     )
     given[6:] = replace(given[6], audio=Lasting(0.4)), replace(given[7], audio=Lasting(21))
-    problem = prepare(pose(Corpus("clips", given), TASKS["DYS-ez"], None, None))
-    assert problem.seconds.tolist() == [1] * 6 + [20]
-    assert {"cut", "subset", "corpus"} <= problem.flags.keys()
+    dataset = prepare_dataset(resolve_task(Corpus("clips", given), TASKS["DYS-ez"], None, None))
+    assert dataset.seconds.tolist() == [1] * 6 + [20]
+    assert {"cut", "subset", "corpus"} <= dataset.flags.keys()
 
 
 @pytest.mark.parametrize(
@@ -192,8 +191,8 @@ def test_a_column_with_a_comma_is_found_whatever_its_case():
 
 def test_a_fraction_among_whole_scores_is_shown_as_it_was_scored():
     given = clips([1, 2, 3, 2, 2.5], None, ["train"] * 3 + ["validation", "test"])
-    problem = problem_of(given, target="scale")
-    assert problem.target.shown(problem.truth[0]) == 2.5
+    dataset = problem_of(given, target="scale")
+    assert dataset.target.shown(dataset.truth[0]) == 2.5
 
 
 def test_decimal_commas_and_minus_signs():
@@ -267,11 +266,11 @@ def test_what_cannot_be_learnt_is_refused(given, label, message):
 )
 def test_any_labels_give_a_sound_problem_or_a_clear_error(labels, speakers, target):
     try:
-        problem = problem_of(clips((labels * 12)[:12], speakers * 12), target=target)
+        dataset = problem_of(clips((labels * 12)[:12], speakers * 12), target=target)
     except InputError:
         return
-    assert sorted(np.concatenate(problem.parts)) == list(range(12))
-    assert np.isfinite(problem.target.encode(problem.labels)).all()
-    if "clip_split" not in problem.flags:
-        found = by_split(problem, lambda each: each.speaker).values()
+    assert sorted(np.concatenate(dataset.parts)) == list(range(12))
+    assert np.isfinite(dataset.target.encode(dataset.labels)).all()
+    if "clip_split" not in dataset.flags:
+        found = by_split(dataset, lambda each: each.speaker).values()
         assert sum(map(len, found)) == len(set.union(*found))
