@@ -16,8 +16,9 @@ from .errors import InputError as InputError
 from .errors import NotReadyError as NotReadyError
 from .errors import PhonevalError as PhonevalError
 from .errors import PhonevalWarning as PhonevalWarning
-from .evaluation.files import compare_files as compare_files
-from .evaluation.files import score_files as score_files
+from .formats.scoring.files import compare_files as compare_files
+from .formats.scoring.files import score_files as score_files
+from .outputs import save as save
 from .phones import split_phones as split_phones
 from .phones.convention import Convention as Convention
 from .probes.probe import probe as probe

@@ -1,61 +1,106 @@
 """`phoneval compare`: paired differences between systems."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from phoneval.cli.compare_view import print_comparison
+from phoneval.cli.help import subcommand
+from phoneval.cli.options import outputs as output
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.files import bootstrap_options, file_options
-from phoneval.cli.options.keeping import Keeping, keeping_options
 from phoneval.cli.options.scoring import convention_options, exit_if_above, fail_above_option
 from phoneval.cli.output import print_json
-from phoneval.errors import InputError
+from phoneval.cli.score_view import print_comparison
+from phoneval.errors import counted, some, warn
+from phoneval.outputs import OutputOptions
 from phoneval.phones.convention import Convention
+from phoneval.tables.escaping import visible
+
+if TYPE_CHECKING:
+    from phoneval.scoring.compare import Comparison
 
 
-@click.command("compare")
+@subcommand(
+    "compare",
+    "phoneval compare ref.txt old.txt new.txt --name old --name new --latex table.tex",
+    "phoneval compare ref.csv old.txt new.txt --by accent --fail-if-worse",
+)
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option(
+    "--name", "names", multiple=True, help="A system's name. Give one for each system, in order."
+)
+@output.by_option
+@click.option(
+    "--fail-if-worse",
+    is_flag=True,
+    help="Exit with 1 if a system's PER is significantly above the first's, overall or in a group.",
+)
+@fail_above_option("Exit with 1 if a system's PER is more than this many points above the first's.")
 @convention_options
 @file_options
 @bootstrap_options
-@fail_above_option("Exit with 1 if a system's PER is more than this many points above the first's.")
-@keeping_options("pair of systems and metric")
+@output.output_options("pair of systems and metric", comparison=True)
 @json_option
 def command(
     files: tuple[Path, ...],
     convention: Convention,
     file_options: dict[str, Any],
     bootstrap: dict[str, Any],
+    fail_if_worse: bool,
     fail_above: float | None,
-    keeping: Keeping,
+    outputs: OutputOptions,
     as_json: bool,
+    **options: Any,
 ) -> None:
-    """Tell whether systems really differ. FILES are REF HYP_A HYP_B and so on.
+    """Test whether systems differ, and show where.
 
-    They may instead be one table, with --ref-column and a --hyp-column for each system; PRiSM
+    FILES are REF HYP_A HYP_B and so on. They can also be one table, with --ref-column and a
+    --hyp-column for each system; two tables that each hold references and hypotheses; PRiSM
     prediction files; or results that run or score saved in OUT/results.
     """
-    from phoneval.formats.scoring.files import tallies_of
-    from phoneval.scoring.compare import compare_scores
-    from phoneval.scoring.score import Score
+    from phoneval.formats.scoring.files import FileOptions, compare_files
 
-    keeping.refuse_to_overwrite(*files, *file_options.values())
-    tallies = tallies_of(files, convention, **file_options)
-    scores = {name: each for name, each in tallies.items() if isinstance(each, Score)}
-    if (keeping.out or keeping.report) and not scores:
-        raise InputError("these results are saved already. For their page, use phoneval report.")
-    comparison = compare_scores(tallies, **bootstrap)
+    output.check_outputs(outputs, [*files, *FileOptions(**file_options).files])
+    comparison = compare_files(files, convention, **options, **bootstrap, **file_options)
+    outputs.save_comparison(comparison)
     if as_json:
         print_json(comparison.to_dict())
     else:
         print_comparison(comparison)
-    keeping.write_table(comparison.table())
-    keeping.save(scores, files, file_options, **bootstrap)
+    output.name_the_report(outputs)
 
-    first = next(iter(tallies))
-    for pair in comparison.differences:
-        if pair["a"] == first:
-            rise = pair["per"] and pair["per"]["difference"]
-            exit_if_above(fail_above, rise, f"the PER of {pair['b']} minus that of {first}")
+    if fail_if_worse:
+        _report_regressions(comparison)
+    first, *others = comparison.systems
+    for name, pair in zip(others, comparison.differences, strict=False):
+        rise = pair["per"]["difference"] if pair["per"] else None
+        exit_if_above(fail_above, rise, f"the PER of {name} minus that of {first}")
+    if fail_if_worse and (comparison.worse or not _is_tested(comparison)):
+        click.get_current_context().exit(1)
+
+
+def _is_tested(comparison: Comparison) -> bool:
+    return all(pair["per"] and pair["per"]["interval"] for pair in comparison.differences)
+
+
+def _report_regressions(comparison: Comparison) -> None:
+    """Also say what could not be tested, since a gate that passes is taken as proof."""
+    pair = comparison.differences[0]
+    for column, gaps in pair["by"].items():
+        if small := [name for name, gap in gaps.items() if "reason" in gap]:
+            warn(
+                f"--fail-if-worse cannot test {counted(len(small), 'group')} of {column} with "
+                f"too few {gaps[small[0]]['unit']}s: {some(small)}"
+            )
+    failures = [] if _is_tested(comparison) else ["there is too little data to test a difference"]
+    for each in comparison.worse:
+        where = f"for {each['column']} {each['group']}" if each["column"] else "overall"
+        failures.append(
+            f"{each['system']} is worse than {pair['a']} {where}: PER {each['difference']:+.2f}, "
+            f"p = {each['p']:.2g}"
+        )
+    for failure in failures:
+        click.echo(visible(f"failed: {failure}"), err=True)

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from phoneval.cli.compare_view import print_comparison
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.execution import refresh_option
 from phoneval.cli.output import print_json, print_line, print_table
-from phoneval.cli.score_view import print_score
+from phoneval.cli.score_view import print_comparison, print_score
 from phoneval.running.execution import Execution
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def _print_demo(result: DemoResult) -> None:
     print_table(["words", example.text or ""], [["reference", example.reference], *heard], labels=2)
     print_line()
     if result.comparison is not None:
-        print_comparison(result.comparison)
+        print_comparison(result.comparison, gaps=False)
     elif first.score is not None:
         print_score(first.score)
     print_line()

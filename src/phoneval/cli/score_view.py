@@ -1,37 +1,46 @@
-"""A score in the terminal."""
+"""Scores and comparisons in the terminal."""
 
 from __future__ import annotations
 
-import unicodedata
+import shutil
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from phoneval.cli.output import cell_text, print_line, print_table
+import click
+
+from phoneval.cli.output import print_line, print_tables
 from phoneval.errors import counted, some
-from phoneval.scoring.audit import code_points
-from phoneval.scoring.notebook import GAP
+from phoneval.tables import Confusion, cell_text, phone_text
 
 if TYPE_CHECKING:
+    from phoneval.scoring.compare import Comparison
     from phoneval.scoring.score import Score
+    from phoneval.scoring.summary import ConfusionCount, Json, Rates, ScoreSummary
 
-Summary = Mapping[str, Any]
-"""A score's JSON."""
+_SIDES = ("ref  ", "hyp  ", "     ")
+_SHOWN_OF_WORST = 200
 
 
 def print_score(score: Score) -> None:
-    print_summary(score.to_dict())
+    from phoneval.scoring.summary import SummaryOptions, summarise
+
+    print_summary(summarise(score, SummaryOptions()))
 
 
-def print_summary(summary: Summary) -> None:
+def print_summary(summary: ScoreSummary) -> None:
+    from phoneval.scoring.views import score_tables
+
     _print_rates(summary)
-    edits = (
-        counted(summary[f"{edit}s"], edit) for edit in ("substitution", "deletion", "insertion")
-    )
     print_line(
-        f"{', '.join(edits)} in {counted(summary['reference_phones'], 'phone')} and "
+        f"{counted(summary['substitutions'], 'substitution')}, "
+        f"{counted(summary['deletions'], 'deletion')}, "
+        f"{counted(summary['insertions'], 'insertion')} in "
+        f"{counted(summary['reference_phones'], 'phone')} and "
         f"{counted(summary['utterances'], 'utterance')}"
     )
+    if parts := summary.get("pfer_parts"):
+        print_line(f"PFER is {' + '.join(f'{n:.2f} from {edit}' for edit, n in parts.items())}")
     for other in summary["alternatives"]:
         phones = counted(other["reference_phones"], "phone")
         print_line(f"With {other['change']}: {_rates(other)}, {phones}")
@@ -41,40 +50,46 @@ def print_summary(summary: Summary) -> None:
             f"of all errors ({some(runaways['ids'])})"
         )
     if summary["confusions"] and "pattern" not in summary:
-        print_line(f"Top confusions: {', '.join(map(confusion_text, summary['confusions']))}")
+        print_line(f"Top confusions: {', '.join(map(_confusion_text, summary['confusions']))}")
     _print_audit(summary["audit"])
     print_line(f"Reference: {summary['provenance']['description']}")
     print_line(f"Signature: {summary['signature']}")
-    for column, groups in summary["by"].items():
-        if len(groups) > 1 or column != "language":
-            _print_breakdown(summary, column, groups)
-    if summary["timing"]:
-        _print_timing(summary["timing"])
-    if summary["detection"]:
-        _print_detection(summary["detection"])
+    print_tables(*score_tables(summary))
+    if "pattern" in summary:
+        _print_pattern(summary)
 
 
-def phone_text(phone: str | None) -> str:
-    if phone is None:
-        return GAP
-    readable = "".join(each if each.isprintable() else code_points(each) for each in phone)
-    return "◌" * unicodedata.category(phone[0]).startswith("M") + readable
+def print_comparison(comparison: Comparison, *, gaps: bool = True) -> None:
+    from phoneval.scoring.comparison_views import comparison_tables
+
+    first, *others = comparison_tables(comparison)[: None if gaps else 2]
+    click.echo(first.text(styled=True))
+    print_tables(*others)
+    print_line()
+    print_line(f"Reference: {comparison.provenance['description']}")
+    print_line(f"Signature: {comparison.signature}")
 
 
-def confusion_text(entry: Summary) -> str:
-    return f"{phone_text(entry['reference'])}→{phone_text(entry['hypothesis'])} ×{entry['count']:,}"
+def print_alignments(rows: Iterable[Json]) -> None:
+    for row in rows:
+        _print_alignment(row)
+
+
+def _confusion_text(entry: ConfusionCount) -> str:
+    pair = Confusion(entry["reference"], entry["hypothesis"], note=f"×{entry['count']:,}")
+    return cell_text(pair)
 
 
 def interval_text(bounds: list[float] | None, sign: str = "") -> str:
     return "-" if bounds is None else f"{bounds[0]:{sign}.2f} to {bounds[1]:{sign}.2f}"
 
 
-def _rates(counts: Summary) -> str:
+def _rates(counts: Rates) -> str:
     pfer = "" if counts["pfer"] is None else f", PFER {counts['pfer']:.2f}"
     return f"PER {cell_text(counts['per'])}{pfer}"
 
 
-def _print_rates(summary: Summary) -> None:
+def _print_rates(summary: Mapping[str, Any]) -> None:
     interval = summary["interval"]
     names = {"per": "PER", "pfer": "PFER", "weighted_per": "Weighted PER", "wer": "WER"}
     shown = {key: name for key, name in names.items() if summary[key] is not None}
@@ -82,9 +97,11 @@ def _print_rates(summary: Summary) -> None:
         bounds = interval.get(key)
         note = f"  (95% interval {interval_text(bounds)}, by {interval['unit']})" if bounds else ""
         print_line(f"{name:<{max(map(len, shown.values()))}} {summary[key]:6.2f}{note}")
+    if "caution" in interval:
+        print_line(interval["caution"])
 
 
-def _print_audit(audit: list[Summary]) -> None:
+def _print_audit(audit: list[Json]) -> None:
     """What was lost or needs a look comes as warnings; this is the rest."""
     rules: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in audit:
@@ -96,33 +113,47 @@ def _print_audit(audit: list[Summary]) -> None:
             print_line(f"{action.capitalize()}: {listed}")
 
 
-def _print_breakdown(summary: Summary, column: str, groups: Mapping[str, Summary]) -> None:
-    keys = ("utterances", "reference_phones", "per", "pfer")
-    rows = [[name, *map(counts.get, keys)] for name, counts in groups.items()]
-    rows.append(["pooled", *map(summary.get, keys)])
-    rows.append([f"mean over {column}", "", "", *summary["mean_over"][column].values()])
+def _print_alignment(row: Json, limit: int | None = None) -> None:
+    """Each pair gets a column as wide as it looks, whatever marks it stacks."""
+    from rich.cells import cell_len
+
+    from phoneval.scoring.notebook import edit_letter
+
+    errors, phones = counted(row["errors"], "error"), counted(row["reference_phones"], "phone")
+    print_line(f"{row['id']}: {errors} in {phones}")
+    room = shutil.get_terminal_size().columns
+    lines, used = list(_SIDES), len(_SIDES[0])
+    for pair in row["alignment"][:limit]:
+        cells = [*(phone_text(phone) for phone in pair), edit_letter(pair)]
+        width = max(map(cell_len, cells)) + 1
+        if used + width > room:
+            print_line("\n".join(line.rstrip() for line in lines))
+            lines, used = list(_SIDES), len(_SIDES[0])
+        lines = [
+            line + cell + " " * (width - cell_len(cell))
+            for line, cell in zip(lines, cells, strict=True)
+        ]
+        used += width
+    print_line("\n".join(line.rstrip() for line in lines))
+    print_line("…\n" if limit and len(row["alignment"]) > limit else "")
+
+
+def _print_pattern(summary: ScoreSummary) -> None:
+    from phoneval.scoring.views import pattern_tables
+
+    pattern = summary["pattern"]
+    print_tables(*pattern_tables(summary))
     print_line()
-    print_table([column, "utterances", "phones", "PER", "PFER"], rows)
-
-
-def _print_timing(timing: Summary) -> None:
-    print_table(
-        ["", "", "out of"],
-        [
-            ["Frame accuracy, %", timing["frame_accuracy"], timing["frames"]],
-            ["Mean boundary error, ms", timing["boundary_error_ms"], timing["boundaries"]],
-            ["Boundaries within 20 ms, %", timing["boundaries_within_20_ms"], timing["boundaries"]],
-        ],
-        title="Timing (not phone error rates)",
-    )
-
-
-def _print_detection(detection: Summary) -> None:
-    rows = (
-        [key.replace("_", " ").capitalize() + ", %" * (not isinstance(value, int)), value]
-        for key, value in detection.items()
-        if not isinstance(value, str)
-    )
-    print_table(["", ""], rows, title="Mispronunciation detection")
-    rule = "left out" if detection["insertion_rule"] == "ignore" else "counted as false rejects"
-    print_line(f"System insertions are {rule} (--inserted {detection['insertion_rule']}).")
+    for key, label in (
+        ("stress_only", "Phones that differ in stress alone"),
+        ("tone_only", "Phones that differ in tone alone"),
+        ("insertions_in_pauses", "Insertions in pauses"),
+    ):
+        if pattern[key] is not None:
+            print_line(f"{label}: {pattern[key]:,}")
+    if free := pattern["free_substitutions"]:
+        print_line(f"Substitutions that cost PFER nothing: {some(map(_confusion_text, free), 20)}")
+    if pattern["worst"]:
+        print_line("\nThe utterances with the most errors\n")
+    for row in pattern["worst"]:
+        _print_alignment(row, _SHOWN_OF_WORST)

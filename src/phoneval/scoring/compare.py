@@ -1,50 +1,124 @@
-"""Paired differences between scores of the same utterances."""
+"""Paired differences between scores of the same utterances, and where they come from."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+import copy
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
 from itertools import combinations, product
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, some
+from phoneval.columns import Grouping
+from phoneval.errors import InputError, counted, some
 from phoneval.phones.signature import Signature
-from phoneval.scoring.intervals import RESAMPLES, Resampler, middle_95
+from phoneval.scoring.costs import FEATURE_UNIT
+from phoneval.scoring.counts import percent
+from phoneval.scoring.intervals import RESAMPLES, Bootstrap, Estimate, Floats, Resampler, holm
 from phoneval.scoring.notebook import data_frame
+from phoneval.scoring.summary import CountsSummary, GroupSummary, IntervalSummary, Rates
 from phoneval.scoring.tally import METRICS, Tally, rate
+
+EDITS = ("substitutions", "deletions", "insertions")
+_LEVEL = 0.05
+
+
+class Difference(TypedDict):
+    """One metric of system `b`, minus that of system `a`."""
+
+    difference: float
+    interval: list[float] | None
+    p: float | None
+    significant: bool
+
+
+class GroupDifference(Difference):
+    """Here `significant` follows from `p_holm`."""
+
+    p_holm: float | None
+
+
+class GroupGap(TypedDict):
+    per: GroupDifference | None
+    pfer: GroupDifference | None
+    contribution: Rates
+    """The group's points of the whole difference. Those of one column add up to it."""
+    utterances: int
+    unit: str
+    units: int
+    reason: NotRequired[str]
+    """Why there is no interval."""
+
+
+class PhoneGap(TypedDict):
+    phone: str
+    a_errors: int
+    b_errors: int
+    per: float
+
+
+class PairSummary(TypedDict):
+    a: str
+    b: str
+    per: Difference | None
+    pfer: Difference | None
+    by_kind: dict[str, Rates]
+    by_phone: list[PhoneGap]
+    by: dict[str, dict[str, GroupGap]]
+
+
+class SystemSummary(CountsSummary):
+    interval: IntervalSummary
+    by: dict[str, dict[str, GroupSummary]]
+
+
+class Regression(TypedDict):
+    """A system whose PER is significantly above the first system's."""
+
+    system: str
+    column: str | None
+    group: str | None
+    """None for the whole corpus."""
+    difference: float
+    p: float | None
 
 
 @dataclass(frozen=True)
 class Comparison:
     signature: str
-    systems: dict[str, dict[str, Any]]
-    """Each system's counts, rates and `interval`."""
-    differences: list[dict[str, Any]]
-    """For each pair `a`, `b` and each metric: b minus a, its `interval`, `p` and `significant`."""
+    systems: dict[str, SystemSummary]
+    differences: list[PairSummary]
     unit: str
     """What was resampled."""
     provenance: dict[str, str]
+    worse: list[Regression]
+    caution: str | None
+    """Why the intervals cannot be trusted, if they cannot."""
+    scores: Mapping[str, Tally] = field(repr=False, compare=False)
+    bootstrap: Bootstrap = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        names = (each.name for each in fields(self) if each.compare)
+        return {name: copy.deepcopy(getattr(self, name)) for name in names}
 
     def table(self) -> Iterator[dict[str, Any]]:
         """A flat row for each pair and metric, for a spreadsheet."""
         for pair, metric in product(self.differences, METRICS):
-            test = pair[metric] or {}
-            low, high = test.get("interval") or (None, None)
+            test = pair[metric]
+            low, high = (test and test["interval"]) or (None, None)
             yield {
                 "a": pair["a"],
                 "b": pair["b"],
                 "metric": metric,
                 "a_rate": self.systems[pair["a"]][metric],
                 "b_rate": self.systems[pair["b"]][metric],
-                "difference": test.get("difference"),
+                "difference": test and test["difference"],
                 "low": low,
                 "high": high,
-                "p": test.get("p"),
-                "significant": test.get("significant"),
+                "p": test and test["p"],
+                "significant": test and test["significant"],
                 "signature": self.signature,
             }
 
@@ -58,58 +132,72 @@ def compare_scores(
     resample_by: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    by: str | Sequence[str] = (),
 ) -> Comparison:
-    """Compare every pair of named scores, all on the same bootstrap samples."""
+    """Compare every pair of named scores on the same bootstrap samples, in all and `by` group."""
     if len(scores) < 2:
-        raise InputError("a comparison needs at least two systems: REF HYP_A HYP_B")
+        raise InputError(
+            "a comparison needs at least two systems: REF HYP_A HYP_B, or two tables that each "
+            "hold references and hypotheses"
+        )
     (first_name, first), *others = scores.items()
     for name, other in others:
-        _refuse_unlike(first_name, first, name, other)
+        refuse_unlike(first_name, first, name, other)
 
-    resampler = Resampler(first.columns.units(resample_by), resamples, seed)
-    matrices = [each.matrix[[each.positions[id_] for id_ in first.ids]] for each in scores.values()]
-    sums = np.hsplit(resampler.sums(np.hstack(matrices)), len(scores))
-    samples = dict(zip(scores, sums, strict=True))
-    has_spread = resampler.units.count > 1
-
-    def difference(a: str, b: str, metric: str) -> dict[str, Any] | None:
-        rates = getattr(scores[a], metric), getattr(scores[b], metric)
-        if None in rates:
-            return None
-        with np.errstate(invalid="ignore"):
-            spread = rate(metric, samples[b]) - rate(metric, samples[a])
-        return {"difference": rates[1] - rates[0], **_test(spread if has_spread else spread[:0])}
-
+    bootstrap = Bootstrap(resample_by=resample_by, resamples=resamples, seed=seed)
+    alike = {name: _in_order_of(first, each) for name, each in scores.items()}
+    groupings = first.columns.groupings(by)
+    differences = [_pair(alike, a, b, groupings, bootstrap) for a, b in combinations(scores, 2)]
+    resampler = bootstrap.resampler(first.columns)
+    units = counted(resampler.units.count, resampler.units.name)
+    caution = f"With only {units} to resample, the intervals may be too narrow and p too small."
+    systems = {
+        name: each.totals.to_dict()
+        | {
+            "interval": each.interval(by=resample_by, resamples=resamples, seed=seed),
+            "by": {grouping.name: each.breakdown(grouping, bootstrap) for grouping in groupings},
+        }
+        for name, each in alike.items()
+    }
     return Comparison(
         signature=str(Signature.joint(each.signature_parts for each in scores.values())),
-        systems={
-            name: each.totals.to_dict()
-            | {"interval": each.interval(by=resample_by, resamples=resamples, seed=seed)}
-            for name, each in scores.items()
-        },
-        differences=[
-            {"a": a, "b": b, **{metric: difference(a, b, metric) for metric in METRICS}}
-            for a, b in combinations(scores, 2)
-        ],
+        systems=cast(dict[str, SystemSummary], systems),
+        differences=differences,
         unit=resampler.units.name,
         provenance=first.provenance.to_dict(),
+        worse=[found for pair in differences[: len(others)] for found in _regressions(pair)],
+        caution=caution if resampler.too_few else None,
+        scores=scores,
+        bootstrap=bootstrap,
     )
 
 
-def _test(differences: NDArray[np.float64]) -> dict[str, Any]:
-    interval = middle_95(differences)
-    if interval is None:
-        return {"interval": None, "p": None, "significant": False}
-    defined = differences[np.isfinite(differences)]
-    tail = min(int((defined <= 0).sum()), int((defined >= 0).sum()))
+def paired_differences(
+    a: NDArray[np.int64], b: NDArray[np.int64], resampler: Resampler, metrics: Sequence[str]
+) -> dict[str, Estimate]:
+    """Each metric of `b` minus that of `a`, from their counts for the same utterances."""
+
+    def difference(metric: str, sums: Floats) -> Floats:
+        left, right = np.hsplit(sums, 2)
+        return rate(metric, right) - rate(metric, left)
+
+    statistics = [partial(difference, metric) for metric in metrics]
+    return dict(zip(metrics, resampler.estimates(np.hstack([a, b]), statistics), strict=True))
+
+
+def tested(estimate: Estimate | None) -> Difference | None:
+    if estimate is None or estimate.value is None:
+        return None
     return {
-        "interval": interval,
-        "p": min(1.0, 2 * (tail + 1) / (len(defined) + 1)),
-        "significant": interval[0] > 0 or interval[1] < 0,
+        "difference": estimate.value,
+        "interval": estimate.interval,
+        "p": estimate.p,
+        "significant": estimate.significant,
     }
 
 
-def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
+def refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
+    """Refuse two scores that cannot be compared."""
     names = f"{first_name} and {name}"
     if unlike := ", ".join(first.signature_parts.differences(other.signature_parts)):
         raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
@@ -120,3 +208,131 @@ def _refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> No
         for id_, reference in zip(first.ids, first.references, strict=True):
             if reference != other.references[other.positions[id_]]:
                 raise InputError(f"{names} have different references for {id_}")
+
+
+def _in_order_of(first: Tally, other: Tally) -> Tally:
+    """`other`, with the order and the metadata of `first`, so that both have the same samples."""
+    ordered = Tally(
+        first.ids,
+        first.references,
+        other.matrix[[other.positions[id_] for id_ in first.ids]],
+        signature=other.signature_parts,
+        has_features=other.has_features,
+        columns=first.columns,
+    )
+    ordered.confusions, ordered.pfer_parts = other.confusions, other.pfer_parts
+    return ordered
+
+
+def _pair(
+    scores: Mapping[str, Tally], a: str, b: str, groupings: Sequence[Grouping], bootstrap: Bootstrap
+) -> PairSummary:
+    left, right = scores[a], scores[b]
+    resampler = bootstrap.resampler(left.columns)
+    overall = paired_differences(left.matrix, right.matrix, resampler, left.metrics)
+    by = {each.name: _group_gaps(left, right, each, bootstrap) for each in groupings}
+    for metric in METRICS:
+        _correct_for_many_groups([gap[metric] for gaps in by.values() for gap in gaps.values()])
+    return {
+        "a": a,
+        "b": b,
+        "per": tested(overall["per"]),
+        "pfer": tested(overall.get("pfer")),
+        "by_kind": {edit: _kind_gap(left, right, edit) for edit in EDITS},
+        "by_phone": _phone_gaps(left, right),
+        "by": by,
+    }
+
+
+def _points(a: Tally, a_errors: float, b: Tally, b_errors: float) -> float | None:
+    """How many points of the difference these errors make."""
+    before, after = percent(a_errors, a.reference_phones), percent(b_errors, b.reference_phones)
+    return None if before is None or after is None else after - before
+
+
+def _kind_gap(a: Tally, b: Tally, edit: str) -> Rates:
+    parts = a.pfer_parts, b.pfer_parts
+    return {
+        "per": _points(a, getattr(a, edit), b, getattr(b, edit)),
+        "pfer": parts[1][edit] - parts[0][edit] if parts[0] and parts[1] else None,
+    }
+
+
+def _phone_gaps(a: Tally, b: Tally) -> list[PhoneGap]:
+    """An error belongs to its reference phone, and an insertion to the phone that was inserted."""
+    if not (a.confusions and b.confusions):
+        return []
+    before: Counter[str] = Counter()
+    after: Counter[str] = Counter()
+    for errors, side in ((before, a), (after, b)):
+        for (said, written), count in side.confusions.items():
+            if said != written:
+                errors[said or written or ""] += count
+    gaps: list[PhoneGap] = [
+        {"phone": phone, "a_errors": before[phone], "b_errors": after[phone], "per": points}
+        for phone in sorted(before | after)
+        if (points := _points(a, before[phone], b, after[phone]))
+    ]
+    return sorted(gaps, key=lambda each: -abs(each["per"]))
+
+
+def _group_gaps(
+    a: Tally, b: Tally, grouping: Grouping, bootstrap: Bootstrap
+) -> dict[str, GroupGap]:
+    whole = bootstrap.resampler(a.columns, grouping)
+    gaps = {}
+    for name, positions in grouping.members.items():
+        resampler = whole.select(positions)
+        rows = a.matrix[positions], b.matrix[positions]
+        estimates = paired_differences(*rows, resampler, a.metrics)
+        before, after = a.counts_of(positions), b.counts_of(positions)
+        costs = ((each.feature_cost or 0) / FEATURE_UNIT for each in (before, after))
+        gap: GroupGap = {
+            "per": _group_test(estimates["per"], resampler),
+            "pfer": _group_test(estimates.get("pfer"), resampler),
+            "contribution": {
+                "per": _points(a, before.errors, b, after.errors),
+                "pfer": _points(a, next(costs), b, next(costs)) if a.has_features else None,
+            },
+            "utterances": len(positions),
+            "unit": resampler.units.name,
+            "units": resampler.units.count,
+        }
+        if resampler.too_few:
+            gap["reason"] = resampler.too_few
+        gaps[name] = gap
+    return gaps
+
+
+def _group_test(estimate: Estimate | None, resampler: Resampler) -> GroupDifference | None:
+    if estimate is None or estimate.value is None:
+        return None
+    # A thousand samples cannot give a p below 0.002, which Holm's correction of 25 groups needs.
+    return {
+        "difference": estimate.value,
+        "interval": None if resampler.too_few else estimate.interval,
+        "p": None if resampler.too_few else estimate.student_p,
+        "p_holm": None,
+        "significant": False,
+    }
+
+
+def _correct_for_many_groups(tests: Sequence[GroupDifference | None]) -> None:
+    made = [test for test in tests if test and test["p"] is not None]
+    for test, p in zip(made, holm([test["p"] or 0 for test in made]), strict=True):
+        test["p_holm"], test["significant"] = p, p < _LEVEL
+
+
+def _regressions(pair: PairSummary) -> Iterator[Regression]:
+    def regression(
+        test: Difference, column: str | None, group: str | None, p: float | None
+    ) -> Regression:
+        found = {"system": pair["b"], "column": column, "group": group}
+        return cast(Regression, found | {"difference": test["difference"], "p": p})
+
+    if (test := pair["per"]) and test["significant"] and test["difference"] > 0:
+        yield regression(test, None, None, test["p"])
+    for column, gaps in pair["by"].items():
+        for group, gap in gaps.items():
+            if (part := gap["per"]) and part["significant"] and part["difference"] > 0:
+                yield regression(part, column, group, part["p_holm"])

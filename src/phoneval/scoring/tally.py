@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,8 @@ from phoneval.scoring.intervals import (
     middle_95,
 )
 
-METRICS = ("per", "pfer")
+Rate = Literal["per", "pfer"]
+METRICS: tuple[Rate, ...] = ("per", "pfer")
 COUNT_NAMES = tuple(field.name for field in fields(Counts))
 
 
@@ -104,7 +105,7 @@ class Tally:
         return self.totals.insertions
 
     @property
-    def metrics(self) -> tuple[str, ...]:
+    def metrics(self) -> tuple[Rate, ...]:
         """Those that this convention defines."""
         return METRICS if self.has_features else METRICS[:1]
 

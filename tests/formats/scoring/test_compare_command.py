@@ -5,7 +5,7 @@ import json
 import pytest
 from support.files import put
 
-from phoneval import compare_files
+from phoneval import InputError, compare_files, save, score, score_files
 
 SIZE = 40
 
@@ -99,3 +99,87 @@ def test_a_transcript_among_saved_results_is_not_called_damaged(phoneval_cli, tm
     phoneval_cli("score", text, text, "--out", tmp_path)
     (saved,) = tmp_path.glob("results/*.json")
     assert "or only transcripts" in phoneval_cli("compare", saved, text, status=2).stderr
+
+
+def test_two_tables_with_names(phoneval_cli, compared, tmp_path):
+    old = put(tmp_path, "old.csv", "id,reference,hypothesis\nu1,pa,pa\nu2,ti,di\n")
+    new = put(tmp_path, "new.csv", "id,reference,hypothesis\nu2,ti,ti\nu1,pa,pa\n")
+    for columns in ([], ["--ref-column", "reference", "--hyp-column", "hypothesis"]):
+        found = compared(old, new, *columns, "--name", "v1", "--name", "v2")
+        assert {name: each["per"] for name, each in found["systems"].items()} == {"v1": 25, "v2": 0}
+    plain = put(tmp_path, "plain.csv", "id,text\nu1,pa\nu2,ti\n")
+    assert "at least two" in phoneval_cli("compare", plain, plain, status=2).stderr
+
+
+@pytest.mark.parametrize("names", ["a", "abc", "aa"])
+def test_each_system_needs_one_name(phoneval_cli, files, names):
+    options = [f"--name={name}" for name in names]
+    assert "name" in phoneval_cli("compare", *files, *options, status=2).stderr
+
+
+def test_python_saves_the_same_files_as_the_command(phoneval_cli, files, tmp_path):
+    def outputs(folder):
+        names = {
+            "csv": "c.csv",
+            "latex": "c.tex",
+            "markdown": "c.md",
+            "figure": "c.svg",
+            "out": "o",
+        }
+        return {option: tmp_path / folder / name for option, name in names.items()}
+
+    def contents(folder):
+        paths = (path for path in (tmp_path / folder).rglob("[!.]*.*") if path.is_file())
+        return {str(path.relative_to(tmp_path / folder)): path.read_text("utf-8") for path in paths}
+
+    options = [f"--{option}={path}" for option, path in outputs("command").items()]
+    phoneval_cli("compare", *files, "--name=a_1", "--name=<b>|&", *options)
+    save(compare_files(files, names=["a_1", "<b>|&"]), **outputs("python"))
+    written = contents("python")
+    assert written == contents("command")
+    assert r"a\_1" in written["c.tex"]
+    assert all("+25.00" in written[name] for name in ("c.tex", "c.md"))
+    assert "<b>" not in written["c.svg"] + written["c.md"]
+    assert sum(name.startswith("o/comparisons/") for name in written) == 3
+
+
+def test_python_saves_a_score_and_spares_its_inputs(files, tmp_path):
+    with pytest.raises(InputError, match="over an input"):
+        save(score_files(*files[:2]), csv=files[0])
+    for heard in ("ba", "pa"):
+        (saved,) = save(score("pa", heard), out=tmp_path / "out", name="mine")
+    assert [saved] == list((tmp_path / "out/results").glob("*.json"))
+    assert json.loads(saved.read_bytes())["per"] == 0
+
+
+def gate(phoneval_cli, tmp_path, changes, status):
+    """Twelve speakers of each accent. `changes` is how many more errors the new system makes."""
+    rows = ["accent,speaker,said,old,new"]
+    for accent, change in changes.items():
+        for n in range(12):
+            old = 4 + n % 3
+            heard = ("a" * (12 - errors) for errors in (old, old + change + (n % 3 - 1)))
+            rows.append(f"{accent},{accent}{n},{'a' * 12},{','.join(heard)}")
+    table = put(tmp_path, "t.csv", "\n".join(rows))
+    columns = "--ref-column=said", "--hyp-column=old", "--hyp-column=new"
+    return phoneval_cli("compare", table, *columns, "--by=accent", "--fail-if-worse", status=status)
+
+
+def test_the_gate_finds_one_worse_group_among_many_better_ones(phoneval_cli, tmp_path):
+    changes = dict.fromkeys((f"g{n}-" for n in range(40)), -1) | {"scots": 2}
+    failures = gate(phoneval_cli, tmp_path, changes, 1).stderr.splitlines()
+    assert len(failures) == 1
+    assert "new is worse than old for accent scots: PER +16.67" in failures[0]
+
+
+@pytest.mark.parametrize(("change", "status"), [(0, 0), (-2, 0), (2, 1)])
+def test_the_gate_on_the_whole_corpus(phoneval_cli, tmp_path, change, status):
+    assert ("overall" in gate(phoneval_cli, tmp_path, {"a": change}, status).stderr) == bool(status)
+
+
+def test_the_gate_says_what_it_cannot_test(phoneval_cli, tmp_path):
+    columns = "--ref-column=said", "--hyp-column=a", "--hyp-column=b", "--fail-if-worse"
+    table = put(tmp_path, "t.csv", "sex,said,a,b\nf,pa,pa,pa\nm,pa,pa,pa\n")
+    assert "cannot test 2 groups" in phoneval_cli("compare", table, *columns, "--by=sex").stderr
+    table.write_text("said,a,b\npa,pa,ba\n")
+    assert "too little data" in phoneval_cli("compare", table, *columns, status=1).stderr

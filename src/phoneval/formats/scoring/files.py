@@ -2,15 +2,15 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import InputError, warn
+from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.lexicon import read_lexicon
 from phoneval.formats.mappings import read_costs
-from phoneval.formats.results import read_result
 from phoneval.formats.scoring.saving import load_tally
 from phoneval.formats.scoring.sources import (
     Layout,
@@ -23,14 +23,38 @@ from phoneval.formats.scoring.timed_text import marked_texts, timing_of
 from phoneval.formats.transcript_set import Transcripts
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
+from phoneval.results import load_result
 from phoneval.scoring.compare import Comparison, compare_scores
 from phoneval.scoring.detection import count_detections
 from phoneval.scoring.inputs import Paired, pair_up
 from phoneval.scoring.intervals import RESAMPLES
 from phoneval.scoring.score import Score, score_texts
-from phoneval.scoring.tally import Tally
+from phoneval.scoring.tally import Source, Tally
 
 File = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(Layout):
+    """Where the transcripts are in their files, and the other files that scoring reads."""
+
+    metadata: File | Sequence[File] = ()
+    provenance: str | Provenance | None = None
+    lexicon: File | None = None
+    costs: File | None = None
+    canonical: File | None = None
+    inserted: str | None = None
+    blank_references: str | None = None
+
+    @property
+    def metadata_files(self) -> list[Path]:
+        given = self.metadata
+        return list(map(Path, [given] if isinstance(given, (str, os.PathLike)) else given))
+
+    @property
+    def files(self) -> list[Path]:
+        others = filter(None, (self.lexicon, self.costs, self.canonical))
+        return [*self.metadata_files, *map(Path, others)]
 
 
 def score_files(
@@ -39,12 +63,12 @@ def score_files(
     convention: str | Convention = "ipa",
     **options: Any,
 ) -> Score:
-    """Score two files or folders, or one that holds both sides. See docs/api.md for `options`."""
+    """Score two files or folders, or one that holds both sides.
+
+    `options` are those of `phoneval score` that say how to read the files, such as `tier`.
+    """
     paths = [reference] if hypothesis is None else [reference, hypothesis]
-    first, *others = score_each(paths, convention, **options).values()
-    if others:
-        raise InputError("there are several hypotheses. Compare them, or score one at a time.")
-    return first
+    return _only_score(list(map(Path, paths)), convention, FileOptions(**options))
 
 
 def compare_files(
@@ -54,33 +78,73 @@ def compare_files(
     resample_by: str | None = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    by: str | Sequence[str] = (),
+    names: Sequence[str] = (),
     **options: Any,
 ) -> Comparison:
     """Compare hypotheses against the reference that comes first, or files that hold their own."""
-    scores = tallies_of(files, convention, **options)
-    return compare_scores(scores, resample_by=resample_by, resamples=resamples, seed=seed)
-
-
-def tallies_of(
-    files: Sequence[File], convention: str | Convention, **options: Any
-) -> dict[str, Tally]:
-    paths = list(map(Path, files))
+    paths, chosen = list(map(Path, files)), FileOptions(**options)
+    if len(set(names)) < len(names) or not all(name.strip() for name in names):
+        raise InputError(f"each system needs a name of its own, and these are: {some(names)}")
+    scores: Mapping[str, Tally]
     content = _json_content(paths[0])
     if _is_saved_result(content):
-        if others := [path for path in paths[1:] if not _is_saved_result(_json_content(path))]:
-            raise InputError(
-                f"{paths[0]} is a saved result, and {others[0]} is not one, or is damaged. Give "
-                "only .json files from OUT/results, or only transcripts."
-            )
         if Convention.of(convention) != Convention() or any(options.values()):
             raise InputError("saved results are compared as they were scored, so give no options")
-        saved = list(map(read_result, paths))
-        names = numbered([each.summary.get("system", each.path.stem) for each in saved])
-        return dict(zip(names, map(load_tally, saved), strict=True))
-    if b'"passthrough"' in content or any(paths[0].glob("transcription*.json*")):
-        scores = (score_files(path, None, convention, **options) for path in paths)
-        return dict(zip(numbered(distinct_names(paths)), scores, strict=True))
-    return dict(score_each(paths, convention, **options))
+        scores = _saved_scores(paths)
+    elif b'"passthrough"' in content or any(paths[0].glob("transcription*.json*")):
+        own = [_only_score([path], convention, chosen) for path in paths]
+        scores = dict(zip(numbered(distinct_names(paths)), own, strict=True))
+    elif _are_tables_of_both_sides(paths, chosen, names):
+        sides = 1 if chosen.ref_column and chosen.hyp_column else 2
+        own = [_only_score([path] * sides, convention, chosen) for path in paths]
+        scores = dict(zip(numbered(distinct_names(paths)), own, strict=True))
+    else:
+        scores = score_each(paths, convention, chosen)
+    if names:
+        if len(names) != len(scores):
+            found = f"{counted(len(scores), 'system')} ({some(scores)})"
+            raise InputError(f"give one --name for each of the {found}, not {len(names)}")
+        scores = dict(zip(names, scores.values(), strict=True))
+    return compare_scores(scores, resample_by=resample_by, resamples=resamples, seed=seed, by=by)
+
+
+def _only_score(paths: Sequence[Path], convention: str | Convention, options: FileOptions) -> Score:
+    first, *others = score_each(paths, convention, options).values()
+    if others:
+        raise InputError("there are several hypotheses. Compare them, or score one at a time.")
+    return first
+
+
+def _are_tables_of_both_sides(
+    paths: Sequence[Path], options: FileOptions, names: Sequence[str]
+) -> bool:
+    """Whether the first file holds a system too, where there would be too few without it."""
+    several = (options.hyp_column, options.hyp_tier)
+    if any(isinstance(each, list | tuple) and len(each) > 1 for each in several):
+        return False
+    if len(paths) < 2 or len(paths) not in (2, len(names)) or not paths[0].is_file():
+        return False
+    if options.ref_column and options.hyp_column:
+        return True
+    said, heard, _ = read_sources([paths[0]] * 2, options)
+    # Each side lists the table's other columns, so these are equal if both took the same column.
+    return said.columns.keys() != next(iter(heard.values())).columns.keys()
+
+
+def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
+    if others := [path for path in paths[1:] if not _is_saved_result(_json_content(path))]:
+        raise InputError(
+            f"{paths[0]} is a saved result, and {others[0]} is not one, or is damaged. Give "
+            "only .json files from OUT/results, or only transcripts."
+        )
+    saved = list(map(load_result, paths))
+    names = numbered([each.summary.get("system", each.path.stem) for each in saved])
+    scores: dict[str, Tally] = {}
+    for name, result in zip(names, saved, strict=True):
+        scores[name] = load_tally(result)
+        scores[name].source = Source(name, "", [result.key], [result.path, result.beside(".jsonl")])
+    return scores
 
 
 def _json_content(path: Path) -> bytes:
@@ -98,38 +162,28 @@ def _is_saved_result(content: bytes) -> bool:
 
 
 def score_each(
-    files: Sequence[File],
-    convention: str | Convention,
-    *,
-    metadata: File | Sequence[File] = (),
-    provenance: str | Provenance | None = None,
-    lexicon: File | None = None,
-    costs: File | None = None,
-    canonical: File | None = None,
-    inserted: str | None = None,
-    blank_references: str | None = None,
-    **layout: Any,
+    paths: Sequence[Path], convention: str | Convention, options: FileOptions
 ) -> dict[str, Score]:
     """A score for each hypothesis, by its name."""
-    where = Layout(**layout)
-    sources = read_sources(list(map(Path, files)), where, Path(canonical) if canonical else None)
+    lexicon, costs, provenance = options.lexicon, options.costs, options.provenance
+    sources = read_sources(paths, options, Path(options.canonical) if options.canonical else None)
     reference = sources.reference
-    if inserted and not sources.canonical:
+    if options.inserted and not sources.canonical:
         raise InputError("--inserted is a rule of mispronunciation detection; give --canonical too")
     if lexicon and sources.canonical:
         raise InputError("with --canonical the reference is the phones heard, so drop --lexicon")
-    metadata = [metadata] if isinstance(metadata, (str, os.PathLike)) else metadata
     if lexicon and provenance is None:
         provenance = Provenance("dictionary", Path(lexicon).name)
-    shared: dict[str, Any] = {
-        "columns": gather_columns(reference, list(map(Path, metadata)), where.id_column),
-        "provenance": provenance,
-        "lexicon": read_lexicon(Path(lexicon)) if lexicon else None,
-        "costs": read_costs(Path(costs)) if costs else None,
-        "blank_references": blank_references,
-    }
+    scorer = partial(
+        score_texts,
+        columns=gather_columns(reference, options.metadata_files, options.id_column),
+        provenance=provenance,
+        lexicon=read_lexicon(Path(lexicon)) if lexicon else None,
+        costs=read_costs(Path(costs)) if costs else None,
+        blank_references=options.blank_references,
+    )
     scores = {}
-    for name, hypothesis in sources.hypotheses.items():
+    for number, (name, hypothesis) in enumerate(sources.hypotheses.items()):
         rules = Convention.of(convention).with_alphabets(reference.alphabet, hypothesis.alphabet)
         # Detection is the quicker, so canonical phones past the limit are refused at once.
         detection = None
@@ -137,12 +191,16 @@ def score_each(
             dictionary, said, heard = (
                 marked_texts(each, rules) for each in (sources.canonical, reference, hypothesis)
             )
-            if blank_references == "skip":
+            if options.blank_references == "skip":
                 heard = {id_: text for id_, text in heard.items() if said.get(id_, "").strip()}
                 said = {id_: text for id_, text in said.items() if text.strip()}
-            detection = count_detections(dictionary, said, heard, rules, inserted or "false-reject")
+            detection = count_detections(
+                dictionary, said, heard, rules, options.inserted or "false-reject"
+            )
         texts = partial(_paired, reference, hypothesis, are_words=bool(lexicon))
-        result = scores[name] = score_texts(texts, rules, **shared)
+        result = scores[name] = scorer(texts, rules)
+        file = paths[-1] if len(paths) <= 2 else paths[number - len(sources.hypotheses)]
+        result.source = _source(name, result, paths, file, options)
         result.detection = detection
         if not lexicon:
             result.timing, doubts = timing_of(reference, hypothesis, rules)
@@ -150,6 +208,22 @@ def score_each(
             for message in doubts:
                 warn(message)
     return scores
+
+
+def _source(
+    name: str, score: Score, paths: Sequence[Path], file: Path, options: FileOptions
+) -> Source:
+    """The score replaces a saved one of the same files, parts of them and signature."""
+    parts = (key for key in vars(options) if key.startswith(("ref", "tier", "sheet", "utterance")))
+    where = {key: str(value) for key in parts if (value := getattr(options, key)) is not None}
+    identity = [
+        str(paths[0].resolve()),
+        str(file.resolve()),
+        name,
+        where,
+        score.signature_parts.key,
+    ]
+    return Source(name, paths[0].absolute().name, list(identity), [*paths, *options.files])
 
 
 def _paired(

@@ -1,6 +1,7 @@
 """Scores as saved results, and back again as far as a comparison needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +9,36 @@ import numpy as np
 
 from phoneval.columns import Columns
 from phoneval.errors import InputError
-from phoneval.formats.results import SavedResult, save_result
 from phoneval.phones.signature import Signature
 from phoneval.records import Provenance
+from phoneval.results import Result, convert, save_result
 from phoneval.scoring.score import Score
-from phoneval.scoring.tally import COUNT_NAMES, Tally
+from phoneval.scoring.summary import ConfusionCount, ScoreSummary, SummaryOptions, summarise
+from phoneval.scoring.tally import Tally
 
 SCORE_KINDS = ("run", "score")
+
+
+@dataclass(frozen=True)
+class _Row:
+    id: str | int
+    reference: str
+    reference_phones: int
+    substitutions: int
+    deletions: int
+    insertions: int
+    feature_cost: int | None
+    columns: dict[str, Any]
+
+    def counts(self) -> list[int]:
+        edits = self.substitutions, self.deletions, self.insertions
+        return [1, self.reference_phones, *edits, self.feature_cost or 0]
+
+
+class SavedScore(Tally):
+    """The counts of a saved result, without its alignments."""
+
+    summary: ScoreSummary
 
 
 def save_score(
@@ -24,70 +48,49 @@ def save_score(
     kind: str,
     title: str,
     identity: object,
-    extra: Mapping[str, Any] | None = None,
-    **view: Any,
-) -> SavedResult:
+    extra: Mapping[str, object] | None = None,
+    summary: ScoreSummary | None = None,
+) -> Result[Any]:
     """Save the score's JSON with its error pattern, and a row for each utterance."""
-    summary = {**score.to_dict(**view), "pattern": score.pattern(), **(extra or {})}
-    return save_result(out, kind, title, identity, summary, score.rows())
+    summary = summary or summarise(score, SummaryOptions())
+    whole = {**summary, "pattern": summary.get("pattern") or score.pattern(), **(extra or {})}
+    return save_result(out, kind, title, identity, whole, score.rows())
 
 
-def save_file_scores(
-    out: Path,
-    scores: Mapping[str, Score],
-    files: Sequence[Path],
-    options: Mapping[str, Any],
-    view: Mapping[str, Any],
-) -> None:
-    """Save scores of files, each in place of an earlier one of the same file and signature."""
-    corpus = files[0].absolute().name
-    where = {
-        name: str(value) for name, value in options.items() if name.startswith(("ref", "tier"))
-    }
-    in_one_file = len(files) <= 2 and ("hyp_column" in options or "hyp_tier" in options)
-    for number, (name, score) in enumerate(scores.items()):
-        source = files[-1] if in_one_file else files[number - len(scores)]
-        identity = [
-            str(files[0].resolve()),
-            str(source.resolve()),
-            name,
-            where,
-            score.signature_parts.key,
-        ]
-        title = name if name == corpus else f"{name} on {corpus}"
-        extra = {"system": name, "corpus": corpus}
-        save_score(out, score, kind="score", title=title, identity=identity, extra=extra, **view)
-
-
-def load_tally(saved: SavedResult) -> Tally:
+def load_tally(saved: Result[Any]) -> SavedScore:
     if saved.kind not in SCORE_KINDS:
         raise InputError(f"{saved.path} is the result of {saved.kind}, not of run or score")
-    ids, references, counts, metadata = [], [], [], []
-    try:
-        for row in saved.rows():
-            ids.append(row["id"])
-            references.append(row["reference"])
-            counts.append([1, *(row[name] or 0 for name in COUNT_NAMES[1:])])
-            metadata.append(row["columns"])
-        columns = Columns.of_rows(ids, metadata)
-        matrix = np.array(counts, np.int64)
-        is_whole = bool(ids) and len(ids) == saved.summary["utterances"]
-        has_features = saved.summary["feature_cost"] is not None
-        signature = Signature.of_summary(saved.summary)
-        provenance = Provenance(*map(saved.summary["provenance"].get, ("kind", "source")))
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError):
-        is_whole = False
-    if not is_whole:
+    summary = convert(saved.summary, ScoreSummary, saved.path)
+    where = saved.path.with_suffix(".jsonl")
+    rows = [convert(row, _Row, f"{where}:{line}") for line, row in enumerate(saved.rows(), 1)]
+    counts = np.array([row.counts() for row in rows], np.float64).reshape(-1, 6)
+    totals = summary["utterances"], summary["reference_phones"], summary["errors"]
+    if not rows or totals != (len(rows), counts[:, 1].sum(), counts[:, 2:5].sum()):
         raise InputError(
-            f"{saved.path.with_suffix('.jsonl')} is missing or damaged, and it holds the "
-            f"utterances of {saved.path.name}. Rerun the command that made it."
+            f"{where} is missing or damaged, and it holds the utterances of {saved.path.name}. "
+            "Rerun the command that made it."
         )
-    return Tally(
+    ids: list[Any] = [row.id for row in rows]
+    try:
+        signature = Signature.of_summary(summary)
+        provenance = Provenance(summary["provenance"]["kind"], summary["provenance"]["source"])
+    except (KeyError, TypeError, ValueError):
+        raise InputError(
+            f"{saved.path} is damaged in the field `signature` or `provenance`. Rerun the command "
+            "that made it."
+        ) from None
+    tally = SavedScore(
         ids,
-        references,
-        matrix,
+        [row.reference for row in rows],
+        counts.astype(np.int64),
         signature=signature,
-        has_features=has_features,
-        columns=columns,
+        has_features=summary["feature_cost"] is not None,
+        columns=Columns.of_rows(ids, (row.columns for row in rows)),
         provenance=provenance,
     )
+    matrix = summary.get("pattern", {}).get("matrix", [])
+    cells = convert(matrix, list[ConfusionCount], saved.path)
+    tally.confusions = {(each["reference"], each["hypothesis"]): each["count"] for each in cells}
+    tally.pfer_parts = summary.get("pfer_parts")
+    tally.summary = summary
+    return tally

@@ -1,1 +1,0 @@
-from phoneval.formats.scoring.saving import save_score as save_score

@@ -1,0 +1,195 @@
+"""The tables and charts of a score, for the terminal, files and the report alike."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from phoneval.errors import counted
+from phoneval.scoring.intervals import FEWEST_UNITS
+from phoneval.scoring.summary import (
+    CountsSummary,
+    GroupSummary,
+    IntervalSummary,
+    Json,
+    ScoreSummary,
+)
+from phoneval.scoring.tally import METRICS, Rate
+from phoneval.tables import Cell, Column, Confusion, Estimate, Group, Phone, Table
+
+if TYPE_CHECKING:
+    from phoneval.charts import Chart
+    from phoneval.scoring.compare import GroupGap
+
+_DETECTION_ROWS = (
+    "true_accepts false_rejects false_accepts true_rejects correct_diagnoses diagnosis_errors "
+    "system_insertions precision recall f1 false_reject_rate false_accept_rate "
+    "diagnosis_error_rate detection_accuracy"
+).split()
+
+
+def score_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
+    """Every table that the summary has the data for, apart from the error pattern."""
+    tables = group_tables(summary, system)
+    if timing := summary["timing"]:
+        tables.append(timing_table(timing))
+    if detection := summary["detection"]:
+        tables.append(detection_table(detection))
+    if "explain" in summary:
+        tables.append(explanation_table(summary["explain"]))
+    return tables
+
+
+def metrics_of(counts: CountsSummary) -> tuple[Rate, ...]:
+    """Those that the convention defines."""
+    return METRICS[:1] if counts["feature_cost"] is None else METRICS
+
+
+def rate_cell(counts: GroupSummary | ScoreSummary, metric: Rate) -> Estimate:
+    interval = counts.get("interval")
+    return Estimate(counts[metric], interval and interval[metric])
+
+
+def group_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
+    metrics, tables = metrics_of(summary), []
+
+    def row(name: Cell, counts: GroupSummary | ScoreSummary) -> list[Cell]:
+        rates = (rate_cell(counts, metric) for metric in metrics)
+        return [name, counts["utterances"], counts["reference_phones"], *rates]
+
+    for column, groups in _shown_groups(summary).items():
+        means = summary["mean_over"][column]
+        tables.append(
+            Table(
+                f"By {column}",
+                [column, "utterances", "phones", *map(str.upper, metrics)],
+                [row(Group(column, name, system), counts) for name, counts in groups.items()],
+                footer=[
+                    row("pooled", summary),
+                    [f"mean over {column}", "", "", *(means[metric] for metric in metrics)],
+                ],
+                notes=group_notes(
+                    each["interval"] for each in groups.values() if "interval" in each
+                ),
+                name=f"by-{column}",
+            )
+        )
+    return tables
+
+
+def group_charts(summary: ScoreSummary, system: str = "") -> list["Chart"]:
+    from phoneval.charts import Axis, Bars, BarSeries, Chart, Reference
+
+    def panel(column: str, groups: Mapping[str, GroupSummary], metric: Rate) -> Bars:
+        pooled = summary[metric]
+        return Bars(
+            metric.upper(),
+            Axis("%", low=0),
+            [Group(column, name, system) for name in groups],
+            [BarSeries(system or "system", [rate_cell(each, metric) for each in groups.values()])],
+            [] if pooled is None else [Reference("pooled", pooled)],
+            style="points",
+        )
+
+    return [
+        Chart(
+            f"Error rates by {column}",
+            [panel(column, groups, metric) for metric in metrics_of(summary)],
+            notes=["Lines are 95% intervals."],
+            name=f"by-{column}",
+        )
+        for column, groups in _shown_groups(summary).items()
+    ]
+
+
+def _shown_groups(summary: ScoreSummary) -> dict[str, dict[str, GroupSummary]]:
+    by = summary["by"].items()
+    return {column: groups for column, groups in by if len(groups) > 1 or column != "language"}
+
+
+def group_notes(groups: Iterable["IntervalSummary | GroupGap"]) -> list[str]:
+    """What was resampled, and how many groups were too small for it."""
+    each = list(groups)
+    if not each:
+        return []
+    unit, small = each[0]["unit"], sum(group["units"] < FEWEST_UNITS for group in each)
+    notes = [f"The 95% intervals resample {unit}s within each group."] * (small < len(each))
+    if small:
+        notes.append(
+            f"No interval for {counted(small, 'group')} with fewer than {FEWEST_UNITS} {unit}s."
+        )
+    return notes
+
+
+def timing_table(timing: Json) -> Table:
+    return Table(
+        "Timing (not phone error rates)",
+        ["measure", "value", "out of"],
+        [
+            ["Frame accuracy, %", timing["frame_accuracy"], timing["frames"]],
+            ["Mean boundary error, ms", timing["boundary_error_ms"], timing["boundaries"]],
+            ["Boundaries within 20 ms, %", timing["boundaries_within_20_ms"], timing["boundaries"]],
+        ],
+        name="timing",
+    )
+
+
+def detection_table(detection: Json) -> Table:
+    rule = detection["insertion_rule"]
+    effect = "left out" if rule == "ignore" else "counted as false rejects"
+    rows = [
+        [key.replace("_", " ").capitalize() + ("" if isinstance(value, int) else ", %"), value]
+        for key, value in zip(_DETECTION_ROWS, map(detection.get, _DETECTION_ROWS), strict=True)
+    ]
+    notes = [f"System insertions are {effect} (--inserted {rule})."]
+    return Table(
+        "Mispronunciation detection", ["measure", "value"], rows, notes=notes, name="detection"
+    )
+
+
+def explanation_table(rows: list[Json]) -> Table:
+    def cells(row: Json) -> list[Cell]:
+        label = row["change"] + (f" ×{row['occurrences']:,}" if "symbol" in row else "")
+        found: list[Cell] = [label, row["reference_phones"]]
+        for metric in METRICS:
+            change = row[f"{metric}_change"]
+            found += [
+                row[metric],
+                "" if change is None or row["change"] == row["baseline"] else change,
+            ]
+        return found
+
+    columns: list[Column | str] = ["option", "phones"]
+    for metric in METRICS:
+        columns += [metric.upper(), Column("change", "+.2f", key=f"{metric}_change")]
+    has_symbols = any("symbol" in row for row in rows)
+    return Table(
+        "The score under other options",
+        columns,
+        list(map(cells, rows)),
+        notes=["For a kept symbol, the change is from the score under prism."] * has_symbols,
+        name="explain",
+    )
+
+
+def pattern_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
+    """Where the errors are, for a summary that has `pattern`."""
+    pattern = summary["pattern"]
+    confusions = [
+        [Confusion(each["reference"], each["hypothesis"], system), each["count"]]
+        for each in summary["confusions"]
+    ]
+    tables = [
+        Table("Top confusions", ["reference→hypothesis", "count"], confusions, name="confusions")
+    ]
+    for name, key, counts in (
+        ("phone", "phones", ("correct", "deleted")),
+        ("feature", "features", ("lost", "added")),
+        ("word position", "word_positions", ("errors",)),
+        ("vowel stress", "vowels_by_stress", ("errors",)),
+    ):
+        keys = ["count", *counts, "accuracy"]
+        rows = [
+            [Phone(group, system) if name == "phone" else group, *map(found.get, keys)]
+            for group, found in (pattern[key] or {}).items()
+        ]
+        tables.append(Table(f"Accuracy by {name}", [name, *keys], rows, name=key))
+    return [table for table in tables if table.rows]
