@@ -12,7 +12,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from phoneval.formats.transcripts import read_side_by_side, read_table_columns
+from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.table_columns import read_table_columns
+from phoneval.formats.transcripts import read_files
 
 PHONES = " ".join("ðəkwɪkbɹaʊnfɒksdʒʌmpsoʊvəðəleɪz")
 ROW = {"id": "utt%07d", "ref": PHONES, "hyp": PHONES, "speaker": "ana"}
@@ -27,7 +29,7 @@ def read(path: Path) -> tuple[float, float]:
     """CPU seconds, and peak memory in GB as Linux counts it."""
     start = time.process_time()
     if path.suffix == ".kaldi":
-        read_side_by_side([path, path])
+        read_files([InputFile(path), InputFile(path, "hyp")])
     else:
         read_table_columns(path, ["ref", "hyp"])
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

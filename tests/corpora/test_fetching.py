@@ -15,9 +15,9 @@ from support.layouts import make_corpus
 from support.servers import serve
 
 from phoneval import InputError, PhonevalError, fetch_corpus, list_corpora, load_corpus
-from phoneval.corpora.catalog import CATALOG
+from phoneval.corpora.catalogue import CATALOGUE
 
-COMMIT = CATALOG["fsdd"].revision
+COMMIT = CATALOGUE["fsdd"].revision
 ARCHIVE = f"/archive/{COMMIT}.tar.gz"
 
 
@@ -51,7 +51,7 @@ class Host:
 def server(monkeypatch, tmp_path):
     host = Host()
     with serve(host) as address:
-        monkeypatch.setitem(CATALOG, "fsdd", replace(CATALOG["fsdd"], source=address))
+        monkeypatch.setitem(CATALOGUE, "fsdd", replace(CATALOGUE["fsdd"], source=address))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("HF_ENDPOINT", address)
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
@@ -206,7 +206,7 @@ def test_a_receipt_from_a_later_release_is_refused(data_home):
 
 
 RELEASE = "prism-ultrasuite"
-LISTING = f"/api/datasets/{CATALOG[RELEASE].hub}"
+LISTING = f"/api/datasets/{CATALOGUE[RELEASE].hub}"
 
 
 def publish(server, files, revision):
@@ -217,10 +217,10 @@ def publish(server, files, revision):
         sha256, large = hashlib.sha256(content).hexdigest(), name.endswith(".parquet")
         lfs = {"lfs": {"size": len(content), "oid": sha256, "pointerSize": 1}} if large else {}
         listed.append({"type": "file", "path": name, "oid": blob, "size": len(content), **lfs})
-        path = paths[name] = f"/datasets/{CATALOG[RELEASE].hub}/resolve/{revision}/{name}"
+        path = paths[name] = f"/datasets/{CATALOGUE[RELEASE].hub}/resolve/{revision}/{name}"
         server.files[path] = content
         server.headers[path] = {"X-Repo-Commit": revision, "ETag": sha256 if large else blob}
-    listing = {"id": CATALOG[RELEASE].hub, "sha": revision}
+    listing = {"id": CATALOGUE[RELEASE].hub, "sha": revision}
     server.files[LISTING] = json.dumps(listing).encode()
     server.files[f"{LISTING}/revision/{revision}"] = server.files[LISTING]
     server.files[f"{LISTING}/tree/{revision}"] = json.dumps(listed).encode()

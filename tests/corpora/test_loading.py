@@ -41,7 +41,7 @@ def test_an_absent_split_lists_the_others(manifest):
         (["x" * 300], "too long|unknown corpus"),
         (["voxangeles"], "phoneval data fetch voxangeles"),
         (["timit"], "catalog.ldc.upenn.edu"),
-        (["."], "holds no wav.scp, Parquet files or TextGrids"),
+        (["."], "holds no audio, annotations, wav.scp"),
         (["timit:.", "--column", "reference=x"], "takes no --column"),
         (["clips.csv", "--column", "ipa"], "ROLE=NAME"),
         (["clips.csv", "--column", "id=a", "--column", "ID=b"], "gives ID twice"),
@@ -82,6 +82,6 @@ def test_a_folder_of_textgrids(tmp_path):
 
 def test_choosing_the_tier(tmp_path):
     put(tmp_path, "a.TextGrid", textgrid(("broad", "ta"), ("narrow", ["tʰ", "a"])))
-    with pytest.raises(InputError, match=r"--column reference=TIER.*'broad', 'narrow'"):
+    with pytest.raises(InputError, match=r"--column reference=TIER.*'broad', 2 'narrow'"):
         load_corpus(tmp_path)
     assert load_corpus(tmp_path, columns={"reference": "narrow"}).utterances[0].reference == "tʰ a"

@@ -10,7 +10,7 @@ from support.files import put
 from support.layouts import make_corpus, times, write_grid, write_speech
 
 from phoneval import InputError, PhonevalWarning, check_corpus, load_corpus
-from phoneval.corpora.catalog import CATALOG
+from phoneval.corpora.catalogue import CATALOGUE
 
 
 def by_id(data, **options):
@@ -18,9 +18,9 @@ def by_id(data, **options):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", CATALOG)
+@pytest.mark.parametrize("name", CATALOGUE)
 def test_every_corpus_opens_whole(tmp_path, name):
-    entry, data = CATALOG[name], make_corpus(name, tmp_path)
+    entry, data = CATALOGUE[name], make_corpus(name, tmp_path)
     corpus = load_corpus(data)
     assert (corpus.name, corpus.credit) == (name, entry.credit)
     utterances = pickle.loads(pickle.dumps(corpus.utterances))
@@ -34,7 +34,7 @@ def test_every_corpus_opens_whole(tmp_path, name):
     assert check_corpus(data).missing_audio == {}
 
 
-@pytest.mark.parametrize("name", CATALOG)
+@pytest.mark.parametrize("name", CATALOGUE)
 def test_the_wrong_folder_is_refused(tmp_path, name):
     put(tmp_path, "README.txt", "Something else")
     with pytest.raises(InputError, match=r"does not look like|holds no utterances"):

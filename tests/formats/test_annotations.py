@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 from support.files import elan, put, textgrid
+from support.reading import read_side_by_side
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.annotations import Tier, choose_tier, read_phn, read_tiers, write_textgrid
-from phoneval.formats.transcripts import read_side_by_side
+from phoneval.formats.annotations import read_tiers, write_textgrid
+from phoneval.formats.tiers import Tier, choose_tier
 from phoneval.records import Interval
 
 CAT = textgrid(("words", ["cat"]), ("phones", ["k", "", '"{', " t\ns "]))
@@ -76,7 +77,7 @@ def test_a_textgrid_cut_anywhere_is_refused(tmp_path, whole):
         (b"ooBinaryFile\x08TextGrid", "binary"),
         ('"Praat chronological TextGrid text file"', "chronological"),
         ("u1 a", "not a TextGrid"),
-        (LONG.encode("latin-1"), "neither UTF-8 nor UTF-16"),
+        (LONG.encode("latin-1"), "not UTF-8 text, nor UTF-16"),
         (LONG.replace('"æ"', '""æ"'), r"TextGrid:31: .* doubled"),
         (LONG.replace("0.5", "0,5"), "TextGrid:17: expected a number"),
         (LONG.replace("xmin = 5e-05", "xmin = 3"), "TextGrid:31: 'æ' ends before it starts"),
@@ -173,7 +174,7 @@ def test_phn_files_are_timit_and_take_words_from_beside_them(tmp_path):
 @pytest.mark.parametrize("line", ["0.1 0.2 a", "1 2", "2 1 a"])
 def test_bad_phn_lines_are_named(tmp_path, line):
     with pytest.raises(InputError, match=r"a\.phn:2"):
-        read_phn(put(tmp_path, "a.phn", f"0 1 a\n{line}\n"))
+        read_one(put(tmp_path, "a.phn", f"0 1 a\n{line}\n"))
 
 
 def test_folders_pair_by_relative_path(tmp_path):

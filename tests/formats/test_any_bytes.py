@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from support.damage import EDITS, NOISE, SEEDED, damaged
 from support.files import elan, put, textgrid
+from support.reading import read_side_by_side
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.kaldi_text import read_keyed_lines
 from phoneval.formats.lexicon import read_lexicon
 from phoneval.formats.mappings import read_costs, read_mapping
-from phoneval.formats.transcripts import read_predictions, read_side_by_side
+from phoneval.formats.readers.kaldi_text import read_keyed_lines
+from phoneval.formats.transcripts import read_predictions
 
 
 def transcripts(path):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 from support.files import put
+from support.reading import read_side_by_side
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.kaldi_text import read_keyed_lines
-from phoneval.formats.transcripts import read_side_by_side
+from phoneval.formats.readers.kaldi_text import read_keyed_lines
 from phoneval.records import Interval
 
 
@@ -116,10 +116,9 @@ def test_phones_are_never_taken_for_ids(read, content):
         "u1,k æ t\nu2,d ɒ ɡ",
         "id text\nu1 kæt\nu2 dɒɡ",
         "0 3050 h#\n3050 4559 sh",
-        "0.00\t0.25\tk",
+        "0.00 0.25 k",
         "cat,kæt\ndog,dɒɡ\nI,aɪ",
         "u1\tcat\tkæt\nu2\tdog\tdɒɡ",
-        "rec1 take.wav\tkæt\nrec2 take.wav\tdɒɡ",
         "1. cat /kæt/\n2. dog /dɒɡ/",
         "kæt ‘cat’\ndɒɡ ‘dog’",
         "ipa\nkæt\ndɒɡ",
@@ -168,6 +167,10 @@ def test_words_that_come_in_another_order_may_be_ids(read):
         ("cat\tk æ t\ndog\td ɒ ɡ", {"cat": "k æ t", "dog": "d ɒ ɡ"}),
         ("utt_a /kæt/ /sæt/", {"utt_a": "/kæt/ /sæt/"}),
         ("file\ttranscription\na.wav\tkæt", {"a.wav": "kæt"}),
+        (
+            "ice cream\taɪs kɹim\nhot dog\t\ntext\tt ɛ k s t",
+            {"ice cream": "aɪs kɹim", "hot dog": "", "text": "t ɛ k s t"},
+        ),
         ("u1 ma55", {"u1": "ma55"}),
         ("u1 ma55 ta21\nu2 ni3", {"u1": "ma55 ta21", "u2": "ni3"}),
         ("\ufeffu1  k æ t \r\n\r\nu2\r\n\ufeffu3 a", {"u1": "k æ t", "u2": "", "u3": "a"}),
@@ -203,7 +206,6 @@ def test_a_file_of_bare_ids_holds_empty_transcripts(read):
         ("{\\rtf1\\ansi\nk a t}", "k a t", "ref.txt is rich text"),
         ("u1 a", "", "hyp.txt holds no transcripts"),
         ("u1 a\nu2 é".encode("cp1252"), "u1 a", "ref.txt:2: this is not UTF-8"),
-        ("u1 a".encode("utf-16"), "u1 a", "not UTF-8"),
         ("u1 a".encode("utf-16-le"), "u1 a", "UTF-16"),
     ],
 )
@@ -256,12 +258,12 @@ def test_options_that_fit_no_file_are_refused(read, tmp_path):
         read_side_by_side([tmp_path / "absent"])
 
 
-def test_the_readers_import_only_the_standard_library():
-    script = (
-        "import sys, phoneval; before = set(sys.modules); import phoneval.formats.transcripts; "
-        "print({n.split('.')[0] for n in set(sys.modules) - before} - sys.stdlib_module_names)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "{'phoneval'}\n"
+def test_the_readers_load_no_library_until_a_file_needs_it():
+    script = "import sys, phoneval.formats.transcripts; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    libraries = {"av", "praatio", "pympi", "python_calamine", "rustling", "soundfile", "yaml"}
+    assert "phoneval" in loaded
+    assert libraries.isdisjoint(loaded)
 
 
 def test_keyed_lines_know_their_line(tmp_path):

@@ -2,9 +2,10 @@ import json
 
 import pytest
 from support.files import put
+from support.reading import read_side_by_side
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.transcripts import read_predictions, read_side_by_side
+from phoneval.formats.transcripts import read_predictions
 
 
 def record(said="a", target="b", **passthrough):

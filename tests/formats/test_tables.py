@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.files import put
+from support.reading import read_side_by_side
 
 from phoneval.errors import InputError
+from phoneval.formats.readers.table_columns import read_table_columns
 from phoneval.formats.tables import read_table, write_csv
-from phoneval.formats.transcripts import read_side_by_side, read_table_columns
 
 CLEAN = "id,ref,hyp\n007,NA,nan\nu2,k æ t,\n"
 SAVED = {

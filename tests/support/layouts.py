@@ -11,7 +11,7 @@ import zlib
 import numpy as np
 import soundfile
 
-from phoneval.corpora.catalog import CATALOG
+from phoneval.corpora.catalogue import CATALOGUE
 from phoneval.formats.annotations import write_textgrid
 from phoneval.records import Interval
 
@@ -30,7 +30,7 @@ def make_corpus(name, folder):
     """Write the corpus under `folder`, and return the DATA argument that opens it."""
     root = folder / name
     root.mkdir(parents=True)
-    entry = CATALOG[name]
+    entry = CATALOGUE[name]
     if entry.kaldi_name:
         (_transcribed_parquet if entry.hub else kaldi_release)(root, entry)
     elif name in _RELEASE_ROWS:
@@ -274,13 +274,13 @@ _RELEASE_ROWS = {
         lambda c, s: {
             "speaker": f"P{s}-{c}",
             "l1": f"language {c}",
-            "accent_cluster": CATALOG["prism-edacc"].classes[c],
+            "accent_cluster": CATALOGUE["prism-edacc"].classes[c],
         },
     ),
     "prism-arctic-l1": (
         7,
         lambda c, s: {
-            "l1_label": CATALOG["prism-arctic-l1"].classes[c],
+            "l1_label": CATALOGUE["prism-arctic-l1"].classes[c],
             "speaker_id": f"S{s}{c}",
             "utt_id": "arctic_a0001",
         },

@@ -1,5 +1,5 @@
 """Corpora, found by name."""
 
-from phoneval.corpora.loading import load_corpus
+from phoneval.corpora.loading import CorpusOptions, load_corpus
 
-__all__ = ["load_corpus"]
+__all__ = ["CorpusOptions", "load_corpus"]

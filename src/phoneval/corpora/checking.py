@@ -4,11 +4,11 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from phoneval.columns import spelling_key
-from phoneval.corpora.home import read_revision
-from phoneval.corpora.loading import load_corpus, locate
+from phoneval.corpora.fetching import read_revision
+from phoneval.corpora.loading import CorpusOptions, load_corpus, locate
 from phoneval.errors import InputError
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.phones.mismatch import check_alphabet
@@ -50,7 +50,7 @@ class CorpusCheck:
         return asdict(self)
 
 
-def check_corpus(data: str | os.PathLike[str], **options: Any) -> CorpusCheck:
+def check_corpus(data: str | os.PathLike[str], **options: Unpack[CorpusOptions]) -> CorpusCheck:
     """Open every clip's header, and report. `options` are those of `load_corpus`."""
     corpus = load_corpus(data, **options)
     entry, path = locate(data)

@@ -1,5 +1,6 @@
 """Which corpora exist, and getting the public ones."""
 
+import json
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -7,11 +8,16 @@ from typing import Any
 
 from filelock import FileLock
 
-from phoneval.corpora.catalog import CATALOG, UNVERIFIED, Entry
+from phoneval.corpora.catalogue import CATALOGUE, UNVERIFIED, CorpusEntry, corpus_folder, how_to_get
 from phoneval.corpora.download import download, download_from_hub, unpack
-from phoneval.corpora.home import corpus_folder, how_to_get, read_revision, write_receipt
 from phoneval.corpora.loading import load_corpus
 from phoneval.errors import InputError, PhonevalError, unknown_name
+from phoneval.formats.results import check_format
+from phoneval.formats.text import parse_json, read_text
+from phoneval.formats.writing import atomic
+
+_RECEIPT = "phoneval-fetch.json"
+_RECEIPT_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -38,14 +44,14 @@ class CorpusInfo:
 
 def list_corpora() -> list[CorpusInfo]:
     """Every corpus that has a name, and whether it is on this machine."""
-    return [_describe(entry) for entry in CATALOG.values()]
+    return [_describe(entry) for entry in CATALOGUE.values()]
 
 
 def fetch_corpus(name: str) -> CorpusInfo:
     """Download a public corpus to where its bare name leads. Calling again resumes."""
-    if name not in CATALOG:
-        raise unknown_name("corpus", name, CATALOG)
-    entry, folder = CATALOG[name], corpus_folder(name)
+    if name not in CATALOGUE:
+        raise unknown_name("corpus", name, CATALOGUE)
+    entry, folder = CATALOGUE[name], corpus_folder(name)
     if not folder.is_dir():
         if not entry.fetchable:
             raise InputError(f"phoneval cannot download {name}. {how_to_get(entry)}")
@@ -56,7 +62,7 @@ def fetch_corpus(name: str) -> CorpusInfo:
     return _describe(entry)
 
 
-def _fetch(entry: Entry, folder: Path) -> None:
+def _fetch(entry: CorpusEntry, folder: Path) -> None:
     """The folder appears only once it is whole."""
     staging = folder.with_name(f".{entry.name}.partial")
     staging.mkdir(exist_ok=True)
@@ -64,12 +70,12 @@ def _fetch(entry: Entry, folder: Path) -> None:
         files, revision = download_from_hub(entry.hub, staging)
     else:
         files, revision = _download_from_github(entry, staging)
-    write_receipt(files, source=entry.source, revision=revision)
+    _write_receipt(files, source=entry.source, revision=revision)
     files.rename(folder)
     shutil.rmtree(staging)
 
 
-def _download_from_github(entry: Entry, staging: Path) -> tuple[Path, str]:
+def _download_from_github(entry: CorpusEntry, staging: Path) -> tuple[Path, str]:
     archive, files = staging / f"{entry.revision}.tar.gz", staging / "files"
     download(f"{entry.source}/archive/{archive.name}", archive)
     shutil.rmtree(files, ignore_errors=True)
@@ -82,14 +88,14 @@ def _download_from_github(entry: Entry, staging: Path) -> tuple[Path, str]:
     return files, revision
 
 
-def _confirm(entry: Entry, files: Path) -> None:
+def _confirm(entry: CorpusEntry, files: Path) -> None:
     try:
         load_corpus(f"{entry.name}:{files}")
     except InputError as error:
         raise PhonevalError(f"the download is not {entry.title}: {error}") from None
 
 
-def _describe(entry: Entry) -> CorpusInfo:
+def _describe(entry: CorpusEntry) -> CorpusInfo:
     folder = corpus_folder(entry.name)
     facts = {"licence": entry.licence, "citation": entry.citation, "source": entry.source}
     unknown = [name for name, value in facts.items() if value == UNVERIFIED]
@@ -106,3 +112,21 @@ def _describe(entry: Entry) -> CorpusInfo:
         path=str(folder) if folder.is_dir() else None,
         revision=read_revision(folder),
     )
+
+
+def _write_receipt(folder: Path, *, source: str, revision: str) -> None:
+    receipt = {"format": _RECEIPT_FORMAT, "source": source, "revision": revision}
+    with atomic(folder / _RECEIPT) as temporary:
+        temporary.write_text(json.dumps(receipt, indent=1) + "\n", encoding="utf-8")
+
+
+def read_revision(folder: Path) -> str | None:
+    """The revision that `data fetch` got, or None if it did not make this folder."""
+    path = folder / _RECEIPT
+    if not path.is_file():
+        return None
+    receipt = parse_json(read_text(path), path)
+    if not isinstance(receipt, dict):
+        raise InputError(f"{path} is damaged. Delete its folder and fetch the corpus again.")
+    check_format(receipt.get("format"), _RECEIPT_FORMAT, path)
+    return str(receipt.get("revision"))

@@ -6,24 +6,47 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from importlib import import_module
 from pathlib import Path
+from typing import TypedDict
 
-from phoneval.corpora.catalog import CATALOG, Entry
-from phoneval.corpora.files import by_stem
-from phoneval.corpora.home import corpus_folder, how_to_get
-from phoneval.corpora.request import Request
+from phoneval.corpora.catalogue import CATALOGUE, CorpusEntry, corpus_folder, how_to_get
+from phoneval.corpora.readers import Request
+from phoneval.corpora.readers.annotated import annotation_format
+from phoneval.corpora.readers.manifest import metadata_files, normal_split
 from phoneval.errors import InputError, some, unknown_name, warn
-from phoneval.formats.manifest import normal_split
-from phoneval.formats.text import unreadable
+from phoneval.formats.annotations import find_annotations
+from phoneval.formats.folders import (
+    AUDIO_SUFFIXES,
+    audio_files,
+    by_stem,
+    folders,
+    refuse_undecodable_name,
+)
+from phoneval.formats.registry import FORMATS
+from phoneval.formats.text import plain_stem, unreadable
 from phoneval.formats.transcript_set import refuse_non_transcripts
-from phoneval.formats.walking import folders
 from phoneval.records import Corpus, Utterance
 
 _LAYOUTS = {
-    "manifest": Entry(name="manifest", title="a manifest", reader="manifest:read"),
-    "kaldi": Entry(name="kaldi", title="a Kaldi folder", reader="kaldi:read"),
-    "parquet": Entry(name="parquet", title="a Parquet data set", reader="parquet:read"),
-    "textgrids": Entry(name="textgrids", title="a folder of TextGrids", reader="textgrids:read"),
+    name: CorpusEntry(name=name, title=title, reader=reader)
+    for name, title, reader in [
+        ("manifest", "a manifest", "manifest:read"),
+        ("kaldi", "a Kaldi folder", "kaldi:read"),
+        ("parquet", "a Parquet data set", "parquet:read"),
+        ("textgrids", "a folder of annotations", "annotated:read"),
+        ("audio", "audio with no annotations", "annotated:read_bare_audio"),
+    ]
 }
+
+
+class CorpusOptions(TypedDict, total=False):
+    """The keyword arguments of `load_corpus`."""
+
+    split: str | None
+    limit: int | None
+    allow_commands: bool
+    columns: Mapping[str, str] | None
+    utterance_tier: str | int | None
+    sheet: str | None
 
 
 def load_corpus(
@@ -33,29 +56,40 @@ def load_corpus(
     limit: int | None = None,
     allow_commands: bool = False,
     columns: Mapping[str, str] | None = None,
+    utterance_tier: str | int | None = None,
+    sheet: str | None = None,
 ) -> Corpus:
-    """Open a corpus name, `NAME:PATH`, a manifest, or a Kaldi, Parquet or TextGrid folder.
+    """Open a corpus name, `NAME:PATH`, a manifest, annotations, audio, or Kaldi or Parquet data.
 
-    No audio is opened. `limit` takes a fixed sample from across the corpus, or across `split`.
+    No audio is decoded. `limit` takes a fixed sample from across the corpus, or across `split`.
     """
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
     split = None if split is None else normal_split(split, "--split")
     try:
         entry, path = locate(data)
-        request = Request(path, entry, allow_commands, dict(columns or {}))
+        refuse_undecodable_name(_absolute(path))
+        request = Request(path, entry, allow_commands, dict(columns or {}), utterance_tier, sheet)
+        _refuse_unused_options(request)
         module, function = entry.reader.split(":")
-        utterances = list(getattr(import_module(f"phoneval.corpora.{module}"), function)(request))
+        utterances = list(
+            getattr(import_module(f"phoneval.corpora.readers.{module}"), function)(request)
+        )
     except OSError as error:
         raise unreadable(Path(error.filename or data), error) from None
     if not utterances:
         raise InputError(f"{path} holds no utterances")
     _refuse_repeats(utterances)
+    for utterance in utterances:
+        if not (utterance.origin.isascii() and utterance.id.isascii()):
+            refuse_undecodable_name(Path(utterance.origin))
     references = (each.reference or "" for each in utterances)
     refuse_non_transcripts(references, lambda index: utterances[index].origin)
-    named = entry.name in CATALOG
+    # These join the source only when set, since it is part of the name of a saved result.
+    parts = {"utterance_tier": utterance_tier, "sheet": sheet}
+    named = entry.name in CATALOGUE
     return Corpus(
-        name=entry.name if named else path.stem if path.is_file() else _absolute(path).name,
+        name=entry.name if named else plain_stem(path) if path.is_file() else _absolute(path).name,
         utterances=_sample(_in_split(utterances, split, path), limit),
         alphabet=entry.alphabet,
         provenance=entry.provenance,
@@ -66,15 +100,26 @@ def load_corpus(
             "limit": limit,
             "allow_commands": allow_commands,
             "columns": dict(request.columns),
+            **{name: value for name, value in parts.items() if value is not None},
         },
     )
 
 
-def locate(data: str | os.PathLike[str]) -> tuple[Entry, Path]:
+def _refuse_unused_options(request: Request) -> None:
+    path, entry = request.path, request.entry
+    if request.utterance_tier is not None and entry.name != "textgrids":
+        raise InputError(
+            f"--utterance-tier cuts TextGrids or ELAN files, and {path} is read as {entry.title}"
+        )
+    if request.sheet is not None and entry.name != "manifest":
+        raise InputError(f"{path} is not a workbook, so it has no sheets.")
+
+
+def locate(data: str | os.PathLike[str]) -> tuple[CorpusEntry, Path]:
     """The kind of corpus that `data` names, and where it is."""
     text = os.fspath(data)
     name, colon, rest = text.partition(":")
-    known = CATALOG | _LAYOUTS
+    known = CATALOGUE | _LAYOUTS
     if isinstance(data, str) and name in known and colon:
         if not rest:
             raise InputError(f"{text} has no path after its colon")
@@ -82,7 +127,7 @@ def locate(data: str | os.PathLike[str]) -> tuple[Entry, Path]:
         if not path.exists():
             raise InputError(f"{path} does not exist")
         return known[name], path
-    if isinstance(data, str) and name in CATALOG:
+    if isinstance(data, str) and name in CATALOGUE:
         if not corpus_folder(name).is_dir():
             raise InputError(f"the corpus {name} is not on this machine. {how_to_get(known[name])}")
         return known[name], corpus_folder(name)
@@ -101,8 +146,12 @@ def _absolute(path: Path) -> Path:
 
 def _layout_of(path: Path) -> str:
     if not path.is_dir():
+        if path.suffix.lower() in AUDIO_SUFFIXES:
+            return "audio"
+        if annotation_format(path):
+            return "textgrids"
         return "parquet" if path.suffix.lower() == ".parquet" else "manifest"
-    if path.name in CATALOG:
+    if path.name in CATALOGUE:
         warn(f"to read {path} with the reader made for {path.name}, write {path.name}:{path}")
     if (path / "wav.scp").exists() or any(path.glob("*/wav.scp")):
         return "kaldi"
@@ -110,9 +159,15 @@ def _layout_of(path: Path) -> str:
         for suffix, layout in {".parquet": "parquet", ".textgrid": "textgrids"}.items():
             if by_stem(names, suffix):
                 return layout
+    if metadata_files(path):
+        return "manifest"
+    if any(FORMATS[name].read_tiers for name in find_annotations(path)):
+        return "textgrids"
+    if any(audio_files(path)):
+        return "audio"
     raise InputError(
-        f"{path} holds no wav.scp, Parquet files or TextGrids. Give a manifest, or NAME:PATH with "
-        "a name from `phoneval data list`."
+        f"{path} holds no audio, annotations, wav.scp or Parquet files. Give a manifest, or "
+        "NAME:PATH with a name from `phoneval data list`."
     )
 
 

@@ -1,110 +1,130 @@
-"""Time-aligned labels: Praat TextGrids, ELAN files, and TIMIT's `.phn` and `.wrd`."""
+"""Files that annotate one recording each, such as TextGrids, and folders of them."""
 
-import re
-from collections.abc import Sequence
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from phoneval.errors import InputError, some
-from phoneval.formats.elan import read_elan
-from phoneval.formats.text import Lines, filled_lines
-from phoneval.formats.textgrid import read_textgrid, write_textgrid
-from phoneval.formats.tier import Tier
-from phoneval.records import SAMPLE_RATE, Interval
-
-__all__ = [
-    "Tier",
-    "choose_tier",
-    "matching_word_tier",
-    "read_phn",
-    "read_tiers",
-    "refuse_trigraphs",
-    "write_textgrid",
-]
-
-_PHONE_KINDS = {"ph", "phn", "phon", "phone", "phones", "phoneme", "phonemes", "phonetic", "mau"}
-_WORD_KINDS = {"wd", "wrd", "word", "words", "ort", "ort-mau"}
-_SPELLING_KINDS = {*_WORD_KINDS, "sentence", "sentences", "orthography", "gloss", "translation"}
-# As in `\sw` for ə. X-SAMPA's backslash only follows certain symbols, as in `r\`.
-_TRIGRAPH = re.compile(r"(?<![BGHIJKLMNORUXhjlprsvxz3@?!<>:|=_\\-])\\[a-z][a-z]")
-_PHN_LINE = re.compile(r"([0-9]{1,15})\s+([0-9]{1,15})\s+(.+)")
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.detect_format import detect_format
+from phoneval.formats.folders import files_under, refuse_undecodable_name
+from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.textgrid import refuse_trigraphs
+from phoneval.formats.registry import FORMATS, Format
+from phoneval.formats.text import plain_stem, plain_suffix
+from phoneval.formats.tiers import Tier, choose_tier, matching_word_tier
+from phoneval.formats.writing import explaining_write_errors, write_text
+from phoneval.records import Interval
 
 
-def read_tiers(path: Path) -> list[Tier]:
-    """The tiers of an ELAN file (`.eaf`) or else a TextGrid, in file order."""
-    return read_elan(path) if path.suffix.lower() == ".eaf" else read_textgrid(path)
+def read_tiers(path: Path, format: Format | None = None) -> list[Tier]:
+    """The tiers of an annotation file, in file order. A file of no known format is a TextGrid."""
+    file = InputFile(path)
+    found = format or detect_format(file)
+    read = (found and found.read_tiers) or FORMATS["textgrid"].read_tiers
+    assert read
+    return read(file)
 
 
-def choose_tier(tiers: Sequence[Tier], wanted: str | int | None, path: Path) -> Tier:
-    """Find a tier by name or by position from 1; given neither, the evident tier of phones."""
-    if wanted is None:
-        matches = _evident_phone_tiers(tiers)
-        problem = "no one tier is evidently the phones"
-    else:
-        matches = _tiers_called(tiers, wanted)
-        problem = f"{'more than one' if matches else 'no'} tier matches {wanted!r}"
-    if len(matches) == 1:
-        return matches[0]
-    if not tiers:
-        raise InputError(f"{path} has no tiers.")
-    listing = some((f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1)), 40)
-    raise InputError(
-        f"{path}: {problem}. Choose by name or number with --tier, --ref-tier or --hyp-tier. "
-        f"Its tiers are: {listing}."
-    )
+def phones_and_words(
+    tiers: Sequence[Tier], wanted: str | int | None, path: Path, format: Format
+) -> tuple[Tier, Tier | None]:
+    phones = choose_tier(tiers, wanted if "tier" in format.options else None, path)
+    check_labels(phones, path, format)
+    return phones, matching_word_tier(tiers, phones)
 
 
-def refuse_trigraphs(tier: Tier, path: Path) -> None:
-    """Praat shows these as IPA, so their writer does not know that the file holds none."""
-    for label in (interval.label for interval in tier.intervals):
-        if "\\" in label and _TRIGRAPH.search(label):
-            raise InputError(
-                f"{path}: the label {label[:40]} holds one of Praat's backslash trigraphs. In "
-                'Praat, choose "Convert to Unicode" for the TextGrid, and save it again.'
-            )
+def check_labels(phones: Tier, path: Path, format: Format) -> None:
+    if format.name == "textgrid":
+        refuse_trigraphs(phones, path)
 
 
-def _evident_phone_tiers(tiers: Sequence[Tier]) -> list[Tier]:
-    if named := [tier for tier in tiers if tier.kind in _PHONE_KINDS]:
-        return [tier for tier in named if not tier.points] or named
-    spans = [tier for tier in tiers if not tier.points]
-    # A file that was never segmented has only its words, and spelling reads as IPA.
-    return [] if any(tier.kind in _SPELLING_KINDS for tier in spans) else spans
+def find_annotations(folder: Path, requested: str | None = None) -> dict[str, dict[str, Path]]:
+    """By format, a folder's annotation files, each by its relative path without the suffix.
+
+    Only the `requested` format is sought, if there is one. Otherwise preferred formats hide others.
+    """
+    by_suffix = defaultdict(list)
+    for relative in files_under(folder):
+        by_suffix[plain_suffix(relative)].append(relative)
+    is_known = requested in FORMATS and FORMATS[requested].in_folders
+    sought = [FORMATS[str(requested)]] if is_known else list(FORMATS.values())
+    for group in ([each for each in sought if each.preferred], sought):
+        suffixes = dict.fromkeys(suffix for each in group for suffix in each.in_folders)
+        found: dict[str, list[Path]] = defaultdict(list)
+        for suffix in suffixes:
+            formats = _formats_of(folder, by_suffix[suffix], requested if is_known else None)
+            for name, relatives in formats.items():
+                if FORMATS[name] in group:
+                    found[name] += relatives
+        if found:
+            return {name: _by_id(folder, relatives) for name, relatives in found.items()}
+    return {}
 
 
-def _tiers_called(tiers: Sequence[Tier], wanted: str | int) -> list[Tier]:
-    name = str(wanted).strip()
-    by_position = [tier for number, tier in enumerate(tiers, 1) if str(number) == name]
-    if isinstance(wanted, int):
-        return by_position
-    return (
-        [tier for tier in tiers if tier.name == name]
-        or [tier for tier in tiers if tier.name.lower() == name.lower()]
-        or by_position
-        or [tier for tier in tiers if tier.kind == name.lower()]
-    )
+def _formats_of(
+    folder: Path, relatives: Sequence[Path], requested: str | None
+) -> dict[str, list[Path]]:
+    """The annotation files among some that share a suffix, by format."""
+    found: dict[str, list[Path]] = defaultdict(list)
+    empty, others = [], []
+    for relative in relatives:
+        file, format = InputFile(folder / relative), None
+        with suppress(InputError):  # A folder may hold notes and other files of any kind.
+            format = detect_format(file, requested)
+            if not (format and format.confirms is None) and not file.sample:
+                empty.append(relative)
+                continue
+        if format and file.suffix in format.in_folders:
+            found[format.name].append(relative)
+        else:
+            others.append(relative)
+    if not found and empty and (lone := detect_format(InputFile(folder / empty[0]), requested)):
+        found[lone.name] = []
+    if len(found) == 1:
+        (name,) = found
+        found[name] += empty
+        if FORMATS[name].preferred:
+            found[name] += others  # These are damaged, and their reader names the line.
+        elif len(others) > len(found[name]):
+            return {}  # Such as an aligner's .lab files of words, some with only one.
+        elif others:
+            warn(f"{folder}: these are not {name} files, and are left out: {some(others)}")
+    return found
 
 
-def matching_word_tier(tiers: Sequence[Tier], phones: Tier) -> Tier | None:
-    """The timed tier of words by the same speaker as `phones`, if there is just one."""
-    matches = [
-        tier
-        for tier in tiers
-        if tier.kind in _WORD_KINDS and tier.speaker == phones.speaker and tier.timed
-    ]
-    return matches[0] if len(matches) == 1 and matches[0] is not phones else None
+def _by_id(folder: Path, relatives: Sequence[Path]) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for relative in sorted(relatives):
+        refuse_undecodable_name(relative, folder)
+        # macOS decomposes the accents in file names.
+        key = unicodedata.normalize("NFC", (relative.parent / plain_stem(relative)).as_posix())
+        if (twin := files.setdefault(key, folder / relative)) != folder / relative:
+            raise InputError(f"{twin} and {folder / relative} would both have the id {key!r}.")
+    return files
 
 
-def read_phn(path: Path) -> list[Interval]:
-    """Read `start end label` lines, whose times count samples at 16 kHz, as seconds."""
-    intervals = []
-    for number, line in filled_lines(Lines(path)):
-        fields = _PHN_LINE.fullmatch(line)
-        if not fields:
-            raise InputError(
-                f"{path}:{number}: expected a start and an end in samples, and then a label."
-            )
-        start, end = int(fields[1]), int(fields[2])
-        if end < start:
-            raise InputError(f"{path}:{number}: {fields[3]!r} ends before it starts.")
-        intervals.append(Interval(start / SAMPLE_RATE, end / SAMPLE_RATE, fields[3]))
-    return sorted(intervals, key=lambda interval: interval.start)
+def write_textgrid(
+    path: Path, tiers: Mapping[str, Sequence[Interval]], *, duration: float = 0.0, note: str = ""
+) -> None:
+    """Write interval tiers by name. The grid lasts `duration`, or until its last label ends.
+
+    `note` becomes a comment, which Praat ignores.
+    """
+    from praatio.textgrid import IntervalTier, Textgrid
+    from praatio.utilities.errors import PraatioException
+
+    end = max([duration, *(each.end for intervals in tiers.values() for each in intervals)])
+    grid = Textgrid(0, end)
+    try:
+        for name, intervals in tiers.items():
+            grid.addTier(IntervalTier(name, list(intervals), 0, end), reportingMode="error")
+        with explaining_write_errors(path), TemporaryDirectory() as scratch:
+            grid.save(str(saved := Path(scratch, "grid")), "long_textgrid", includeBlankSpaces=True)
+            text = saved.read_text(encoding="utf-8")
+    except PraatioException as error:
+        raise InputError(f"cannot write {path}: {' '.join(str(error).split())}") from None
+    # Some readers count lines, so the comment joins a line that holds no value.
+    write_text(path, text.replace("item []: ", f"item []: ! {note}", 1) if note else text)

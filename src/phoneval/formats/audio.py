@@ -18,22 +18,9 @@ import soundfile
 import soxr
 
 from phoneval.errors import InputError, warn
-from phoneval.formats.decoders import MEDIA_SUFFIXES, Decoder, open_decoder
+from phoneval.formats.decoders import Decoder, open_decoder
 from phoneval.formats.scratch import kept
 from phoneval.records import SAMPLE_RATE, Audio, Waveform
-
-AUDIO_SUFFIXES = (
-    ".wav",
-    ".flac",
-    ".sph",
-    ".aiff",
-    ".aif",
-    ".ogg",
-    ".opus",
-    ".mp3",
-    *MEDIA_SUFFIXES,
-)
-"""In order of preference, for readers that look for the audio beside another file."""
 
 _LOWEST_RATE, _HIGHEST_RATE = 1_000, 1_000_000
 _OVERSHOOT_SECONDS = 0.5

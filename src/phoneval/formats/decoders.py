@@ -17,12 +17,8 @@ import numpy as np
 import soundfile
 
 from phoneval.errors import InputError, install_command
+from phoneval.formats.folders import MEDIA_SUFFIXES
 from phoneval.records import Waveform
-
-MEDIA_SUFFIXES = tuple(
-    ".m4a .aac .wma .amr .3gp .mp4 .m4v .mov .mkv .webm .avi .mpg .mpeg .mts .wmv".split()
-)
-"""The files that need FFmpeg."""
 
 _BLOCK_FRAMES = 1 << 17
 # A seek gives wrong samples in the last page of a Vorbis file, so decoding starts before it.

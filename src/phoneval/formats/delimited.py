@@ -9,7 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 from phoneval.errors import InputError
-from phoneval.formats.text import Lines
+from phoneval.formats.text import Lines, plain_suffix
+from phoneval.tables.escaping import FORMULA
 
 NumberedRow = tuple[int, list[str]]
 
@@ -22,15 +23,11 @@ _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"\t]++|"")*+(?<!_)"(?![^\t\n])
 _HOW_TO_QUOTE = (
     'If that is X-SAMPA\'s stress mark, write "a as """a", or separate the columns with tabs.'
 )
-_FORMULA = re.compile(r"[' ]*[=+\-@\t\r\n]")
-
-
-def guard_formula(cell: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Reading takes it off."""
-    return "'" + cell if _FORMULA.match(cell) else cell
+_FORMULA = re.compile(FORMULA)
 
 
 def _unguard(cell: str) -> str:
+    """phoneval writes an apostrophe before text that a spreadsheet would run."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -40,7 +37,7 @@ def split_rows(lines: Lines, *, titled: bool = True) -> Iterator[NumberedRow]:
     body: Iterable[str] = lines
     if declared := _SEP_LINE.fullmatch(next(iter(lines), "")):
         delimiter, body = declared[1], chain([""], islice(lines, 1, None))
-    elif lines.path.suffix.lower() == ".tsv" and b"\t" in lines.data:
+    elif plain_suffix(lines.path) == ".tsv" and b"\t" in lines.data:
         delimiter = "\t"
     else:
         delimiter = max(",;\t", key=lambda candidate: _fit(lines, candidate))
@@ -49,7 +46,11 @@ def split_rows(lines: Lines, *, titled: bool = True) -> Iterator[NumberedRow]:
     # A program that quotes its header quotes every cell, so it leaves no stray quote.
     if quoted and b'"' in lines.data and not lines.first().startswith('"'):
         rows = _without_swallowed_rows(lines.path, rows, delimiter)
-    return chain(_below_title(list(islice(rows, _SAMPLE_ROWS))), rows) if titled else rows
+    return below_title(rows) if titled else rows
+
+
+def below_title(rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
+    return chain(_without_title(list(islice(rows, _SAMPLE_ROWS))), rows)
 
 
 def _has_stress_marks(tsv: Lines) -> bool:
@@ -108,13 +109,13 @@ def _fit(lines: Lines, delimiter: str) -> tuple[int, int]:
     with suppress(InputError):
         for row in islice(rows, _SAMPLE_ROWS):
             sample.append(row)
-    widths = [len(cells) for _, cells in _below_title(sample)]
+    widths = [len(cells) for _, cells in _without_title(sample)]
     if not widths or widths[0] < 2:
         return 0, 0
     return widths.count(widths[0]), widths[0]
 
 
-def _below_title(sample: list[NumberedRow]) -> list[NumberedRow]:
+def _without_title(sample: list[NumberedRow]) -> list[NumberedRow]:
     """Drop leading rows that fill one cell, or are narrower than most and name no column."""
     widths = Counter(filled_width(cells) for _, cells in sample)
     usual_width = max(widths, key=lambda width: (widths[width], width), default=0)

@@ -1,26 +1,29 @@
-"""Tables with named columns, read from CSV, TSV or JSON Lines and written as CSV."""
+"""Tables with named columns, read from CSV, TSV, JSON Lines or a workbook, and written as CSV."""
 
-import csv
 import json
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from phoneval.errors import InputError, some
-from phoneval.formats.delimited import filled_width, guard_formula, split_rows
-from phoneval.formats.text import Lines, filled_lines, parse_json
+from phoneval.formats.delimited import NumberedRow, below_title, filled_width, split_rows
+from phoneval.formats.lhotse import is_lhotse_record, lhotse_rows
+from phoneval.formats.text import Lines, filled_lines, parse_json, plain_suffix, read_bytes
 from phoneval.formats.writing import replacing
+from phoneval.tables.escaping import csv_text
 
 JSON_OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".ods")
 _MOST_JSON_KEYS = 1000
 
 
 @dataclass(frozen=True)
-class Table:
+class TableFile:
     path: Path
     lines: Sequence[int]
     """The line on which each row starts."""
@@ -54,7 +57,7 @@ class Row(Mapping[str, str]):
 
     __slots__ = ("_columns", "_index", "line")
 
-    def __init__(self, table: Table, index: int):
+    def __init__(self, table: TableFile, index: int):
         self.line = table.lines[index]
         self._columns = table.columns
         self._index = index
@@ -73,16 +76,30 @@ class Row(Mapping[str, str]):
         return len(self._columns)
 
 
-def read_table(path: Path) -> Table:
-    """Read CSV, TSV or JSON Lines. Every cell is text: `NA` and `007` stay as they are."""
+def read_table(path: Path, sheet: str | None = None) -> TableFile:
+    """Read CSV, TSV, JSON Lines or a workbook. Every cell is text: `NA` and `007` stay so."""
+    if plain_suffix(path) in WORKBOOK_SUFFIXES:
+        return table_of_rows(path, workbook_rows(path, read_bytes(path), sheet))
+    if sheet is not None:
+        raise InputError(f"{path} is not a workbook, so it has no sheets.")
     return parse_table(Lines(path))
 
 
-def parse_table(lines: Lines) -> Table:
+def parse_table(lines: Lines) -> TableFile:
+    return _json_table(lines) if holds_json(lines) else table_of_rows(lines.path, split_rows(lines))
+
+
+def holds_json(lines: Lines) -> bool:
     first = lines.first()
-    if first and (lines.path.suffix.lower() in JSON_SUFFIXES or JSON_OBJECT_START.match(first)):
-        return _json_table(lines)
-    return _delimited_table(lines)
+    return bool(
+        first and (plain_suffix(lines.path) in JSON_SUFFIXES or JSON_OBJECT_START.match(first))
+    )
+
+
+def workbook_rows(path: Path, data: bytes, sheet: str | None) -> Iterator[NumberedRow]:
+    from phoneval.formats.workbooks import sheet_rows
+
+    return below_title(iter(sheet_rows(path, data, sheet)))
 
 
 def write_csv(
@@ -90,24 +107,16 @@ def write_csv(
 ) -> None:
     """Write a CSV in which a spreadsheet runs no text as a formula. None is an empty cell."""
     # Without the byte-order mark, Excel reads IPA in the machine's legacy encoding.
-    with (
-        replacing(path, named=named) as draft,
-        draft.open("w", encoding="utf-8-sig", newline="") as file,
-    ):
-        # Spreadsheets guess the separator, and would split unquoted text at a semicolon.
-        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(guard_formula, header))
-        for row in rows:
-            writer.writerow(guard_formula(cell) if isinstance(cell, str) else cell for cell in row)
+    with replacing(path, named=named) as temporary:
+        temporary.write_text(csv_text(chain([header], rows)), encoding="utf-8-sig", newline="")
 
 
 def _column_name(written: str) -> str:
     return " ".join(written.lower().split())
 
 
-def _delimited_table(lines: Lines) -> Table:
-    path = lines.path
-    numbered_rows = split_rows(lines)
+def table_of_rows(path: Path, numbered_rows: Iterator[NumberedRow]) -> TableFile:
+    """The first row is the header."""
     header_line, header = next(numbered_rows, (0, []))
     if not header:
         raise InputError(f"{path} is empty.")
@@ -134,20 +143,17 @@ def _delimited_table(lines: Lines) -> Table:
             numbers.append(line)
             for name, position in positions.items():
                 columns[name].append(cells[position])
-    return Table(path, numbers, columns)
+    return TableFile(path, numbers, columns)
 
 
-def _json_table(lines: Lines) -> Table:
+def _json_table(lines: Lines) -> TableFile:
     path, first = lines.path, lines.first()
     if first == "{" or first.startswith("["):
         raise InputError(f"{path} is one JSON document. JSON Lines has one object on each line.")
     numbers = array("q")
     columns: dict[str, list[str | None]] = {}
     by_key: dict[str, list[str | None]] = {}
-    for line, content in filled_lines(lines):
-        record = parse_json(content, path, line)
-        if not isinstance(record, dict):
-            raise InputError(f'{path}:{line}: expected an object, such as {{"id": "u1", ...}}.')
+    for line, record in _json_records(lines):
         numbers.append(line)
         for cells in columns.values():
             cells.append(None)
@@ -161,7 +167,18 @@ def _json_table(lines: Lines) -> Table:
             if by_key[key][-1] is not None:
                 raise InputError(f"{path}:{line}: two keys are named {_column_name(key)!r}.")
             by_key[key][-1] = _json_cell(value)
-    return Table(path, numbers, columns)
+    return TableFile(path, numbers, columns)
+
+
+def _json_records(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+    for line, content in filled_lines(lines):
+        record = parse_json(content, lines.path, line)
+        if not isinstance(record, dict):
+            raise InputError(f'{lines.path}:{line}: expected an object, such as {{"id": "u1"}}.')
+        if is_lhotse_record(record):
+            yield from ((line, row) for row in lhotse_rows(record, f"{lines.path}:{line}"))
+        else:
+            yield line, record
 
 
 def _json_cell(value: object) -> str:
@@ -169,6 +186,8 @@ def _json_cell(value: object) -> str:
         return value.strip()
     if value is None:
         return ""
+    if isinstance(value, dict) and isinstance(value.get("path"), str):
+        return str(value["path"])  # Hugging Face's audio column.
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return " ".join(value)
     return json.dumps(value, ensure_ascii=False)

@@ -1,16 +1,66 @@
 """Turning a user's file into text, lines and JSON values."""
 
+import gzip
 import io
 import json
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+import webencodings
 
 from phoneval.errors import InputError
 
+_MOST_BYTES = 2 * 10**9
 _SAVE_AS_UTF8 = 'Save it as UTF-8 text (in Excel, "CSV UTF-8").'
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def read_bytes(path: Path) -> bytes:
+    """A user's file, unpacked if it is gzipped. One that is too large is refused."""
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise _too_large(path)
+        with path.open("rb") as file:
+            data = _read_within_limit(file, path)
+        if data.startswith(b"\x1f\x8b"):
+            return _read_within_limit(gzip.GzipFile(fileobj=io.BytesIO(data)), path)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path} is a damaged gzip file ({error}).") from None
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return data
+
+
+def _read_within_limit(file: IO[bytes] | gzip.GzipFile, path: Path) -> bytes:
+    content = io.BytesIO()
+    while block := file.read(1 << 20):
+        content.write(block)
+        if content.tell() > _MOST_BYTES:
+            raise _too_large(path)
+    return content.getvalue()
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path} holds more than {_MOST_BYTES // 10**9} GB, which is the limit for a file of "
+        "text. Check that it is the right file, or split it."
+    )
+
+
+def plain_suffix(path: Path) -> str:
+    """In lower case, and from before any `.gz`."""
+    return _without_gz(path).suffix.lower()
+
+
+def plain_stem(path: Path) -> str:
+    return _without_gz(path).stem
+
+
+def _without_gz(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 class Lines:
@@ -20,21 +70,25 @@ class Lines:
     takes three times the memory.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
         self.path = path
+        self.data = read_bytes(path) if data is None else data
+        """In UTF-8."""
         try:
-            self.data = path.read_bytes()
-            self.data.decode()
-        except OSError as error:
-            raise unreadable(path, error) from None
+            text, encoding = webencodings.decode(self.data, "utf-8", errors="strict")
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise InputError(
-                f"{path}:{line}: this is not UTF-8 text. The file may be in UTF-16 or a Windows "
-                f"encoding, or be compressed or a workbook. {_SAVE_AS_UTF8}"
+                f"{path}:{line}: this is not UTF-8 text, nor UTF-16 with a byte-order mark. It "
+                f"may be in a Windows encoding, or not be text. {_SAVE_AS_UTF8}"
             ) from None
+        if encoding.name != "utf-8":
+            self.data = text.encode()
         if b"\0" in self.data:
-            raise InputError(f"{path} holds null bytes, so it is UTF-16 or binary. {_SAVE_AS_UTF8}")
+            raise InputError(
+                f"{path} holds null bytes, so it is binary, or UTF-16 with no byte-order mark. "
+                f"{_SAVE_AS_UTF8}"
+            )
 
     def __iter__(self) -> Iterator[str]:
         # Joining files with `cat` leaves their byte-order marks at the starts of lines.

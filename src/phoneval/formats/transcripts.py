@@ -1,228 +1,303 @@
-"""Reading the files that are scored against each other, so that their ids match."""
+"""Reading the files that are scored against each other, so that their utterances match."""
 
-import unicodedata
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from phoneval.errors import InputError, some, unknown_name
-from phoneval.formats import kinds
-from phoneval.formats.delimited import filled_width
+from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.formats.annotations import (
+    check_labels,
+    find_annotations,
+    phones_and_words,
+    read_tiers,
+)
+from phoneval.formats.detect_format import detect_format
 from phoneval.formats.drafts import warn_of_drafts
-from phoneval.formats.kaldi_text import by_id, split_keyed_lines
-from phoneval.formats.kinds import FORMATS, RECORDING_FORMATS, TABLE_FORMATS
-from phoneval.formats.line_ids import lines_have_ids
-from phoneval.formats.predictions import holds_predictions, read_predictions
-from phoneval.formats.recordings import find_recordings, read_recordings
-from phoneval.formats.sclite import parse_ctm, parse_trn, recordings_with_channels
-from phoneval.formats.table_transcripts import read_table_columns, table_side
-from phoneval.formats.tables import parse_table
-from phoneval.formats.text import Lines, filled_lines
-from phoneval.formats.transcript_set import Transcripts, joined_labels, refuse_non_transcripts
-from phoneval.records import Interval
+from phoneval.formats.pairing import pair_ids
+from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.line_ids import lines_have_ids
+from phoneval.formats.readers.prism import read_prism
+from phoneval.formats.readers.table_columns import read_table_columns  # noqa: F401
+from phoneval.formats.registry import FORMATS, Format
+from phoneval.formats.text import filled_lines, plain_stem
+from phoneval.formats.tiers import Tier
+from phoneval.formats.transcript_set import PhonesAndWords, Transcripts
+from phoneval.formats.utterance_tiers import (
+    Stretch,
+    find_stretches,
+    labelled_share,
+    labels_of,
+    straddles,
+    transcript_tier,
+    warn_of_sparse_labels,
+)
 
-__all__ = ["FORMATS", "Transcripts", "read_predictions", "read_side_by_side", "read_table_columns"]
+_Formats = Mapping[InputFile, Format | None]
+"""None stands for plain lines or Kaldi text, until the two are told apart."""
+_UNUSED_OPTIONS = {
+    "tier": "is in a format that has no tiers",
+    "column": "does not look like a table, so it has no columns. If it is one, add --format csv",
+    "sheet": "is not a workbook, so it has no sheets",
+}
+_MUCH_LONGER = 1.5
 
 
-@dataclass(eq=False)
-class _Side:
-    path: Path
-    tier: str | int | None
-    column: str | None
-    role: str
-    format: str | None = None
-    files: dict[str, Path] = field(default_factory=dict)
-
-    @cached_property
-    def lines(self) -> Lines:
-        return Lines(self.path)
-
-
-def read_side_by_side(
-    paths: Sequence[Path],
-    *,
-    format: str | None = None,
-    tiers: Sequence[str | int | None] | None = None,
-    columns: Sequence[str | None] | None = None,
-    id_column: str | None = None,
-    roles: Sequence[str] | None = None,
+def read_files(
+    files: Sequence[InputFile], format: str | None = None, utterance_tier: str | int | None = None
 ) -> list[Transcripts]:
     """Read the reference, which comes first, and the files or folders to match with it.
 
-    `tiers` and `columns` have an entry for each path; None asks for the evident one. `format` is
-    for the files whose suffix does not name theirs, and picks among the formats in a folder.
-    `roles` are keys of `ROLE_COLUMNS`, by default a reference and then hypotheses.
+    `format` is for files whose suffix does not settle theirs, and picks among those in a folder.
     """
-    if format is not None and format not in FORMATS:
-        raise unknown_name("format", format, FORMATS)
-    unset = [None] * len(paths)
-    roles = roles or ["ref", *["hyp"] * (len(paths) - 1)]
-    described = zip(paths, tiers or unset, columns or unset, roles, strict=True)
-    sides = [_Side(*each) for each in described]
-    for side in sides:
-        _identify(side, format)
-    _refuse_unused_options(sides, id_column)
-    warn_of_drafts(sides[0].files.values() or [sides[0].path])
-    read = _read_ctms([side for side in sides if side.format == "ctm"])
-    for side in sides:
-        if side.format == "jsonl" and holds_predictions(side.lines):
-            references, hypotheses = read_predictions(side.path)
-            read[side] = hypotheses if side.role == "hyp" else references
-        elif side.format in TABLE_FORMATS:
-            table = parse_table(side.lines)
-            read[side] = table_side(table, side.column, id_column, side.role)
-        elif side.files and side.format:
-            read[side] = read_recordings(side.path, side.format, side.files, side.tier)
-        elif side.format == "trn":
-            read[side] = Transcripts(side.path, "trn", parse_trn(side.path, side.lines))
-    if line_files := [side for side in sides if side not in read]:
-        known = (each.texts for each in read.values() if not _is_lone_recording(each))
-        read |= _read_line_files(line_files, set().union(*known))
-        for side in line_files:
-            _refuse_non_transcripts(read[side])
-    matched = _pair_single_recordings([read[side] for side in sides])
-    matched[1:] = [_with_ids_as_spelt(matched[0], other) for other in matched[1:]]
-    _refuse_unmatched(sides, matched)
+    formats = _identify_all(files, format)
+    warn_of_drafts(files[0].members.values() or [files[0].path])
+    if utterance_tier is None:
+        read = _read_others(formats, _read_whole_recordings(formats))
+        matched = _pair_single_recordings([read[file] for file in files])
+    else:
+        read = _read_utterances(formats, utterance_tier)
+        matched = [read[file] for file in files]
+    reference = matched[0]
+    matched[1:] = [each.renamed(pair_ids(reference.texts, each.texts)) for each in matched[1:]]
+    _refuse_unmatched(files, matched)
+    for file, other in zip(files[1:], matched[1:], strict=True):
+        if file.role == "hyp":
+            _warn_of_unannotated_speech(reference, other)
+            _warn_of_wrong_tier(files[0], file, formats, reference.texts == other.texts)
     return matched
 
 
-def _identify(side: _Side, requested: str | None) -> None:
-    path = side.path
-    if path.is_dir():
-        wanted = requested if requested in RECORDING_FORMATS.values() else None
-        side.format, side.files = find_recordings(path, wanted)
-        return
-    side.format = (
-        kinds.format_by_suffix(path) or requested or kinds.format_by_content(path, side.lines)
-    )
-    if side.format in RECORDING_FORMATS.values():
-        side.files = {path.stem: path}
+def read_hypotheses(
+    file: InputFile, ids: Collection[str], format: str | None = None
+) -> Transcripts:
+    """Read one file or folder whose utterances are to match `ids`, such as those of a corpus."""
+    formats = _identify_all([file], format)
+    read = _read_others(formats, _read_whole_recordings(formats), ids)[file]
+    if _is_lone(read) and len(ids) == 1:
+        return read.renamed(dict(zip(read.texts, ids, strict=True)))
+    return read.renamed(pair_ids(ids, read.texts))
 
 
-def _refuse_unused_options(sides: Sequence[_Side], id_column: str | None) -> None:
-    """An option that applies to no file shows that the files are not read as the user thinks."""
-    tiered = [side for side in sides if side.tier is not None]
-    if tiered and not any(side.format in ("textgrid", "elan") for side in tiered):
-        raise InputError(f"{tiered[0].path} is not a TextGrid or ELAN file, so it has no tiers.")
-    tabular = [side for side in sides if side.column or id_column]
-    if tabular and not any(side.format in TABLE_FORMATS for side in tabular):
+def read_predictions(path: Path) -> tuple[Transcripts, Transcripts]:
+    """The references and the hypotheses in a file that holds both, or in a folder of shards."""
+    file = InputFile(path)
+    format = None if path.is_dir() else detect_format(file)
+    if format and format.holds_both_sides and format.read:
+        (references,) = format.read([file])
+        file.role = "hyp"
+        return references, format.read([file])[0]
+    if format and (format.read_tiers or "tier" in format.options):
+        tiers = ", or two of its tiers with --ref-tier and --hyp-tier"
         raise InputError(
-            f"{tabular[0].path} does not look like a table, so it has no columns. If it is one, "
-            "add --format csv."
+            f"give a second file to score against {path}{tiers if format.options else ''}."
         )
+    if format and format.name not in ("jsonl", "prism") and "column" in format.options:
+        raise InputError(f"to score the table {path}, give both --ref-column and --hyp-column")
+    return read_prism(file)
 
 
-def _read_ctms(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
-    parsed = {side: parse_ctm(side.path, side.lines) for side in sides}
-    # Tools label a lone channel 0, 1 or A, so it joins the id only where it tells two apart.
-    divided = set().union(*map(recordings_with_channels, parsed.values()))
-    read = {}
-    for side, channels in parsed.items():
-        times: dict[str, Sequence[Interval]] = {
-            f"{recording} {channel}" if recording in divided else recording: intervals
-            for (recording, channel), intervals in channels.items()
+def _identify_all(files: Sequence[InputFile], requested: str | None) -> _Formats:
+    if requested is not None and requested not in FORMATS:
+        raise unknown_name("format", requested, FORMATS)
+    formats = {file: _identify(file, requested) for file in files}
+    _refuse_unused_options(formats)
+    return formats
+
+
+def _identify(file: InputFile, requested: str | None) -> Format | None:
+    if not file.path.is_dir():
+        return detect_format(file, requested)
+    found = find_annotations(file.path, requested)
+    if not found:
+        raise InputError(
+            f"{file.path} is a folder with no annotation files, such as TextGrids or ELAN files. "
+            "If one file holds all the transcripts, name that file."
+        )
+    if len(found) > 1:
+        raise InputError(
+            f"{file.path} holds files of several formats. Choose with --format: {some(found)}."
+        )
+    name, file.members = found.popitem()
+    return FORMATS[name]
+
+
+def _refuse_unused_options(formats: _Formats) -> None:
+    """An option that applies to no file shows that the files are not read as the user thinks."""
+    for option, problem in _UNUSED_OPTIONS.items():
+        given = {
+            file: format
+            for file, format in formats.items()
+            if getattr(file, option) is not None or (option == "column" and file.id_column)
         }
-        read[side] = Transcripts(side.path, "ctm", joined_labels(times), times=times)
+        if given and not any(each and option in each.options for each in given.values()):
+            raise InputError(f"{next(iter(given)).path} {problem}.")
+
+
+def _recordings(file: InputFile, format: Format) -> Iterator[tuple[str, Path, list[Tier]]]:
+    """The id, file and tiers of each recording."""
+    assert format.read_tiers
+    if not file.members:
+        yield plain_stem(file.path), file.path, format.read_tiers(file)
+    for key, path in file.members.items():
+        yield key, path, read_tiers(path, format)
+
+
+def _read_whole_recordings(formats: _Formats) -> dict[InputFile, Transcripts]:
+    return {
+        file: _read_annotations(file, format)
+        for file, format in formats.items()
+        if format and format.read_tiers
+    }
+
+
+def _read_annotations(file: InputFile, format: Format) -> Transcripts:
+    """Each file is one utterance."""
+    labels: dict[str, PhonesAndWords] = {}
+    empty, sparse = [], {}
+    for key, path, tiers in _recordings(file, format):
+        phones, _ = labels[key] = phones_and_words(tiers, file.tier, path, format)
+        if not phones.intervals:
+            empty.append(path)
+        elif share := labelled_share(phones, phones.duration or phones.intervals[-1].end):
+            sparse[key] = path, share
+    if empty:
+        warn(f"read as empty transcripts, since they have no labels to score: {some(empty)}")
+    read = Transcripts.of_tiers(file.path, format.name, labels)
+    return replace(read, alphabet=format.alphabet, sparse=sparse)
+
+
+def _read_others(
+    formats: _Formats, annotated: Mapping[InputFile, Transcripts], known_ids: Collection[str] = ()
+) -> dict[InputFile, Transcripts]:
+    """Add the files that hold many utterances."""
+    read = dict(annotated)
+
+    def read_all(format: Format, files: list[InputFile]) -> None:
+        if files and format.read:
+            read.update(zip(files, format.read(files), strict=True))
+
+    for format in dict.fromkeys(filter(None, formats.values())):
+        read_all(format, [file for file, each in formats.items() if each is format])
+    if unsettled := [file for file, each in formats.items() if each is None]:
+        known = set(known_ids).union(*(each.texts for each in read.values() if not _is_lone(each)))
+        have_ids = lines_have_ids([file.lines for file in unsettled], known)
+        read_all(FORMATS["kaldi" if have_ids else "lines"], unsettled)
     return read
 
 
-def _read_line_files(
-    sides: Sequence[_Side], known_ids: Collection[str]
-) -> dict[_Side, Transcripts]:
-    # --format settles every such file at once.
-    named = sides[0].format
-    if named == "kaldi" or (
-        not named and lines_have_ids([side.lines for side in sides], known_ids)
-    ):
-        return {
-            side: Transcripts(side.path, "kaldi", by_id(side.path, split_keyed_lines(side.lines)))
-            for side in sides
-        }
-    return _read_parallel_lines(sides)
-
-
-def _refuse_non_transcripts(file: Transcripts) -> None:
-    texts = file.texts
-    refuse_non_transcripts(texts.values(), lambda at: f"{file.path}, utterance {list(texts)[at]}")
-
-
-def _read_parallel_lines(sides: Sequence[_Side]) -> dict[_Side, Transcripts]:
-    texts = {side: [line.strip() for line in side.lines] for side in sides}
-    # Blank lines that end every file are not utterances.
-    longest = max(sides, key=lambda side: filled_width(texts[side]))
-    count = filled_width(texts[longest])
-    for side in sides:
-        if len(texts[side]) < count:
-            raise InputError(
-                f"{longest.path} has {count:,} lines and {side.path} has {len(texts[side]):,}. "
-                "Files without ids must have the same number; leave a blank line for an empty "
-                "transcript."
-            )
-    ids = [str(number) for number in range(1, count + 1)]
-    return {
-        side: Transcripts(side.path, "lines", dict(zip(ids, texts[side], strict=False)))
-        for side in sides
+def _read_utterances(formats: _Formats, wanted: str | int) -> dict[InputFile, Transcripts]:
+    """Cut every side where the reference's utterance tier has a label."""
+    first, format = next(iter(formats.items()))
+    if not (format and format.read_tiers):
+        raise InputError(
+            f"--utterance-tier needs a reference with tiers, such as a TextGrid or an ELAN file, "
+            f"and {first.path} is not one."
+        )
+    recordings = {
+        file: {key: (path, tiers) for key, path, tiers in _recordings(file, each)}
+        for file, each in formats.items()
+        if each and each.read_tiers
     }
+    stretches = {
+        key: find_stretches(key, tiers, wanted if format.options else 1, path)
+        for key, (path, tiers) in recordings[first].items()
+    }
+    if not any(stretches.values()):
+        raise InputError(f"{first.path} has no labels on the tier {wanted!r}.")
+    read = _read_others(
+        formats,
+        {file: _cut(file, formats[file], each, stretches) for file, each in recordings.items()},
+    )
+    for file, whole in read.items():
+        # A CTM and its like may hold whole recordings too, or utterances that are already cut.
+        is_uncut = whole.texts.keys().isdisjoint(read[first].texts)
+        if file not in recordings and whole.positions and is_uncut:
+            tiers_of = {
+                key: (file.path, [Tier("phones", labels, timed=whole.times is not None)])
+                for key, labels in whole.positions.items()
+            }
+            read[file] = _cut(file, formats[file], tiers_of, stretches)
+    return read
+
+
+def _cut(
+    file: InputFile,
+    format: Format | None,
+    recordings: Mapping[str, tuple[Path, list[Tier]]],
+    stretches: Mapping[str, list[Stretch]],
+) -> Transcripts:
+    assert format
+    is_single = len(recordings) == len(stretches) == 1 and not file.members
+    names = (
+        dict(zip(recordings, stretches, strict=True))
+        if is_single
+        else pair_ids(stretches, recordings)
+    )
+    wanted = file.tier if "tier" in format.options else None
+    labels: dict[str, PhonesAndWords] = {}
+    columns: dict[str, dict[str, str]] = {"speaker": {}, "recording": {}}
+    crossed = []
+    for key, (path, tiers) in recordings.items():
+        for stretch in stretches.get(names.get(key, key), []):
+            labels[stretch.id] = labels_of(stretch, tiers, wanted, path)
+            check_labels(labels[stretch.id][0], path, format)
+            columns["speaker"][stretch.id] = stretch.speaker
+            columns["recording"][stretch.id] = key
+            if straddles(stretch.span, transcript_tier(stretch, tiers, wanted, path)):
+                crossed.append(stretch.id)
+    if not labels:
+        raise InputError(
+            f"{file.path} has none of the reference's recordings, such as {some(stretches, 3)}."
+        )
+    if crossed:
+        warn(
+            f"{file.path}: long labels cross the edges of these utterances: {some(crossed, 3)}. "
+            "Each label counts only where its middle lies, which adds errors."
+        )
+    return replace(
+        Transcripts.of_tiers(file.path, format.name, labels),
+        columns={name: values for name, values in columns.items() if any(values.values())},
+        alphabet=format.alphabet,
+        is_cut=True,
+    )
+
+
+def _is_lone(transcripts: Transcripts) -> bool:
+    """Whether it is one whole annotation file, whose name need not be an id."""
+    is_annotation = transcripts.format in FORMATS and FORMATS[transcripts.format].read_tiers
+    return bool(is_annotation) and not transcripts.is_cut and not transcripts.path.is_dir()
 
 
 def _pair_single_recordings(read: list[Transcripts]) -> list[Transcripts]:
     """Where each side is one utterance, an annotation file pairs up whatever its name."""
     if any(len(each.texts) != 1 for each in read):
         return read
-    (key,) = next((each for each in read if not _is_lone_recording(each)), read[0]).texts
+    (key,) = next((each for each in read if not _is_lone(each)), read[0]).texts
     return [
-        _renamed(each, dict.fromkeys(each.texts, key)) if _is_lone_recording(each) else each
-        for each in read
+        each.renamed(dict.fromkeys(each.texts, key)) if _is_lone(each) else each for each in read
     ]
 
 
-def _with_ids_as_spelt(reference: Transcripts, other: Transcripts) -> Transcripts:
-    """Ids taken from file names on macOS have decomposed accents, and typed ones do not."""
-    unmatched = [key for key in other.texts if not key.isascii() and key not in reference.texts]
-    if not unmatched:
-        return other
-    composed = partial(unicodedata.normalize, "NFC")
-    lacking = {composed(key): key for key in reference.texts if key not in other.texts}
-    return _renamed(other, {key: lacking.pop(composed(key), key) for key in unmatched})
-
-
-def _is_lone_recording(transcripts: Transcripts) -> bool:
-    return transcripts.format in RECORDING_FORMATS.values() and not transcripts.path.is_dir()
-
-
-def _renamed(read: Transcripts, new_ids: Mapping[str, str]) -> Transcripts:
-    def rename(values: Mapping[str, Any]) -> dict[str, Any]:
-        return {new_ids.get(key, key): value for key, value in values.items()}
-
-    return replace(
-        read,
-        texts=rename(read.texts),
-        times=read.times and rename(read.times),
-        word_times=read.word_times and rename(read.word_times),
-        columns={name: rename(values) for name, values in read.columns.items()},
-    )
-
-
-def _refuse_unmatched(sides: Sequence[_Side], read: Sequence[Transcripts]) -> None:
+def _refuse_unmatched(files: Sequence[InputFile], read: Sequence[Transcripts]) -> None:
     for each in read:
         if not each.texts:
             raise InputError(f"{each.path} holds no transcripts.")
     reference = read[0]
-    for side, other in zip(sides[1:], read[1:], strict=True):
+    for file, other in zip(files[1:], read[1:], strict=True):
         if reference.texts.keys().isdisjoint(other.texts):
-            where = side.path if side.files else f"{side.path}:{next(filled_lines(side.lines))[0]}"
+            # A file whose lines were never decoded, such as a workbook, has no line to name.
+            line = f":{next(filled_lines(file.lines))[0]}" if "lines" in vars(file) else ""
             raise InputError(
-                f"{where}: no id is shared with {reference.path}. Read as {other.format}, its ids "
-                f"are {some(other.texts, 3)}; read as {reference.format}, the reference's are "
-                f"{some(reference.texts, 3)}. If a format is wrong, set --format."
+                f"{file.path}{line}: no id is shared with {reference.path}. Read as "
+                f"{other.format}, its ids are {some(other.texts, 3)}; read as {reference.format}, "
+                f"the reference's are {some(reference.texts, 3)}. If a format is wrong, set "
+                "--format."
             )
         refuse_lines_against_ids(reference, other)
 
 
 def refuse_lines_against_ids(reference: Transcripts, other: Transcripts) -> None:
-    """Line numbers stand for ids only if the ids are exactly 1, 2, 3 and so on."""
+    """A place in a file stands for an id only if the other side has the very same places."""
     one_is_plain = [reference.format, other.format].count("lines") == 1
     if one_is_plain and reference.texts.keys() != other.texts.keys():
         plain, keyed = (reference, other) if reference.format == "lines" else (other, reference)
@@ -230,3 +305,44 @@ def refuse_lines_against_ids(reference: Transcripts, other: Transcripts) -> None
             f"{plain.path} has no ids, and its {len(plain.texts):,} lines do not match the "
             f"{len(keyed.texts):,} ids of {keyed.path}. Start each line with its id."
         )
+    for name, count in reference.numbered.items():
+        if other.numbered.get(name, count) != count:
+            raise InputError(
+                f"{reference.path / name} has {count:,} utterances and {other.path / name} has "
+                f"{other.numbered[name]:,}. They are paired in order, so they need the same number."
+            )
+
+
+def _warn_of_unannotated_speech(reference: Transcripts, hypothesis: Transcripts) -> None:
+    warn_of_sparse_labels(
+        dict(
+            found
+            for key, found in reference.sparse.items()
+            if len(hypothesis.texts.get(key, "")) > _MUCH_LONGER * len(reference.texts[key])
+        )
+    )
+
+
+def _warn_of_wrong_tier(
+    reference: InputFile, hypothesis: InputFile, formats: _Formats, are_equal: bool
+) -> None:
+    """Someone may have corrected one tier of a draft, while another is scored by default."""
+    sides = [(file, formats[file]) for file in (reference, hypothesis)]
+    if not are_equal or reference.tier is not None or hypothesis.tier is not None:
+        return
+    labels = [
+        {
+            (number, tier.name): [each.label for each in tier.intervals]
+            for number, (_, _, tiers) in enumerate(_recordings(file, format))
+            for tier in tiers
+        }
+        for file, format in sides
+        if format and format.read_tiers and "tier" in format.options
+    ]
+    if len(labels) == 2 and len(reference.members) == len(hypothesis.members):
+        ours, theirs = labels
+        if changed := {key[1] for key in ours.keys() & theirs if ours[key] != theirs[key]}:
+            warn(
+                "the tier that was scored is the same in both, but these tiers differ: "
+                f"{some(sorted(changed))}. Choose one with --tier."
+            )

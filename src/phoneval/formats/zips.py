@@ -1,5 +1,6 @@
 """Reading zip files, whose members may unpack to any size."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -13,9 +14,11 @@ _ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, Val
 
 
 @contextmanager
-def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+def open_zip(path: Path, data: bytes | None = None) -> Iterator[zipfile.ZipFile]:
+    """`data` is the file's content, if it has been read."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(path if data is None else io.BytesIO(data)) as archive:
+            archive.filename = str(path)
             yield archive
     except InputError:
         raise

@@ -7,15 +7,12 @@ from typing import Any, NamedTuple
 
 from phoneval.columns import Columns, standard_names
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.kaldi_text import read_keyed_lines
-from phoneval.formats.predictions import read_predictions
-from phoneval.formats.table_transcripts import read_metadata
+from phoneval.formats.pairing import pair_ids
+from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.kaldi_text import read_keyed_lines
+from phoneval.formats.readers.table_columns import read_metadata, read_table_columns
 from phoneval.formats.transcript_set import Transcripts
-from phoneval.formats.transcripts import (
-    read_side_by_side,
-    read_table_columns,
-    refuse_lines_against_ids,
-)
+from phoneval.formats.transcripts import read_files, read_predictions, refuse_lines_against_ids
 
 Tier = str | int
 _KALDI_MAP = "utt2"
@@ -33,6 +30,8 @@ class Layout:
     hyp_column: str | Sequence[str] | None = None
     canonical_column: str | None = None
     id_column: str | None = None
+    sheet: str | None = None
+    utterance_tier: Tier | None = None
 
 
 class Sources(NamedTuple):
@@ -48,6 +47,8 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
     if len(paths) == 1 and not tiers:
         return _read_one_file(paths[0], layout, canonical)
     ref_tier = layout.tier if layout.ref_tier is None else layout.ref_tier
+    if len(paths) == 1 and ref_tier is None:
+        ref_tier = layout.utterance_tier
     if len(paths) == 1 and (ref_tier is None or ref_tier in tiers):
         raise InputError("to score tiers of the same files, give another tier as --ref-tier")
 
@@ -59,18 +60,12 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
         _one_each(columns or [None], count, "--hyp-column options"),
         strict=True,
     )
-    sides = [(paths[0], ref_tier, layout.ref_column), *hypotheses]
+    sides = [(paths[0], "ref", ref_tier, layout.ref_column)]
+    sides += [(path, "hyp", tier, column) for path, tier, column in hypotheses]
     if canonical or layout.canonical_column:
-        sides.append((canonical or paths[0], ref_tier, layout.canonical_column))
-    files, side_tiers, side_columns = zip(*sides, strict=True)
-    read = read_side_by_side(
-        files,
-        format=layout.format,
-        tiers=side_tiers,
-        columns=side_columns,
-        id_column=layout.id_column,
-        roles=["ref", *["hyp"] * count, "canonical"][: len(sides)],
-    )
+        sides.append((canonical or paths[0], "canonical", ref_tier, layout.canonical_column))
+    files = [InputFile(*side, layout.id_column, layout.sheet) for side in sides]
+    read = read_files(files, layout.format, layout.utterance_tier)
     labels = columns if columns[1:] else tiers
     if len(paths) - 1 == count:
         labels = distinct_names(others)
@@ -83,7 +78,7 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
 
 def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Sources:
     columns = _listed(layout.hyp_column)
-    if layout.tier is not None or layout.ref_tier is not None:
+    if (layout.tier, layout.ref_tier, layout.utterance_tier) != (None, None, None):
         raise InputError(f"give a second file or folder to score against {path}, or --hyp-tier")
     if not (columns or layout.ref_column or layout.id_column or layout.canonical_column):
         reference, *hypotheses = read_predictions(path)
@@ -93,14 +88,16 @@ def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Source
     else:
         extra = [] if canonical else _listed(layout.canonical_column)
         reference, *hypotheses = read_table_columns(
-            path, [layout.ref_column, *columns, *extra], id_column=layout.id_column
+            path,
+            [layout.ref_column, *columns, *extra],
+            id_column=layout.id_column,
+            sheet=layout.sheet,
         )
     named = _named(columns, hypotheses[: len(columns)])
     if canonical is None:
         return Sources(reference, named, *hypotheses[len(columns) :])
-    (dictionary,) = read_side_by_side(
-        [canonical], format=layout.format, columns=[layout.canonical_column], roles=["canonical"]
-    )
+    file = InputFile(canonical, "canonical", column=layout.canonical_column)
+    (dictionary,) = read_files([file], layout.format)
     refuse_lines_against_ids(reference, dictionary)
     return Sources(reference, named, dictionary)
 
@@ -146,7 +143,8 @@ def gather_columns(reference: Transcripts, files: Sequence[Path], id_column: str
         beside = [path for path in maps if path.is_file()]
     for path in [*beside, *files]:
         for name, values in _renamed(_read_columns(path, id_column)).items():
-            columns[name] = values
+            paired = pair_ids(reference.texts, values)
+            values = columns[name] = {paired.get(key, key): value for key, value in values.items()}
             missing = [id_ for id_ in reference.texts if id_ not in values]
             if len(missing) == len(reference.texts) and path in files:
                 raise InputError(

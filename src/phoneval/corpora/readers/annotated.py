@@ -1,0 +1,227 @@
+"""Recordings as a field worker keeps them: with TextGrids, with ELAN files, or bare."""
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from phoneval.corpora.readers import Request, audio_or_missing
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.annotations import check_labels, find_annotations, read_tiers
+from phoneval.formats.audio import AudioFile
+from phoneval.formats.detect_format import detect_format
+from phoneval.formats.drafts import warn_of_drafts
+from phoneval.formats.folders import audio_files, by_stem, folders, recordings
+from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.elan import linked_media
+from phoneval.formats.registry import FORMATS, Format
+from phoneval.formats.text import plain_stem, plain_suffix
+from phoneval.formats.tiers import Tier, choose_tier, list_tiers, matching_word_tier
+from phoneval.formats.utterance_tiers import (
+    Stretch,
+    find_stretches,
+    labelled_share,
+    labels_of,
+    transcript_tier,
+    warn_of_sparse_labels,
+    within,
+)
+from phoneval.progress import progress
+from phoneval.records import Audio, Utterance
+
+
+class AnnotatedRecording(NamedTuple):
+    id: str
+    annotation: Path
+    format: Format
+    audio: Path | None
+    offset: float = 0.0
+    """The second of the audio at which the annotation's time starts."""
+
+
+def annotation_format(path: Path) -> Format | None:
+    """The format of a file that annotates one recording. None for any other file."""
+    if path.is_file() and any(plain_suffix(path) in each.in_folders for each in FORMATS.values()):
+        with suppress(InputError):
+            format = detect_format(InputFile(path))
+            return format if format and format.read_tiers else None
+    return None
+
+
+def find_annotated(path: Path) -> list[AnnotatedRecording]:
+    """An annotation file, or those in a folder, each with its recording."""
+    if format := annotation_format(path):
+        files = {plain_stem(path): path.absolute()}
+        folder = path.absolute().parent
+        audio: Iterable[Path] = [folder / name for name in recordings(os.listdir(folder)).values()]  # noqa: PTH208
+    else:
+        found = find_annotations(path.absolute()) if path.is_dir() else {}
+        name = _one_format([name for name in found if FORMATS[name].read_tiers], path)
+        if name is None:
+            return []
+        format, files, audio = FORMATS[name], found[name], audio_files(path)
+    beside = _match_audio(list(files.values()), audio)
+    in_order = sorted(files.items(), key=lambda each: (each[1].parent, plain_stem(each[1])))
+    return [
+        AnnotatedRecording(key, file, format, *(_linked(file, format) or (beside[file], 0.0)))
+        for key, file in in_order
+    ]
+
+
+def _one_format(names: Sequence[str], folder: Path) -> str | None:
+    if names[1:] and "textgrid" not in names:
+        raise InputError(
+            f"{folder} holds annotations in several formats: {some(names)}. Keep one kind in it."
+        )
+    if "textgrid" in names and "elan" in names:
+        warn(f"{folder} holds TextGrids and ELAN files. Only the TextGrids are read.")
+    return "textgrid" if names[1:] else next(iter(names), None)
+
+
+def _linked(annotation: Path, format: Format) -> tuple[Path, float] | None:
+    """The recording that an ELAN file links, sound before video."""
+    links = linked_media(annotation) if format.name == "elan" else []
+    found = [link for link in links if os.path.isfile(link[0])]  # noqa: PTH113 (never raises)
+    return min(found, key=lambda link: link[0].suffix.lower() != ".wav", default=None)
+
+
+def _match_audio(annotations: Sequence[Path], audio: Iterable[Path]) -> dict[Path, Path | None]:
+    """The recording beside each annotation, or else anywhere, if no other pair has that name."""
+    by_place = {_place(path): path for path in audio}
+    annotation_names = Counter(_place(path).name for path in annotations)
+    audio_names = Counter(place.name for place in by_place)
+    by_name = {
+        place.name: path
+        for place, path in by_place.items()
+        if annotation_names[place.name] == audio_names[place.name] == 1
+    }
+    return {
+        path: by_place.get(_place(path)) or by_name.get(_place(path).name) for path in annotations
+    }
+
+
+def _place(path: Path) -> Path:
+    return path.parent / unicodedata.normalize("NFC", plain_stem(path))
+
+
+def read(request: Request) -> Iterator[Utterance]:
+    """Each file is one utterance, unless an utterance tier cuts it."""
+    request.accept_roles(["reference", "text"])
+    found = find_annotated(request.path)
+    if not found:
+        raise request.mismatch("annotation files, such as TextGrids or ELAN files")
+    warn_of_drafts(each.annotation for each in found)
+    sparse: dict[Path, float] = {}
+    with progress("Reading annotations", len(found)) as advance:
+        for recording in found:
+            tiers = read_tiers(recording.annotation, recording.format)
+            if request.utterance_tier is None:
+                yield _whole(request, recording, tiers, sparse)
+            else:
+                yield from _cut(request, recording, tiers, request.utterance_tier)
+            advance(1)
+    warn_of_sparse_labels(sparse)
+
+
+def _whole(
+    request: Request, recording: AnnotatedRecording, tiers: list[Tier], sparse: dict[Path, float]
+) -> Utterance:
+    path = recording.annotation
+    phones = _tier(tiers, "reference", request, path)
+    has_text = "text" in request.columns
+    words = _tier(tiers, "text", request, path) if has_text else matching_word_tier(tiers, phones)
+    audio = audio_or_missing(recording.audio, path, recording.offset or None)
+    if share := labelled_share(phones, phones.duration or _seconds(audio)):
+        sparse[path] = share
+    return _utterance(recording, recording.id, audio, phones, words, str(path))
+
+
+def _seconds(audio: Audio) -> float:
+    with suppress(InputError):  # The clip fails when it is run.
+        return audio.seconds()
+    return 0.0
+
+
+def _cut(
+    request: Request, recording: AnnotatedRecording, tiers: list[Tier], wanted: str | int
+) -> Iterator[Utterance]:
+    path, offset = recording.annotation, recording.offset
+    has_tiers = "tier" in recording.format.options
+    for stretch in find_stretches(recording.id, tiers, wanted if has_tiers else 1, path):
+        start, end, _ = stretch.span
+        try:
+            phones, words = labels_of(stretch, tiers, request.columns.get("reference"), path)
+        except InputError:
+            raise _unclear_tier("reference", tiers, path) from None
+        if "text" in request.columns:
+            words = _words(stretch, tiers, request.columns["text"], path)
+        audio = audio_or_missing(recording.audio, path, max(0, start + offset), end + offset)
+        yield _utterance(
+            recording, stretch.id, audio, phones, words, f"{path} at {start:g} s", stretch
+        )
+
+
+def _words(stretch: Stretch, tiers: Sequence[Tier], wanted: str, path: Path) -> Tier:
+    try:
+        tier = transcript_tier(stretch, tiers, wanted, path)
+    except InputError:
+        raise _unclear_tier("text", tiers, path) from None
+    return Tier(tier.name, within(stretch.span, tier.intervals), timed=tier.timed)
+
+
+def _utterance(
+    recording: AnnotatedRecording,
+    name: str,
+    audio: Audio,
+    phones: Tier,
+    words: Tier | None,
+    origin: str,
+    stretch: Stretch | None = None,
+) -> Utterance:
+    check_labels(phones, recording.annotation, recording.format)
+    return Utterance(
+        id=name,
+        audio=audio,
+        reference=" ".join(phone.label for phone in phones.intervals),
+        text=" ".join(word.label for word in words.intervals) if words else None,
+        speaker=(stretch.speaker if stretch else phones.speaker or phones.participant) or None,
+        labels={"recording": recording.id} if stretch else {},
+        phone_times=phones.intervals if phones.timed else None,
+        word_times=words.intervals if words and words.timed else None,
+        origin=origin,
+    )
+
+
+def _tier(tiers: Sequence[Tier], role: str, request: Request, path: Path) -> Tier:
+    try:
+        return choose_tier(tiers, request.columns.get(role), path)
+    except InputError:
+        raise _unclear_tier(role, tiers, path) from None
+
+
+def _unclear_tier(role: str, tiers: Sequence[Tier], path: Path) -> InputError:
+    return InputError(
+        f"{path}: name the tier of the {role} with --column {role}=TIER. If the recording is "
+        f"long, also cut it with --utterance-tier TIER. Its tiers are: {list_tiers(tiers)}."
+    )
+
+
+def read_bare_audio(request: Request) -> Iterator[Utterance]:
+    """Each recording is an utterance with no reference."""
+    request.accept_roles([])
+    root = request.path.absolute()
+    if root.is_file():
+        yield Utterance(id=root.stem, audio=AudioFile(root), origin=str(request.path))
+        return
+    for folder, names in folders(root):
+        if folder == root and (tables := by_stem(names, ".csv", ".tsv", ".jsonl", ".xlsx")):
+            warn(
+                f"{request.path} is read as audio with no references. If one of its tables lists "
+                f"them, give that file instead: {some(tables.values())}"
+            )
+        for stem, name in recordings(names).items():
+            key = (folder / stem).relative_to(root).as_posix()
+            yield Utterance(id=key, audio=AudioFile(folder / name), origin=str(folder / name))

@@ -1,0 +1,92 @@
+"""L2-ARCTIC's annotated sentences: `<speaker>/{annotation,wav,transcript}/arctic_a0001.*`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from phoneval.corpora.readers import Request
+from phoneval.errors import InputError, warn
+from phoneval.formats.annotations import read_tiers
+from phoneval.formats.audio import AudioFile
+from phoneval.formats.folders import by_stem, folders
+from phoneval.formats.text import read_text
+from phoneval.formats.tiers import choose_tier, matching_word_tier
+from phoneval.progress import progress
+from phoneval.records import Utterance
+
+_SPEAKERS = {
+    "ar": "ABA SKA YBAA ZHAA",
+    "es": "EBVS ERMS MBMPS NJS",
+    "hi": "ASI RRBI SVBI TNI",
+    "ko": "HJK HKK YDCK YKWK",
+    "vi": "HQTV PNV THV TLV",
+    "zh": "BWC LXC NCC TXHC",
+}
+_FIRST_LANGUAGE = {speaker: l1 for l1, names in _SPEAKERS.items() for speaker in names.split()}
+_PAUSES = {"", "SIL", "SP", "SPN"}
+_ACCENT_MARKS_AND_TYPOS = re.compile(r"[\s*()_`]")
+
+
+def read(request: Request) -> Iterator[Utterance]:
+    request.accept_roles([])
+    paths = [
+        folder / name
+        for folder, names in folders(request.path.resolve())
+        if folder.name == "annotation" and folder.parent.name.upper() in _FIRST_LANGUAGE
+        for name in by_stem(names, ".textgrid").values()
+    ]
+    if not paths:
+        raise request.mismatch("a folder for each speaker, such as ABA/annotation, unzipped")
+    with progress("Reading annotations", len(paths)) as advance:
+        for path in paths:
+            try:
+                yield _read_sentence(path, request.entry.language)
+            except InputError as error:
+                # A fault in the published files is not the user's to mend.
+                warn(f"a sentence is left out: {error}")
+            advance(1)
+
+
+def _read_sentence(path: Path, language: str | None) -> Utterance:
+    folder = path.parent.parent
+    speaker = folder.name.upper()
+    tiers = read_tiers(path)
+    phones = choose_tier(tiers, "phones", path)
+    words = matching_word_tier(tiers, phones)
+    tagged = [(interval, *parse_tag(interval.label, path)) for interval in phones.intervals]
+    heard_times = [interval._replace(label=heard) for interval, _, heard in tagged if heard]
+    transcript = folder / "transcript" / f"{path.stem}.txt"
+    return Utterance(
+        id=f"{speaker}_{path.stem}",
+        audio=AudioFile(folder / "wav" / f"{path.stem}.wav"),
+        reference=" ".join(interval.label for interval in heard_times),
+        canonical=" ".join(canonical for _, canonical, _ in tagged if canonical),
+        text=read_text(transcript).strip() if transcript.exists() else None,
+        language=language,
+        speaker=speaker,
+        labels={
+            "l1": _FIRST_LANGUAGE[speaker],
+            "annotation": [pair for _, *pair in tagged if any(pair)],
+        },
+        phone_times=heard_times,
+        word_times=words.intervals if words else None,
+        origin=str(path),
+    )
+
+
+def parse_tag(tag: str, path: Path) -> tuple[str | None, str | None]:
+    """The canonical and the heard phone in `IY1`, `TH,S,s`, `D,sil,d` or `sil,AH,a`.
+
+    An accented phone, `R*`, counts as the plain one. `err` stays, and equals no phone.
+    """
+    fields = _ACCENT_MARKS_AND_TYPOS.sub("", tag).upper().split(",")
+    if len(fields) > 3 or (len(fields) == 3 and fields[2] not in ("S", "D", "A")):
+        raise InputError(f"{path}: the tag {tag!r} is not PHONE or CANONICAL,HEARD,s|d|a")
+    canonical, heard = fields[0], fields[:2][-1]
+    if heard == canonical.rstrip("012"):
+        heard = canonical  # Annotators left the stress digit off.
+    return _phone(canonical), _phone(heard)
+
+
+def _phone(label: str) -> str | None:
+    return None if label in _PAUSES else "err" if label == "ERR" else label

@@ -1,0 +1,95 @@
+"""Files with an utterance on each line: plain lines, and Kaldi's `id value` files."""
+
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from phoneval.errors import InputError
+from phoneval.formats.delimited import filled_width
+from phoneval.formats.readers import InputFile
+from phoneval.formats.text import Lines, filled_lines
+from phoneval.formats.transcript_set import Transcripts, refuse_non_transcripts
+
+_Value = TypeVar("_Value")
+
+
+class KeyedLine(NamedTuple):
+    value: str
+    line: int
+
+
+def read_keyed_lines(path: Path) -> dict[str, KeyedLine]:
+    """Each id, in file order, with the rest of its line, which may be empty."""
+    entries = list(split_keyed_lines(Lines(path)))
+    by_id(path, entries)
+    return {key: KeyedLine(value, number) for number, key, value in entries}
+
+
+def split_keyed_lines(
+    lines: Iterable[str], separator: str | None = None
+) -> Iterator[tuple[int, str, str]]:
+    """The line number, id and value of each line that is not blank."""
+    for number, line in filled_lines(lines):
+        key, *rest = line.split(separator, maxsplit=1)
+        yield number, key.rstrip(), rest[0].lstrip() if rest else ""
+
+
+def by_id(path: Path, entries: Iterable[tuple[int, str, _Value]]) -> dict[str, _Value]:
+    """The values of (line number, id, value) entries, refusing an id that is empty or repeated."""
+    values: dict[str, _Value] = {}
+    numbers = array("q")
+    for number, key, value in entries:
+        if not key:
+            raise InputError(f"{path}:{number}: the id is empty.")
+        if key in values:
+            earlier = numbers[list(values).index(key)]
+            raise InputError(f"{path}:{number}: the id {key!r} is repeated from line {earlier}.")
+        values[key] = value
+        numbers.append(number)
+    return values
+
+
+def id_separator(lines: Lines) -> str | None:
+    """A tab if every line has one after its id, which may then hold spaces. Else any space."""
+    if b"\t" not in lines.data:
+        return None
+    filled = (line for line in lines if line.strip())
+    # A line with an empty transcript may have lost its tab.
+    has_one = all(line.strip().count("\t") == 1 or _is_bare_id(line) for line in filled)
+    return "\t" if has_one and any("\t" in line.strip() for line in lines) else None
+
+
+def _is_bare_id(line: str) -> bool:
+    return len(line.split()) == 1 or (line.endswith("\t") and "\t" not in line.strip())
+
+
+def read_kaldi_text(file: InputFile) -> Transcripts:
+    entries = split_keyed_lines(file.lines, id_separator(file.lines))
+    return _checked(Transcripts(file.path, "kaldi", by_id(file.path, entries)))
+
+
+def read_plain_lines(files: Sequence[InputFile]) -> list[Transcripts]:
+    """The id of a line is its number."""
+    texts = {file: [line.strip() for line in file.lines] for file in files}
+    # Blank lines that end every file are not utterances.
+    longest = max(files, key=lambda file: filled_width(texts[file]))
+    count = filled_width(texts[longest])
+    for file in files:
+        if len(texts[file]) < count:
+            raise InputError(
+                f"{longest.path} has {count:,} lines and {file.path} has {len(texts[file]):,}. "
+                "Files without ids must have the same number; leave a blank line for an empty "
+                "transcript."
+            )
+    ids = [str(number) for number in range(1, count + 1)]
+    return [
+        _checked(Transcripts(file.path, "lines", dict(zip(ids, texts[file], strict=False))))
+        for file in files
+    ]
+
+
+def _checked(read: Transcripts) -> Transcripts:
+    texts = read.texts
+    refuse_non_transcripts(texts.values(), lambda at: f"{read.path}, utterance {list(texts)[at]}")
+    return read

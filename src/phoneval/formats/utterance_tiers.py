@@ -1,0 +1,139 @@
+"""Cutting a long annotated recording into the utterances that one tier marks."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from pathlib import Path
+
+from phoneval.errors import InputError, some, warn
+from phoneval.formats.tiers import Tier, choose_tier, list_tiers, matching_word_tier, tiers_called
+from phoneval.phones.tags import is_silence
+from phoneval.records import Interval
+
+_SPARSE_SHARE = 0.5
+_SPARSE_SECONDS = 5.0
+"""A short clip may be half silence, so only this much unlabelled time counts."""
+_STRADDLE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One labelled interval of an utterance tier."""
+
+    id: str
+    span: Interval
+    tier: Tier
+
+    @property
+    def speaker(self) -> str:
+        return self.tier.speaker or self.tier.participant
+
+
+def span_id(recording: str, start: float, end: float | None) -> str:
+    return f"{recording}@{start}-{'end' if end is None else end}"
+
+
+def find_stretches(
+    recording: str, tiers: Sequence[Tier], wanted: str | int, path: Path
+) -> list[Stretch]:
+    """In time order. The name `tx` finds the tier of every speaker: `tx@Ana` and `tx@Bo`."""
+    found = tiers_called(tiers, wanted)
+    if not found or len({tier.speaker for tier in found}) < len(found):
+        raise InputError(
+            f"{path}: {'more than one' if found else 'no'} tier matches --utterance-tier "
+            f"{wanted!r}. Its tiers are: {list_tiers(tiers)}."
+        )
+    stretches = []
+    for tier in found:
+        if tier.points or not tier.placed:
+            raise InputError(f"{path}: the tier {tier.name!r} has no intervals to cut at.")
+        for span in _spans(tier, path):
+            name = span_id(recording, round(span.start, 3), round(span.end, 3))
+            stretches.append(Stretch(f"{name}:{tier.speaker}" if found[1:] else name, span, tier))
+    return sorted(stretches, key=lambda stretch: stretch.span.start)
+
+
+def _spans(tier: Tier, path: Path) -> Iterator[Interval]:
+    # In ELAN, the parts of a symbolic subdivision share their parent's span.
+    for (start, end), parts in groupby(tier.intervals, lambda each: each[:2]):
+        label = " ".join(part.label for part in parts)
+        if start == end:
+            raise InputError(f"{path}: {label[:40]!r} on the tier {tier.name!r} has no duration.")
+        if not (label.startswith("<") and is_silence(label)):
+            yield Interval(start, end, label)
+
+
+def within(span: Interval, intervals: Sequence[Interval]) -> list[Interval]:
+    """The intervals whose middle lies in `span`, timed from its start."""
+    first, last = (
+        bisect_left(intervals, time, key=lambda each: (each.start + each.end) / 2)
+        for time in (span.start, span.end)
+    )
+    return [
+        Interval(max(start, span.start) - span.start, min(end, span.end) - span.start, label)
+        for start, end, label in intervals[first:last]
+    ]
+
+
+def labels_of(
+    stretch: Stretch, tiers: Sequence[Tier], wanted: str | int | None, path: Path
+) -> tuple[Tier, Tier | None]:
+    """The phones and the words of a stretch, in its own file or in another of its recording."""
+    phones = transcript_tier(stretch, tiers, wanted, path)
+    words = matching_word_tier(tiers, phones)
+    # A whole transcript in one label gives no times for its phones.
+    is_timed = phones.timed and phones.name != stretch.tier.name
+    return (
+        replace(phones, intervals=within(stretch.span, phones.intervals), timed=is_timed),
+        words and replace(words, intervals=within(stretch.span, words.intervals)),
+    )
+
+
+def transcript_tier(
+    stretch: Stretch, tiers: Sequence[Tier], wanted: str | int | None, path: Path
+) -> Tier:
+    """By default the speaker's tier of phones, or else the utterance tier itself."""
+    own = [tier for tier in tiers if tier.speaker == stretch.tier.speaker] or tiers
+    if wanted is None:
+        namesakes = [tier for tier in own if tier.name == stretch.tier.name]
+        found = (
+            [tier for tier in namesakes if tier.holds_phones]
+            or [tier for tier in own if tier.holds_phones]
+            or [tier for tier in own if tier.kind == "ipa"]
+            or [tier for tier in namesakes if not tier.holds_spelling]
+        )
+    else:
+        found = [tier for tier in tiers_called(tiers, wanted) if any(tier is each for each in own)]
+    chosen = found[0] if len(found) == 1 else choose_tier(tiers, wanted, path)
+    if not chosen.placed:
+        raise InputError(f"{path}: its labels have no times, so --utterance-tier cannot cut them.")
+    return chosen
+
+
+def straddles(span: Interval, tier: Tier) -> bool:
+    """Whether a label of several phones lies partly in `span`, and partly well outside it."""
+    for edge in (span.start, span.end):
+        index = bisect_left(tier.intervals, edge, key=lambda each: each.start)
+        for start, end, label in tier.intervals[max(0, index - 1) : index]:
+            is_long = len(label) > 3 and not is_silence(label)
+            if is_long and min(edge - start, end - edge) > _STRADDLE_SECONDS:
+                return True
+    return False
+
+
+def labelled_share(tier: Tier, duration: float) -> float | None:
+    """The share of a recording that a tier labels, if that is too little to be all its speech."""
+    labelled = sum(end - start for start, end in {each[:2] for each in tier.intervals})
+    is_sparse = 0 < labelled < _SPARSE_SHARE * duration and duration - labelled > _SPARSE_SECONDS
+    return labelled / duration if is_sparse and tier.placed else None
+
+
+def warn_of_sparse_labels(shares: Mapping[Path, float]) -> None:
+    if shares:
+        files = some((f"{path} ({100 * share:.0f}%)" for path, share in shares.items()), 3)
+        warn(
+            f"the annotation covers only a small part of the recording in {files}. Speech in the "
+            "rest counts as insertions. To score only the annotated parts, add --utterance-tier "
+            "NAME."
+        )
