@@ -10,10 +10,10 @@ import numpy as np
 import psutil
 import pytest
 from support.inference import hidden_states, transcribe
-from support.processes import finish, is_alive, python, wait_until
+from support.processes import PATIENCE, finish, is_alive, python, wait_until
 from support.toy_systems import Toy, write_corpus
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning
+from phoneval.errors import InputError, NotReadyError, PhonevalWarning
 from phoneval.formats.annotations import write_textgrid
 from phoneval.records import Interval
 from phoneval.running.execution import Execution, ShardFinished
@@ -196,18 +196,18 @@ def test_a_worker_with_another_revision_is_refused(cluster, log, utterances, out
     assert not log.loads()
 
 
-def test_workers_may_join_late_and_a_lost_scheduler_is_an_error(
-    toy, log, utterances, out, tmp_path, background, capfd
-):
+def test_workers_may_join_late_and_a_lost_scheduler_is_one_line(log, manifest, out, tmp_path):
     log.set_fault(12, "hold")
-    with Cluster(tmp_path) as cluster:
-        running = background(transcribe, toy, utterances, out, cluster.execution)
-        wait_until(lambda: "Waiting for workers" in capfd.readouterr().err)
+    command = ["-m", "phoneval", "run", "support.toy_systems:Toy", manifest, "--out", out]
+    command += ["--set", f"log={log.folder}", "--scheduler"]
+    with Cluster(tmp_path) as cluster, python(*command, cluster.address) as job:
+        assert "Waiting for workers" in job.stderr.readline()
         cluster.fill()
         wait_until(lambda: stored(out) == 11)
-        cluster.scheduler.kill()
-        with pytest.raises(PhonevalError, match="lost the Dask scheduler"):
-            running.result()
+        cluster.scheduler.terminate()
+        lines = job.communicate(timeout=PATIENCE)[1].splitlines()
+    [error] = [line for line in lines if not line.startswith(("Waiting", "support.toy"))]
+    assert (job.returncode, error[:30]) == (1, "error: lost the Dask scheduler")
 
 
 def test_a_malformed_address_is_bad_input(toy, utterances, out):

@@ -170,6 +170,18 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(manifest, log, out, uninter
     assert len(log.heard()) == CLIPS + 1
 
 
+def test_a_disk_that_fills_after_inference_gives_one_line(manifest, log, out, uninterrupted):
+    command = run_command(manifest, log, out)
+    finish(*command)
+    saved = {path: path.read_bytes() for path in out.glob("[rt]*/*")}
+    for room in (100, 8000):  # Too little for the transcripts, and then for the result.
+        [error] = finish("-B", *command, status=1, preexec_fn=with_room_for(room))[1].splitlines()
+        assert error.startswith(f"error: cannot write {out}")
+        assert {path: path.read_bytes() for path in out.glob("[rt]*/*")} == saved
+    assert outcome(out, finish(*command)[0]) == uninterrupted
+    assert len(log.heard()) == CLIPS
+
+
 def test_a_full_disk_leaves_no_half_array(manifest, log, out):
     command = ["-B", "-c", CACHE_STATES, manifest, log.folder, out]
     with python(*command, preexec_fn=with_room_for(300_000)) as job:

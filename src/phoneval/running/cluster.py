@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import threading
 import uuid
 import weakref
+from asyncio import CancelledError as AsyncioCancelledError
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -23,6 +25,8 @@ from phoneval.running.workers import (
 )
 
 _SECONDS_BETWEEN_POLLS = 0.5
+_SECONDS_TO_ANSWER = 60
+_SECONDS_TO_CLOSE = 5
 
 
 @contextmanager
@@ -36,10 +40,20 @@ def connect(address: str, assignment: Assignment) -> Iterator[Cluster]:
         raise InputError(f"{address!r} is not a scheduler's address: {error}") from None
     except OSError as error:
         raise NotReadyError(f"no Dask scheduler answers at {address}: {error}") from None
+    cluster = Cluster(client, address, assignment)
+    # A client that loses its scheduler logs tracebacks, of what one line of ours says better.
+    logger = logging.getLogger("distributed")
+    loggers = {each: each.level for each in (logger, logger.getChild("client"))}
+    for each in loggers:
+        each.setLevel(logging.CRITICAL + 1)
     try:
-        yield Cluster(client, address, assignment)
+        yield cluster
     finally:
-        client.close()
+        with suppress(Exception, AsyncioCancelledError):
+            client.close(timeout=_SECONDS_TO_CLOSE)
+        # After a loss, the client goes on closing in its own thread.
+        for each, level in loggers.items() if not cluster.is_lost else ():
+            each.setLevel(level)
 
 
 class Cluster:
@@ -49,6 +63,7 @@ class Cluster:
         self._assignment = assignment
         self._workers: dict[str, ClusterWorker] = {}
         self._was_empty = False
+        self.is_lost = False
 
     def new_workers(self) -> list[ClusterWorker]:
         """The workers that have joined since the last call. Those that have left are dropped."""
@@ -70,11 +85,13 @@ class Cluster:
         return list(joined.values())
 
     def _threads_by_worker(self) -> dict[str, int]:
-        with suppress(Exception):  # A dying client fails in many ways.
+        with suppress(Exception, AsyncioCancelledError):  # A dying client fails in many ways.
             if self._client.status == "running":
-                return dict(self._client.nthreads())
+                return dict(self._client.nthreads(callback_timeout=_SECONDS_TO_ANSWER))
+        self.is_lost = True
         raise PhonevalError(
-            f"lost the Dask scheduler at {self._address}. What was finished is kept."
+            f"lost the Dask scheduler at {self._address}. What was finished is kept. Start it "
+            "again, and run the same command."
         )
 
 
@@ -116,7 +133,12 @@ class ClusterWorker:
         return reply
 
     def _submit(self, function: Callable[..., object], *arguments: object) -> Any:
-        return self._client.submit(function, *arguments, workers=[self._address], pure=False)
+        try:
+            return self._client.submit(function, *arguments, workers=[self._address], pure=False)
+        except Exception:
+            if self._client.status == "running":
+                raise
+            raise WorkerLost from None
 
     def _result(self, future: Any) -> Any:
         from distributed import KilledWorker
@@ -126,9 +148,11 @@ class ClusterWorker:
                 return future.result(timeout=_SECONDS_BETWEEN_POLLS)
             except TimeoutError:
                 continue
-            except (CancelledError, KilledWorker):
+            except (CancelledError, AsyncioCancelledError, KilledWorker):
                 self.gone.set()
             except Exception as error:
+                if self._client.status != "running":
+                    break
                 raise PhonevalError(
                     f"the Dask worker at {self._address} failed ({one_line(error)}). The scheduler "
                     "and every worker need the same phoneval and packages as this machine."
