@@ -19,6 +19,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=300, database=No
 PIECES = [
     *"aeiouptkbdgnmslrʃŋəɚʧʡñé ˈˌ.|:ː'ʰʷⁿᵐˀ˥˩⁵5ꜜ?<>[]()/\u0361\u035c\u0303\u0325\u0301\u200b\t",
     *("sil", " sil ", "sp", "spn", "<unk>", "<sil>", "(en)", "[unk]", "<<x>y>", " ", " "),
+    *("xxx", "x", "_B", "_E ", "_", "S", "↓", "s↓", "∅", "ʪ", "[laugh]", "<space>", "<usb>"),
 ]
 TYPED = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 LABELS = st.lists(
@@ -29,6 +30,7 @@ CONVENTIONS = [
     Convention("ipa", **AS_IPA),
     Convention("ipa", stress="score", tone="score", silence="merge", **AS_IPA),
     Convention("ipa", units="written", silence="count", **AS_IPA),
+    Convention("ipa", detail="broad", tone="score", **AS_IPA),
     Convention("prism", **AS_IPA),
     Convention("arpabet", stress="score", **AS_IPA),
     Convention("timit39", silence="merge", **AS_IPA),
@@ -80,11 +82,11 @@ def unaccounted(texts, convention):
         left.update("".join(map(symbols.respelt, ipa)))
     left.subtract("".join(phone * count for (phone, _), count in result.aligned.confusions.items()))
     for entry in result.audit:
-        is_apostrophe = entry["rule"].startswith("apostrophe")
+        is_respelt = entry["rule"].startswith(("apostrophe", "arrow"))
         is_scored = entry["action"] in ("derived", "repaired") or (
             "scored as" in entry["rule"] and "tag" not in entry["rule"]
         )
-        if is_apostrophe or not is_scored or entry["rule"] == "velarised l":
+        if is_respelt or not is_scored or entry["rule"] == "velarised l":
             left.subtract("".join(map(symbols.respelt, entry["symbol"])) * entry["count"])
     return +left
 
@@ -121,5 +123,5 @@ def test_doreco_phone_tiers_are_accounted_for(shared):
     convention = Convention(ref_alphabet="xsampa")
     assert not unaccounted(labels, convention)
     # Conversion must leave no X-SAMPA behind to be scored as if it were IPA.
-    scored = "".join(score(labels, [""] * len(labels), convention).aligned.index.labels)
+    scored = "".join(score(labels, [""] * len(labels), convention).aligned.sounds)
     assert not [each for each in scored if each.isascii() and not each.islower()]

@@ -68,7 +68,7 @@ def test_l2arctic(shared, phoneval_cli):
     assert (perfect["f1"], perfect["diagnosis_errors"]) == (100, 0)
     assert (deaf["recall"], deaf["false_rejects"]) == (0, 0)
     assert real["true_rejects"] + real["false_accepts"] == deaf["false_accepts"]
-    assert round(real["f1"], 1) == 51.7
+    assert round(real["f1"], 1) == 52.0
 
 
 def test_the_limit_names_the_side_that_passes_it():

@@ -3,6 +3,7 @@
 import random
 import string
 import unicodedata
+from functools import cache
 from importlib.resources import files
 
 import jiwer
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 from phoneval import score
-from phoneval.phones.features import table
+from phoneval.phones.features import is_vowel, table
 from phoneval.scoring import _plain, kernel
 
 pytestmark = pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
@@ -89,12 +90,62 @@ def test_ipa_agrees_with_panphon_on_its_plain_segments(panphon):
         assert counts.feature_cost == round(48 * panphon.feature_edit_distance(*pair)), pair
 
 
-@pytest.mark.parametrize(("convention", "order"), [("tokens", "IDS"), ("arpabet", "SDI")])
+@pytest.mark.parametrize(("convention", "order"), [("tokens", "IDS"), ("prism", "SDI")])
 def test_ties_are_broken_as_documented_across_the_kernels_blocks(convention, order):
     pairs = random_pairs(1, list("bdk"), 25, 150)
     texts = [[" ".join(pair[side]) for pair in pairs] for side in (0, 1)]
     found = map(edits, score(*texts, convention).per_utterance.values())
     assert list(found) == [textbook(*pair, order) for pair in pairs]
+
+
+def least(reference, hypothesis, price):
+    """The least sum of `price`, a tuple for each aligned pair, over all alignments."""
+
+    def add(total, said, heard):
+        return tuple(map(int.__add__, total, price(said, heard)))
+
+    row = [(0, 0, 0)]
+    for heard in hypothesis:
+        row.append(add(row[-1], None, heard))
+    for said in reference:
+        above, row = row, [add(row[0], said, None)]
+        for j, heard in enumerate(hypothesis):
+            moves = (above[j], said, heard), (above[j + 1], said, None), (row[j], None, heard)
+            row.append(min(add(*move) for move in moves))
+    return row[-1]
+
+
+@cache
+def feature_cost(said, heard):
+    return score(said or "", heard or "").totals.feature_cost
+
+
+POOL = [*"ptsmaiəjʡ", "n̩"]
+PAIRS = random_pairs(7, POOL, 150, 12) + random_pairs(8, POOL, 5, 150)
+
+
+def test_an_alignment_is_shortest_then_keeps_vowels_from_consonants_then_is_nearest():
+    def price(said, heard):
+        kinds = {is_vowel(each) for each in (said, heard) if each not in (None, "j", "n̩")}
+        return int(said != heard), int(len(kinds) == 2), feature_cost(said, heard)
+
+    result = score(*([" ".join(pair[side]) for pair in PAIRS] for side in (0, 1)))
+    for id_, pair in zip(result.ids, PAIRS, strict=True):
+        found = np.sum([(0, 0, 0), *(price(*each) for each in result.alignment(id_))], axis=0)
+        assert tuple(found) == least(*pair, price), pair
+
+
+def test_pfer_parts_come_from_a_cheapest_path():
+    def price(said, heard):
+        cost = feature_cost(said, heard)
+        return cost, cost * (heard is None), cost * (said is None)
+
+    result = score(*([" ".join(pair[side]) for pair in PAIRS] for side in (0, 1)))
+    total, deleted, inserted = np.sum([least(*pair, price) for pair in PAIRS], axis=0)
+    costs = np.array([total - deleted - inserted, deleted, inserted])
+    parts = list(result.pfer_parts.values())
+    assert parts == pytest.approx(100 * costs / (48 * result.reference_phones))
+    assert sum(parts) == pytest.approx(result.pfer)
 
 
 def test_tokens_agree_with_jiwer():
@@ -111,6 +162,7 @@ def test_both_kernels_give_the_same(monkeypatch, convention):
     options = {"costs": {("p", "t"): 0.25, ("a", None): 0, (None, "i"): 3}}
     compiled = score(*texts, convention, **options)
     summary = compiled.to_dict()
+    assert compiled.pfer_parts or convention == "tokens"
     monkeypatch.setattr(kernel, "active", _plain)
     plain = score(*texts, convention, **options)
     assert plain.to_dict() == summary

@@ -47,7 +47,7 @@ def test_stress_and_tone_errors_stand_apart():
 
 
 def test_insertions_in_pauses():
-    assert score("pa sil ti", "pa ə tik").pattern()["insertions_in_pauses"] == 1
+    assert score("pa <sil> ti", "pa ə tik").pattern()["insertions_in_pauses"] == 1
     assert score("pa ti", "pa ə ti").pattern()["insertions_in_pauses"] is None
 
 

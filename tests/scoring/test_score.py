@@ -1,10 +1,12 @@
 """`phoneval.score`: its inputs, counts, views and limits."""
 
 import json
+import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from phoneval import InputError, PhonevalWarning, score
+from phoneval import InputError, PhonevalWarning, detect_mispronunciations, score
 
 
 def test_strings_lists_and_mappings_agree():
@@ -46,7 +48,6 @@ def test_an_empty_reference_adds_insertions_and_has_no_rate():
         ([float("nan")], ["a"], "keep_default_na"),
         (b"a", b"a", "not bytes"),
         ("ə" * 100_001, "ə", "limit is 100,000"),
-        ("ə", "ə" * 100_001, "hypothesis of 1 has 100,001 phones"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -134,3 +135,46 @@ def test_an_option_that_would_pass_the_limit_does_not_refuse_the_score():
     result = score("K SIL " * 50_001, "K", "arpabet")
     with pytest.warns(PhonevalWarning, match="--silence count is left out"):
         assert result.to_dict(resamples=1)["alternatives"] == []
+
+
+@pytest.mark.parametrize(
+    ("references", "options"),
+    [(["P AA", "T IY"], {}), (["pa", "tea"], {"lexicon": {"pa": "P AA", "tea": ["T IY", "T"]}})],
+)
+def test_a_runaway_past_the_limit_fails_alone(references, options):
+    with pytest.warns(PhonevalWarning, match=r"1 utterance \(1\).*100,001 phones"):
+        result = score(references, ["AA1 " * 100_001, "T IY"], "arpabet", **options)
+    assert (result.per, result.deletions, list(result.failed)) == (50, 2, ["1"])
+    assert [each["errors"] for each in result.explain()] == [2, 2, 2, 2]
+
+
+def test_a_runaway_does_not_stop_detection():
+    with pytest.warns(PhonevalWarning, match="prediction for 1 counts as empty"):
+        found = detect_mispronunciations(["pə", "ti"], ["pə", "ti"], ["ə" * 100_001, "ti"])
+    assert (found.false_rejects, found.true_accepts) == (2, 2)
+
+
+def test_a_score_can_be_pickled():
+    lexicon = {"pa": ["P AA1", "P AH0"]}
+    result = score(["pa pa"], ["bʌ pɑ"], lexicon=lexicon, mapping={"ʌ": "ə"}, columns={"x": [1]})
+    for _ in ("before the alignment is made", "and after"):
+        copy = pickle.loads(pickle.dumps(result))
+        assert copy.to_dict(errors=True, explain=True) == result.to_dict(errors=True, explain=True)
+    assert copy.per == 25
+
+
+def test_a_score_does_not_depend_on_what_was_scored_before(monkeypatch):
+    def summary():
+        return json.dumps(score("ʒuɣa", "βuχo").to_dict(errors=True, resamples=1))
+
+    score("oχβaɣuʒ", "ɸ")
+    after_others = summary()
+    monkeypatch.setattr("phoneval.scoring.encoding._MOST_PHONES", 0)
+    assert summary() == after_others
+
+
+def test_threads_can_score_at_once():
+    texts = [f"t{number} u{number}" for number in range(400)]
+    with ThreadPoolExecutor(4) as pool:
+        found = pool.map(lambda text: score(text, text[1:], "tokens").alignment(), texts)
+    assert list(found) == [[(f"t{n}", str(n)), (f"u{n}", f"u{n}")] for n in range(400)]

@@ -11,7 +11,6 @@ from phoneval.phones.features import is_mark
 from phoneval.phones.ipa import IpaReader
 from phoneval.phones.labels import Label, table_of
 from phoneval.phones.units import Kind, Note, Unit
-from phoneval.phones.xsampa import xsampa_to_ipa
 
 __all__ = ["ALPHABETS", "to_ipa"]
 
@@ -24,6 +23,25 @@ _LABEL_OF = {ipa.replace("\u0361", ""): name for name, ipa in labels.TIMIT.items
     "r=r ɫ=l ɐ=ah ɒ=aa ɜ=er e=ey o=ow a=aa ɪ̈=ix ʍ=w əʊ=ow"
 )
 _IPA_READER = IpaReader(Convention("ipa", stress="score", silence="count"))
+
+_XSAMPA_TABLE = r"""
+    A ɑ  B β  C ç  D ð  E ɛ  F ɱ  G ɣ  H ɥ  I ɪ  J ɲ  K ɬ  L ʎ  M ɯ  N ŋ  O ɔ  P ʋ  Q ɒ  R ʁ  S ʃ
+    T θ  U ʊ  V ʌ  W ʍ  X χ  Y ʏ  Z ʒ  g ɡ  @ ə  { æ  } ʉ  1 ɨ  2 ø  3 ɜ  4 ɾ  5 ɫ  6 ɐ  7 ɤ  8 ɵ
+    9 œ  & ɶ  ? ʔ
+    B\ ʙ  G\ ɢ  H\ ʜ  I\ ᵻ  J\ ɟ  K\ ɮ  L\ ʟ  M\ ɰ  N\ ɴ  O\ ʘ  R\ ʀ  U\ ᵿ  X\ ħ  h\ ɦ  j\ ʝ  l\ ɺ
+    p\ ɸ  r\ ɹ  s\ ɕ  v\ ʋ  x\ ɧ  z\ ʑ  @\ ɘ  3\ ɞ  ?\ ʕ  <\ ʢ  >\ ʡ  !\ ǃ  |\ ǀ  |\|\ ǁ  =\ ǂ
+    d` ɖ  l` ɭ  n` ɳ  r` ɽ  r\` ɻ  s` ʂ  t` ʈ  z` ʐ
+    b_< ɓ  d_< ɗ  d`_< ᶑ  g_< ɠ  G\_< ʛ  J\_< ʄ  p_< ɓ◌̥  t_< ɗ◌̥  c_< ʄ◌̥  k_< ɠ◌̥  q_< ʛ◌̥
+    " ˈ  % ˌ  : ː  :\ ˑ  ' ʲ  ` ˞  ~ ◌̃  = ◌̩  -\ ‿  || ‖  ^ ꜛ  ! ꜜ  <R> ↗  <F> ↘  _ ◌͡
+    _" ◌̈  _+ ◌̟  _- ◌̠  _0 ◌̥  _= ◌̩  _> ʼ  _?\ ˤ  _^ ◌̯  _} ◌̚  _~ ◌̃  _A ◌̘  _a ◌̺  _c ◌̜  _d ◌̪
+    _e ◌̴  _G ˠ  _h ʰ  _h\ ʱ  _j ʲ  _k ◌̰  _l ˡ  _m ◌̻  _N ◌̼  _n ⁿ  _O ◌̹  _o ◌̞  _q ◌̙  _r ◌̝
+    _t ◌̤  _v ◌̬  _w ʷ  _X ◌̆  _x ◌̽  _? ˀ
+    _T ˥  _H ˦  _M ˧  _L ˨  _B ˩  _R ˩˥  _/ ˩˥  _F ˥˩  _\ ˥˩  _1 ¹  _2 ²  _3 ³  _4 ⁴  _5 ⁵  _6 ⁶
+""".replace("◌", "").split()
+_XSAMPA = dict(zip(_XSAMPA_TABLE[::2], _XSAMPA_TABLE[1::2], strict=True))
+_XSAMPA_SYMBOL = re.compile("|".join(map(re.escape, sorted(_XSAMPA, key=len, reverse=True))))
+# Retroflexion and implosion change the letter itself, yet are often typed after its other marks.
+_LATE_LETTER_CHANGE = re.compile(r"((?::|_[jwh0]){1,4})(`|_<)")
 
 
 def to_ipa(text: str, alphabet: str) -> str:
@@ -73,7 +91,14 @@ def _convert(text: str, convert_token: Callable[[str], Converted], notes: list[N
 @lru_cache(maxsize=1 << 16)
 def _xsampa_token_to_ipa(token: str) -> Converted:
     is_tag = token[0] == "<" and tags.TAG.fullmatch(token) and token not in ("<R>", "<F>")
-    return (token if is_tag or tags.is_silence(token) else xsampa_to_ipa(token)), ()
+    is_kept = is_tag or tags.is_silence(token) or tags.set_aside_rule(token)
+    return (token if is_kept else _xsampa_to_ipa(token)), ()
+
+
+def _xsampa_to_ipa(token: str) -> str:
+    """Convert one token. What X-SAMPA does not define is left for the IPA reader to report."""
+    ordered = _LATE_LETTER_CHANGE.sub(r"\2\1", token)
+    return _XSAMPA_SYMBOL.sub(lambda found: _XSAMPA[found[0]], ordered)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -82,7 +107,7 @@ def _label_to_ipa(token: str) -> Converted:
     notes: tuple[Note, ...] = ()
     if label.is_silence or label.name in labels.FOLDED_CLOSURES:
         ipa = tags.SILENCE_TAG
-    elif token in tags.WORD_SEPARATORS or tags.TAG.fullmatch(token):
+    elif tags.set_aside_rule(token) or tags.TAG.fullmatch(token):
         ipa = token
     elif label.name in labels.TIMIT:
         ipa = _STRESS_MARKS.get(label.stress, "") + labels.TIMIT[label.timit_name]

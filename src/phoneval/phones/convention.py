@@ -9,8 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from phoneval.errors import InputError, unknown_name
 from phoneval.phones.features import table_name
-from phoneval.phones.signature import Signature
-from phoneval.phones.signature import short_hash as short_hash
+from phoneval.phones.signature import Signature, short_hash
 
 Side = Literal["reference", "hypothesis"]
 
@@ -20,6 +19,7 @@ OPTIONS = {
     "tone": ("ignore", "score"),
     "silence": ("drop", "merge", "count"),
     "units": ("segments", "written"),
+    "detail": ("narrow", "broad"),
 }
 
 
@@ -36,7 +36,15 @@ _TIMIT = _Rules(
 )
 CONVENTIONS = {
     "ipa": _Rules(
-        "ipa", {"stress": "ignore", "tone": "ignore", "silence": "drop", "units": "segments"}, {}
+        "ipa",
+        {
+            "stress": "ignore",
+            "tone": "ignore",
+            "silence": "drop",
+            "units": "segments",
+            "detail": "narrow",
+        },
+        {},
     ),
     "prism": _Rules("ipa", {}, {"stress": "ignore", "silence": "drop"}),
     "arpabet": _Rules(
@@ -87,6 +95,7 @@ class Convention:
     tone: str | None = None
     silence: str | None = None
     units: str | None = None
+    detail: str | None = None
     ref_alphabet: str | None = None
     hyp_alphabet: str | None = None
     mapping: Mapping[str, str] | None = None
@@ -114,12 +123,13 @@ class Convention:
 
     def _resolve(self, option: str) -> str | None:
         rules = CONVENTIONS[self.name]
+        fixed = {"detail": "narrow"} | rules.fixed
         given: str | None = getattr(self, option)
         if given is None:
-            return (rules.adjustable | rules.fixed).get(option)
+            return (fixed | rules.adjustable).get(option)
         if given not in OPTIONS[option]:
             raise unknown_name(f"{option} option", given, OPTIONS[option])
-        if option not in rules.adjustable and given != rules.fixed.get(option):
+        if option not in rules.adjustable and given != fixed.get(option):
             raise InputError(
                 f"the {self.name} convention cannot do --{option} {given}. Use --convention ipa."
             )
@@ -135,11 +145,11 @@ class Convention:
     def adjustable(self) -> tuple[str, ...]:
         return tuple(CONVENTIONS[self.name].adjustable)
 
-    @property
+    @cached_property
     def alphabet(self) -> str | None:
         return CONVENTIONS[self.name].alphabet
 
-    @property
+    @cached_property
     def has_features(self) -> bool:
         return self.alphabet is not None
 
@@ -166,18 +176,21 @@ class Convention:
     @property
     def neighbours(self) -> list[Convention]:
         """The other named conventions that score the same alphabet."""
-        kept: dict[str, Any] = dict.fromkeys(OPTIONS) if self.alphabet == "ipa" else {}
-        return [
-            replace(self, name=name, **kept)
-            for name, rules in CONVENTIONS.items()
-            if name != self.name and rules.alphabet == self.alphabet
-        ]
+        alike = (name for name, rules in CONVENTIONS.items() if rules.alphabet == self.alphabet)
+        return [self.renamed(name) for name in alike if name != self.name]
+
+    def renamed(self, name: str) -> Convention:
+        """Another convention for the same texts. It keeps the options that it can take."""
+        adjustable = CONVENTIONS[name].adjustable
+        reset: dict[str, Any] = {option: None for option in OPTIONS if option not in adjustable}
+        return replace(self, name=name, **reset)
 
     def declared_alphabet(self, side: Side) -> str | None:
         return self.ref_alphabet if side == "reference" else self.hyp_alphabet
 
     def alphabet_of(self, side: Side) -> str | None:
-        return self.alphabet and (self.declared_alphabet(side) or self.alphabet)
+        declared = self.ref_alphabet if side == "reference" else self.hyp_alphabet
+        return self.alphabet and (declared or self.alphabet)
 
     def with_alphabets(self, reference: str | None, hypothesis: str | None) -> Convention:
         """Fill in the alphabets that the user left unset, from what the data declares."""
@@ -190,6 +203,8 @@ class Convention:
     @cached_property
     def signature_parts(self) -> Signature:
         options: dict[str, Any] = {name: getattr(self, name) for name in self.adjustable}
+        if self.detail == "narrow":
+            options.pop("detail", None)
         return Signature(
             convention=self.name,
             **options,

@@ -19,6 +19,10 @@ PHONE_CLASSES = (
 )
 TIE = "\u0361"
 
+_VOWELS = frozenset("iyɨʉɯuɪʏʊeøɘɵɤoəɛœɜɞʌɔæɐaɶɑɒɚɝᵻᵿ")
+_GLIDES = frozenset("jwɥɰ")
+# The table lacks extIPA's letters, so each takes the features of the nearest sound that it has.
+_EXTIPA = str.maketrans({"ʪ": "ɬ", "ʫ": "ɮ", "ʩ": "x\u0303"})
 _VALUES = {"+": 1, "0": 0, "-": -1}
 # What a mark does to a letter that the table does not list it with. Other marks change nothing.
 _MARK_EFFECTS = {
@@ -86,7 +90,22 @@ def panphon_segments(text: str) -> list[str]:
 
 
 def is_mark(character: str) -> bool:
-    return unicodedata.category(character) in ("Mn", "Mc", "Me", "Lm") or character in "˞˭˳˷"
+    return unicodedata.category(character) in ("Mn", "Mc", "Me", "Lm") or character in "˞˭˳˷↓"
+
+
+def base_letter(phone: str) -> str:
+    """The first letter of a phone, without its marks. Empty if it has no letter."""
+    return next((each for each in unicodedata.normalize("NFD", phone) if not is_mark(each)), "")
+
+
+@lru_cache(maxsize=1 << 16)
+def is_vowel(phone: str) -> bool:
+    """Whether the base letter is an IPA vowel: true of `aɪ` and `i̯`, but not of `j` or `n̩`."""
+    return base_letter(phone) in _VOWELS
+
+
+def is_glide_or_syllabic_consonant(phone: str) -> bool:
+    return base_letter(phone) in _GLIDES or ("\u0329" in phone and not is_vowel(phone))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -96,7 +115,7 @@ def feature_vector(phone: str) -> Vector | None:
     A phone that the table lacks takes its letter's features, changed by its marks. A unit of
     several letters, such as a diphthong, keeps the values on which they agree and is 0 elsewhere.
     """
-    phone = unicodedata.normalize("NFD", phone)
+    phone = unicodedata.normalize("NFD", phone).translate(_EXTIPA)
     if phone in table():
         return _listed(phone)
     prefix, letters = _split_letters(phone.replace(TIE, ""))
@@ -148,7 +167,7 @@ def phone_class(phone: str) -> str:
     letters = "".join(each for each in decomposed if not is_mark(each) or each == "\u0327")
     if decomposed[:1] and decomposed[0] in "˩˨˧˦˥":
         return "tone"
-    letters = letters.rstrip("˩˨˧˦˥")
+    letters = letters.rstrip("˩˨˧˦˥").replace("ʩ", "x")
     if feature_vector(letters) is None:
         return "other"
     has = positive_features(letters)

@@ -48,9 +48,10 @@ class PrismReader(Reader):
             reading.units.append(SPACE)
         return reading
 
-    def read_for_distance(self, text: str) -> Reading:
+    def read_for_pfer(self, text: str) -> Reading | None:
         """Tone digits are tone letters to the feature distance, though PER never sees them."""
-        return self.read(text.translate(_TONE_LETTERS))
+        with_letters = text.translate(_TONE_LETTERS)
+        return None if with_letters == text else self.read(with_letters)
 
 
 def _keep(symbol: str, units: list[Unit]) -> None:

@@ -5,20 +5,19 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 
 from phoneval.phones import alphabets, tags
-from phoneval.phones.assembly import assemble
 from phoneval.phones.convention import Convention, Side
-from phoneval.phones.ipa import IpaReader
-from phoneval.phones.label_sets import LabelReader, TokenReader
+from phoneval.phones.ipa import IpaReader, WrittenUnitsReader, mark_spacing
+from phoneval.phones.labels import LabelReader, TokenReader
 from phoneval.phones.mapping import SymbolMap
 from phoneval.phones.prism import PrismReader
-from phoneval.phones.units import Note, Reader
-from phoneval.phones.written import WrittenUnitsReader, mark_spacing
+from phoneval.phones.units import Note, Reader, assemble
 
 Rewrite = Callable[[str, list[Note]], str]
 
-_CONVERSION_MARKUP = re.compile(rf"{tags.TAG.pattern}|(?<!\S)(?:\||sil|spn)(?!\S)|[ˈˌ]")
+_CONVERSION_MARKUP = re.compile(rf"{tags.TAG.pattern}|(?<!\S)(?:\||sil|spn|xxx|yyy)(?!\S)|[ˈˌ]")
 
 
+@lru_cache(maxsize=64)
 def reader_for(convention: Convention) -> Reader:
     if convention.name == "ipa":
         return (WrittenUnitsReader if convention.units == "written" else IpaReader)(convention)
@@ -72,7 +71,8 @@ def split_phones(
     reader = reader_for(convention)
     for rewrite in rewrites_for(convention, side):
         text = rewrite(text, [])
-    return [reader.scored_label(unit) for unit in assemble(reader.read(text).units, reader).phones]
+    units = reader.read(reader.settle(text, [])).units
+    return [reader.scored_label(unit) for unit in assemble(units, reader).phones]
 
 
 def label_phones(label: str, convention: Convention, side: Side = "reference") -> list[str]:

@@ -4,8 +4,8 @@ import unicodedata
 from enum import Enum, auto
 from functools import cache
 
-from phoneval.phones.features import TIE, is_mark, table
-from phoneval.phones.tags import WORD_SEPARATORS
+from phoneval.phones.features import TIE, is_mark
+from phoneval.phones.tags import NO_SOUND, WORD_SEPARATORS
 
 
 def _pairs(text: str) -> dict[str, str]:
@@ -15,7 +15,7 @@ def _pairs(text: str) -> dict[str, str]:
 _REPAIRS_BY_RULE = {
     "keyboard letter": _pairs("gɡ"),
     "colon as length": _pairs(":ː \ua789ː \u2236ː \uff1aː \u02f8ː \u00b7ˑ \ua78fˑ"),
-    "ligature": _pairs("ʧt͡ʃ ʤd͡ʒ ʦt͡s ʣd͡z ʨt͡ɕ ʥd͡ʑ ꭧʈ͡ʂ ꭦɖ͡ʐ ʩf͡ŋ ʪl͡s ʫl͡z ﬁfi ﬂfl ﬀff ĳij"),
+    "ligature": _pairs("ʧt͡ʃ ʤd͡ʒ ʦt͡s ʣd͡z ʨt͡ɕ ʥd͡ʑ ꭧʈ͡ʂ ꭦɖ͡ʐ ﬁfi ﬂfl ﬀff ĳij"),
     "rhotic vowel": _pairs("ɚə˞ ɝɜ˞"),
     "tie bar": dict.fromkeys("\u035c\u2040\u200d\u2054", TIE),
     "look-alike": _pairs(
@@ -58,12 +58,27 @@ TONES = {
     **{letter: letter for letter in "˩˨˧˦˥" + "".join(map(chr, range(0xA700, 0xA717)))},
 }
 PITCH_STEPS = _pairs("ꜛꜛ ꜜꜜ ↑ꜛ ↓ꜜ ꜝꜛ ꜞꜜ ↗↗ ↘↘")
+INGRESSIVE = "↓"
+"""In extIPA. It is also how many people type a downstep."""
+CEDILLA = "\u0327"
 NASAL_ONSETS = frozenset("ⁿᵐᵑᶮᶯᶬᶰ")
 BREATHY_ONSETS = frozenset("ʰʱ")
 
 # Spellings that many orthographies use for another sound than IPA gives them.
 ORTHOGRAPHIC = frozenset(unicodedata.normalize("NFD", letter) for letter in "ñüöş")
 
+_MARKS_BY_CLASS = {
+    "length": "ːˑ\u0306",
+    "aspiration": "ʰʱ˭",
+    "nasalisation": "\u0303ⁿᵐᵑᶮᶯᶬᶰ",
+    "secondary articulation": "ʷʲᶣˠˤ\u0334",
+    "ejective and glottal": "ʼˀ",
+    "voice quality": "\u0325\u032c\u0324\u0330",
+    "syllabicity": "\u0329\u032f",
+    "rhoticity": "˞",
+    "tongue position": "\u031d\u031e\u031f\u0320\u0308\u033d\u0318\u0319\u032a\u033a\u033b",
+}
+_CLASS_OF_MARK = {mark: name for name, marks in _MARKS_BY_CLASS.items() for mark in marks}
 _MODIFIER_ORDER = "˞ⁿˡʷʲᶣˠˤʼˀʰʱ"
 _BOUNDARIES = '.,;‿-‐‑–—_…/[]()⟨⟩〈〉"“”«»'
 
@@ -80,12 +95,14 @@ class Role(Enum):
     SPACE = auto()
     WORD_END = auto()
     BOUNDARY = auto()
+    NO_SOUND = auto()
     DOUBTFUL = auto()
     INVISIBLE = auto()
 
 
 _ROLES = {
     TIE: Role.TIE,
+    NO_SOUND: Role.NO_SOUND,
     **dict.fromkeys(STRESS_DIGITS, Role.STRESS),
     **dict.fromkeys("'’‘′´`\ua78c", Role.APOSTROPHE),
     **dict.fromkeys(TONES, Role.TONE),
@@ -117,9 +134,14 @@ def respelt(character: str) -> str:
     )
 
 
-@cache
-def is_vowel(letter: str) -> bool:
-    return table().get(letter, "").startswith("+")
+def mark_class(mark: str) -> str:
+    return _CLASS_OF_MARK.get(mark, "other")
+
+
+def split_marks(phone: str) -> tuple[str, str]:
+    """A decomposed phone's letters, and its marks. The cedilla is part of the letter ç."""
+    letters = "".join(each for each in phone if not is_mark(each) or each == CEDILLA)
+    return letters, "".join(each for each in phone if each not in letters)
 
 
 def mark_rank(mark: str) -> tuple[int, int, str]:

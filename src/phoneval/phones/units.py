@@ -1,11 +1,13 @@
-"""What reading a text yields: units, and a note on each character that is not scored as typed."""
+"""The units that a reader finds in a text, its notes, and how the units become phones."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
+from phoneval.phones import tags
 from phoneval.phones.convention import Convention
+from phoneval.phones.features import positive_features
 
 Action = Literal["repaired", "derived", "set aside", "reported", "lost"]
 
@@ -51,6 +53,8 @@ WORD_END = Unit(Kind.WORD_END)
 class Reading:
     units: list[Unit] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    is_provisional: bool = False
+    """It holds a symbol whose meaning depends on the whole utterance: see `Reader.settle`."""
 
     def note(self, action: Action, rule: str, symbol: str) -> None:
         self.notes.append(Note(action, rule, symbol))
@@ -77,11 +81,100 @@ class Reader:
     def read(self, text: str) -> Reading:
         raise NotImplementedError
 
+    def settle(self, text: str, notes: list[Note]) -> str:
+        """Respell the symbols that `read`, which may see only a piece, cannot decide alone."""
+        return text
+
+    def read_for_pfer(self, text: str) -> Reading | None:
+        """The reading that PFER uses, where it differs from that of PER."""
+        return None
+
     def scored_label(self, unit: Unit) -> str:
         """The label by which two phones are equal or not."""
         return unit.label
+
+    def set_aside(self, reading: Reading, token: str) -> bool:
+        """If the token is neither a phone nor silence, note it and return True."""
+        rule = tags.set_aside_rule(token)
+        if rule:
+            warns = rule in (tags.UNTRANSCRIBED_RULE, tags.LANGUAGE_FLAG_RULE)
+            reading.note("reported" if warns else "set aside", rule, token)
+        if token in tags.WORD_SEPARATORS:
+            reading.units.append(WORD_END)
+        return bool(rule)
 
     def add_silence(self, reading: Reading, label: str, written: str) -> None:
         reading.units.append(Unit(Kind.SILENCE, label))
         if self.convention.silence == "drop":
             reading.note("set aside", "silence", written)
+
+
+class Assembled(NamedTuple):
+    phones: list[Unit]
+    pauses: set[int]
+    """Each index at which the text has silence just before or at that phone, or after the last."""
+    spaces: set[int]
+    word_ends: set[int]
+    """Like `spaces`, the number of phones before each one."""
+
+
+def is_syllabic(unit: Unit) -> bool:
+    return "syl" in positive_features(unit.sound) or bool(unit.stress)
+
+
+def needs_assembly(unit: Unit, reader: Reader) -> bool:
+    """Whether this unit can change which phones are scored outside its own piece."""
+    convention = reader.convention
+    if unit.kind is Kind.SILENCE:
+        return convention.silence == "merge"
+    return unit.kind in (Kind.AHEAD, Kind.BEHIND) and (
+        convention.stress == "score" if unit.stress else convention.tone == "score"
+    )
+
+
+def is_scored(unit: Unit, reader: Reader) -> bool:
+    return unit.kind is Kind.PHONE or (
+        unit.kind is Kind.SILENCE and reader.convention.silence != "drop"
+    )
+
+
+def assemble(units: Iterable[Unit], reader: Reader) -> Assembled:
+    """Give stress and tone to their vowels, and apply the silence rule."""
+    result = Assembled([], set(), set(), set())
+    phones = result.phones
+    stress = step = ""
+    nucleus: int | None = None
+    is_toned = False
+    for unit in units:
+        kind = unit.kind
+        if kind is Kind.PHONE:
+            if is_toned:
+                # A tone ends its syllable, so the next one is not that vowel's: `a˥ m˩`.
+                nucleus, is_toned = None, False
+            if is_syllabic(unit):
+                nucleus = len(phones)
+                if stress or step:
+                    unit = unit._replace(stress=stress, tone=step + unit.tone)
+                    stress = step = ""
+            phones.append(unit)
+        elif kind is Kind.SPACE:
+            result.spaces.add(len(phones))
+        elif kind is Kind.WORD_END:
+            result.word_ends.add(len(phones))
+        elif kind is Kind.AHEAD or (kind is Kind.BEHIND and not phones):
+            stress, step = unit.stress or stress, step + unit.tone
+        elif kind is Kind.BEHIND:
+            host = len(phones) - 1 if nucleus is None else nucleus
+            phones[host] = phones[host]._replace(tone=phones[host].tone + unit.tone)
+            is_toned = True
+        elif kind is Kind.SILENCE:
+            repeated = bool(phones) and phones[-1].kind is Kind.SILENCE
+            result.pauses.add(len(phones) - repeated)
+            if is_scored(unit, reader) and not (repeated and reader.convention.silence == "merge"):
+                phones.append(unit)
+            nucleus = None
+    if (stress or step) and phones:
+        # No vowel followed, so the last phone carries it rather than none.
+        last = phones[-1]
+        phones[-1] = last._replace(stress=stress or last.stress, tone=last.tone + step)
+    return result

@@ -21,8 +21,8 @@ from phoneval.running.execution import Execution, ShardFinished, printing_to_std
 from phoneval.running.inference import Outputs, run_job
 from phoneval.running.job import Job
 from phoneval.running.store import fingerprint
-from phoneval.scoring.inputs import BLANK_REFERENCES
-from phoneval.scoring.score import Score, score
+from phoneval.scoring.inputs import BLANK_REFERENCES, pair_up
+from phoneval.scoring.score import Score, score_texts
 from phoneval.systems import Prompt, System, find_system
 from phoneval.systems.builtin import BuiltIn
 
@@ -177,8 +177,7 @@ class Experiment:
                 continue
             results[name] = outputs
             self.reused += outputs.reused
-            system = f" ({name})" if len(self.tested) > 1 else ""
-            self.failed |= {clip + system: why for clip, why in outputs.failed.items()}
+            self._note_failures(name, outputs.failed)
             if not self.quiet:
                 print(f"{name}: {describe_reuse(outputs.reused, len(outputs))}", file=sys.stderr)
         if shards:
@@ -193,9 +192,15 @@ class Experiment:
         corpus: Corpus | None = None,
     ) -> Score:
         """Score one of `systems`. `corpus` is for one that was made from the experiment's."""
-        return score_predictions(
+        scored = score_predictions(
             corpus or self.corpus, self.systems[system], predictions, convention
         )
+        self._note_failures(system, scored.failed)
+        return scored
+
+    def _note_failures(self, system: str, failed: Mapping[str, str]) -> None:
+        label = f" ({system})" if len(self.tested) > 1 else ""
+        self.failed |= {clip + label: why for clip, why in failed.items()}
 
 
 def describe_reuse(reused: int, clips: int) -> str:
@@ -221,13 +226,13 @@ def score_predictions(
         for name in references
     }
     written_in = written_alphabet(system, list(hypotheses.values()))
-    return score(
-        references,
-        hypotheses,
+    return score_texts(
+        pair_up(references, hypotheses),
         Convention.of(convention).with_alphabets(corpus.alphabet, written_in),
         columns=Columns.of_utterances(corpus.utterances),
         blank_references=corpus.blank_references,
         provenance=corpus.provenance,
+        from_system=True,
     )
 
 

@@ -1,24 +1,28 @@
 """Two sides, encoded and aligned. Every count, view and pattern comes from this one alignment."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.errors import InputError
-from phoneval.phones.convention import Side
-from phoneval.phones.units import Reader
+from phoneval.phones.convention import Convention, Side
+from phoneval.phones.reading import label_ending, reader_for
+from phoneval.phones.units import Assembled, Reader
 from phoneval.scoring import kernel
-from phoneval.scoring.costs import Costs, feature_costs
-from phoneval.scoring.encoding import EncodedSide, PhoneIndex
-from phoneval.scoring.kernel import DELETION, INSERTION
+from phoneval.scoring.costs import Costs
+from phoneval.scoring.counts import percent
+from phoneval.scoring.encoding import EncodedSide, PhoneIndex, shared_index
+from phoneval.scoring.kernel import DELETION, INSERTION, Alignments, Ids, Offsets
 
 MOST_PHONES = 100_000
 _COUNTED_AT_ONCE = 10_000
 """Utterances. A whole corpus at once would double the peak of memory."""
+WRITTEN_IPA = Convention("ipa", units="written")
 
 Item = TypeVar("Item")
 Pair = tuple[str | None, str | None]
@@ -30,6 +34,8 @@ class TooLongError(InputError):
 
 
 class CorpusAlignment:
+    """The distances are measured at once. The alignment itself is made on first use."""
+
     def __init__(
         self,
         ids: Sequence[str],
@@ -37,83 +43,201 @@ class CorpusAlignment:
         hypotheses: list[str],
         reader: Reader,
         names: tuple[str, str] = ("reference", "hypothesis"),
+        fail_runaways: bool = False,
     ) -> None:
-        """`names` are what a message calls the two sides."""
-        self.index = PhoneIndex(reader)
-        self.reference = self._encode(ids, references, "reference", names[0])
-        self.hypothesis = self._encode(ids, hypotheses, "hypothesis", names[1])
-        self.sides: dict[Side, EncodedSide] = {
-            "reference": self.reference,
-            "hypothesis": self.hypothesis,
-        }
-        self.steps, self.offsets, self.edits = kernel.active.align(
-            *self._sequences(),
-            len(self.index.labels),
-            gaps_first=reader.convention.prefers_gaps,
+        """`names` are what a message calls the two sides.
+
+        A text past the limit is refused. With `fail_runaways`, such a hypothesis is scored as
+        empty instead, and `failed` says so.
+        """
+        self._arguments = ids, references, hypotheses, reader, names, fail_runaways
+        self.convention = reader.convention
+        self.index = index = shared_index(reader)
+        self.failed: dict[str, str] = {}
+        self.reference = reference = EncodedSide(references, "reference", index)
+        if reference.longest > MOST_PHONES:
+            _refuse_longest(ids, reference, names[0])
+        hypothesis = EncodedSide(hypotheses, "hypothesis", index)
+        if hypothesis.longest > MOST_PHONES:
+            if not fail_runaways:
+                _refuse_longest(ids, hypothesis, names[1])
+            hypothesis = self._without_runaways(ids, hypotheses, hypothesis)
+        self.hypothesis = hypothesis
+        self.reference_phones = len(reference.for_per[0])
+
+        symbols, model = len(index.labels), None
+        if self.convention.has_features:
+            model = index.features()[1]
+        measure = kernel.active.measure
+        self._edit_distances, self._feature_distances, self.errors, self.feature_cost = measure(
+            *reference.for_per, *hypothesis.for_per, symbols, model
         )
+        if reference.for_pfer is not reference.for_per or (
+            hypothesis.for_pfer is not hypothesis.for_per
+        ):
+            _, self._feature_distances, _, self.feature_cost = measure(
+                *reference.for_pfer, *hypothesis.for_pfer, symbols, model
+            )
 
-    def _encode(self, ids: Sequence[str], texts: list[str], side: Side, name: str) -> EncodedSide:
-        encoded = EncodedSide(texts, side, self.index)
-        lengths = np.maximum(encoded.lengths, np.diff(encoded.for_distance[1]))
-        longest = int(lengths.argmax())
-        refuse_too_long(int(lengths[longest]), f"the {name} of {ids[longest]}")
-        return encoded
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Phone numbers mean nothing in another process, so the texts are read again there."""
+        return type(self), self._arguments
 
-    def _sequences(self) -> tuple[kernel.Ids, kernel.Offsets, kernel.Ids, kernel.Offsets]:
-        reference, hypothesis = self.reference, self.hypothesis
-        return reference.phones, reference.offsets, hypothesis.phones, hypothesis.offsets
+    def _without_runaways(
+        self, ids: Sequence[str], texts: list[str], encoded: EncodedSide
+    ) -> EncodedSide:
+        kept, lengths = list(texts), np.diff(encoded.for_pfer[1])
+        for position in np.flatnonzero(lengths > MOST_PHONES).tolist():
+            kept[position] = ""
+            self.failed[ids[position]] = (
+                f"a runaway output of {lengths[position]:,} phones; the limit is {MOST_PHONES:,}"
+            )
+        return EncodedSide(kept, "hypothesis", self.index)
+
+    @property
+    def sides(self) -> dict[Side, EncodedSide]:
+        return {"reference": self.reference, "hypothesis": self.hypothesis}
+
+    @property
+    def edit_distances(self) -> NDArray[np.int64]:
+        return np.frombuffer(self._edit_distances, np.int64)
+
+    @property
+    def feature_distances(self) -> NDArray[np.int64]:
+        """In 48ths. They are 0 under a convention with no features."""
+        return np.frombuffer(self._feature_distances, np.int64)
+
+    @property
+    def _sequences(self) -> tuple[Ids, Offsets, Ids, Offsets]:
+        return *self.reference.sequences, *self.hypothesis.sequences
 
     @cached_property
-    def feature_costs(self) -> Costs:
-        return feature_costs(self.index.sounds)
+    def _alignments(self) -> Alignments:
+        return _align(self._sequences, self.index, self.convention.prefers_gaps)
+
+    @property
+    def steps(self) -> NDArray[np.uint8]:
+        return self._alignments[0]
+
+    @property
+    def edits(self) -> NDArray[np.int64]:
+        """Each utterance's substitutions, deletions and insertions."""
+        return self._alignments[2]
 
     def count_matrix(self) -> NDArray[np.int64]:
         """A row for each utterance, in the order of the fields of Counts."""
         lengths = self.reference.lengths
-        distances = np.zeros_like(lengths)
-        if self.index.reader.convention.has_features:
-            distances = kernel.active.distance(
-                *self.reference.for_distance, *self.hypothesis.for_distance, *self.feature_costs
-            )
-        return np.column_stack([np.ones_like(lengths), lengths, self.edits, distances])
+        return np.column_stack([np.ones_like(lengths), lengths, self.edits, self.feature_distances])
 
     def total_cost(self, costs: Costs) -> int:
-        return int(kernel.active.distance(*self._sequences(), *costs).sum())
+        return int(kernel.active.distance(*self._sequences, *costs).sum())
+
+    def feature_cost_parts(self) -> tuple[int, int, int]:
+        """What PFER's own cheapest paths spend on substitutions, deletions and insertions."""
+        return kernel.active.cost_parts(
+            *kernel.as_numpy(*self.reference.for_pfer),
+            *kernel.as_numpy(*self.hypothesis.for_pfer),
+            self.index.features()[1],
+            self.feature_distances,
+        )
+
+    def errors_if_relabelled(self, labels: dict[int, str]) -> int:
+        """The errors that remain if each phone has another label, which several may share."""
+        numbers = {label: number for number, label in enumerate(set(labels.values()))}
+        renumbered = np.zeros(len(self.index.labels), np.int32)
+        renumbered[list(labels)] = [numbers[label] for label in labels.values()]
+        refs, hyps = (
+            (array("i", renumbered[side.sequences[0]].tobytes()), side.for_per[1])
+            for side in self.sides.values()
+        )
+        return kernel.active.measure(*refs, *hyps, len(numbers), None)[2]
 
     def steps_of(self, position: int) -> list[int]:
-        steps: list[int] = self.steps[self.offsets[position] : self.offsets[position + 1]].tolist()
-        return steps
+        steps, offsets, _ = self._alignments
+        found: list[int] = steps[offsets[position] : offsets[position + 1]].tolist()
+        return found
 
     def pairs(self, position: int) -> list[Pair]:
         labels = self.index.labels
         reference, hypothesis = (
-            [labels[id_] for id_ in side.phones[slice(*side.offsets[position : position + 2])]]
-            for side in self.sides.values()
+            [labels[number] for number in phones[offsets[position] : offsets[position + 1]]]
+            for phones, offsets in (self.reference.for_per, self.hypothesis.for_per)
         )
         return list(paired(self.steps_of(position), reference, hypothesis))
 
     @cached_property
+    def phone_counts(self) -> dict[Side, dict[int, int]]:
+        """How often each side has each phone, by its number and in order of appearance."""
+        every_phone = array("B", [1]) * len(self.index.labels)
+        return {
+            name: {
+                phone: count
+                for phone, count, _ in kernel.active.count(*side.for_per, every_phone, 1)
+            }
+            for name, side in self.sides.items()
+        }
+
+    @property
+    def phones(self) -> list[int]:
+        """The numbers of the phones that occur, in order of appearance."""
+        return list(self.phone_counts["reference"] | self.phone_counts["hypothesis"])
+
+    @property
+    def sounds(self) -> dict[str, str]:
+        """The label of each phone that occurs, and the IPA that gives it its features."""
+        return {self.index.labels[phone]: self.index.sounds[phone] for phone in self.phones}
+
+    @cached_property
     def confusions(self) -> Counter[Pair]:
         """How often each pair was aligned, matches included."""
-        names = [*self.index.labels, None]
+        used = self.phones
+        names = [*map(self.index.labels.__getitem__, used), None]
+        ranks = np.zeros(len(self.index.labels), np.int64)
+        ranks[used] = np.arange(len(used))
+        all_steps, step_offsets, edits = self._alignments
         cells: Counter[int] = Counter()
-        for first in range(0, len(self.edits), _COUNTED_AT_ONCE):
-            last = min(first + _COUNTED_AT_ONCE, len(self.edits))
-            steps = self.steps[self.offsets[first] : self.offsets[last]]
-            rows, columns = np.full((2, len(steps)), len(names) - 1, np.int64)
-            for side, numbers, gap in (
-                (self.reference, rows, INSERTION),
-                (self.hypothesis, columns, DELETION),
+        for first in range(0, len(edits), _COUNTED_AT_ONCE):
+            last = min(first + _COUNTED_AT_ONCE, len(edits))
+            steps = all_steps[step_offsets[first] : step_offsets[last]]
+            rows, columns = np.full((2, len(steps)), len(used), np.int64)
+            for (phones, offsets), numbers, gap in (
+                (self.reference.sequences, rows, INSERTION),
+                (self.hypothesis.sequences, columns, DELETION),
             ):
-                numbers[steps != gap] = side.phones[side.offsets[first] : side.offsets[last]]
+                numbers[steps != gap] = ranks[phones[offsets[first] : offsets[last]]]
             found, counts = np.unique(rows * len(names) + columns, return_counts=True)
             cells.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
-        return Counter(
-            {
-                (names[cell // len(names)], names[cell % len(names)]): cells[cell]
-                for cell in sorted(cells)
-            }
-        )
+        confusions: Counter[Pair] = Counter()
+        for cell in sorted(cells):
+            confusions[names[cell // len(names)], names[cell % len(names)]] += cells[cell]
+        return confusions
+
+    def word_error_rate(self) -> float | None:
+        """A word is right only if all its phones are. None unless both sides mark words."""
+        if not all(side.word_boundary for side in self.sides.values()):
+            return None
+        numbers: dict[tuple[int, ...], int] = {}
+
+        def word_numbers(side: EncodedSide, utterance: Assembled) -> Iterator[int]:
+            phones = list(map(self.index.number, utterance.phones))
+            for word in side.words(utterance):
+                yield numbers.setdefault(tuple(phones[word[0] : word[-1] + 1]), len(numbers))
+
+        said, heard = (side.numbered(partial(word_numbers, side)) for side in self.sides.values())
+        return percent(kernel.active.measure(*said, *heard, len(numbers), None)[2], len(said[0]))
+
+
+def _align(
+    sequences: tuple[Ids, Offsets, Ids, Offsets], index: PhoneIndex, gaps_first: bool = False
+) -> Alignments:
+    if index.reader.convention.follows_published_scorer:
+        return kernel.active.align(*sequences, len(index.labels), gaps_first)
+    return kernel.active.align_phonetically(*sequences, *index.features()[1:])
+
+
+def _refuse_longest(ids: Sequence[str], encoded: EncodedSide, name: str) -> None:
+    longest = int(np.diff(encoded.for_pfer[1]).argmax())
+    refuse_too_long(encoded.longest, f"the {name} of {ids[longest]}")
 
 
 def refuse_too_long(phones: int, what: str) -> None:
@@ -132,9 +256,26 @@ def paired(
         yield None if step == INSERTION else next(left), None if step == DELETION else next(right)
 
 
-def align_labels(reference: Sequence[str], hypothesis: Sequence[str]) -> list[int]:
-    """The steps that align two short lists of labels."""
-    numbers = {label: number for number, label in enumerate({*reference, *hypothesis})}
-    left, right = ([[numbers[label] for label in side]] for side in (reference, hypothesis))
-    steps, _, _ = kernel.active.align(*kernel.pack(left), *kernel.pack(right), len(numbers))
-    return list(map(int, steps))
+def align_labels(
+    reference: Sequence[str], hypothesis: Sequence[str], convention: Convention = WRITTEN_IPA
+) -> list[int]:
+    """The steps that align two lists of a convention's phones. Only equal labels match."""
+    reader = reader_for(convention)
+    index = shared_index(reader)
+    left, right = (
+        kernel.pack([[index.number_label(label, _sound_of(label, reader)) for label in side]])
+        for side in (reference, hypothesis)
+    )
+    steps: list[int] = _align((*left, *right), index)[0].tolist()
+    return steps
+
+
+def align_phones(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
+    """Align two lists of IPA phones phonetically. A phone may have several letters, as aɪ has."""
+    return list(paired(align_labels(reference, hypothesis), reference, hypothesis))
+
+
+@lru_cache(maxsize=1 << 12)
+def _sound_of(label: str, reader: Reader) -> str:
+    ending = " " * bool(label_ending(reader.convention))
+    return "".join(unit.sound for unit in reader.read(label + ending).units)

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from phoneval.errors import some
+from phoneval.errors import InputError, some
+from phoneval.phones import checks
 from phoneval.phones.convention import Side
 from phoneval.phones.features import is_mark
+from phoneval.scoring.alignment import CorpusAlignment
 from phoneval.scoring.encoding import EncodedSide
+from phoneval.scoring.inputs import Paired
 
 _LISTED_UTTERANCES = 100
 _LISTED_SYMBOLS = 200
@@ -26,9 +29,9 @@ def shown(symbol: str) -> str:
 def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list[dict[str, Any]]:
     entries = []
     for side, encoded in sides.items():
-        utterances = encoded.utterances_by_note()
-        for note, count in sorted(encoded.sightings.counts.items(), key=lambda item: -item[1]):
-            where = utterances.get(note, [encoded.sightings.firsts[note]])
+        utterances, sightings = encoded.utterances_by_note(), encoded.sightings()
+        for note, count in sorted(sightings.counts.items(), key=lambda item: -item[1]):
+            where = utterances.get(note, [sightings.firsts[note]])
             entries.append(
                 {
                     "side": side,
@@ -41,14 +44,37 @@ def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list
     return entries
 
 
+def check_sides(aligned: CorpusAlignment, texts: Paired) -> list[str]:
+    """Refuse any text that is not one transcription, and return all the warnings about the rest."""
+    warnings: list[str] = []
+    for encoded, given in (
+        (aligned.reference, texts.references),
+        (aligned.hypothesis, texts.hypotheses),
+    ):
+        side = encoded.side
+        alphabet = aligned.convention.alphabet_of(side)
+        if encoded.is_suspect:
+            for position, flaw in checks.flaws(given, alphabet):
+                raise InputError(f"the {side} of {texts.ids[position]} {flaw}")
+        if alphabet == "ipa" and aligned.convention.alphabet == "ipa":
+            if encoded.is_suspect and not aligned.convention.follows_published_scorer:
+                warnings += checks.doubts(texts.ids, encoded.texts, side)
+            if spelling := checks.spelling_warning(texts.ids, encoded.texts, side):
+                warnings.append(spelling)
+        if encoded.may_warn:
+            warnings += audit_warnings({side: encoded}, texts.ids)
+    return warnings
+
+
 def audit_warnings(sides: Mapping[Any, EncodedSide], ids: Sequence[str]) -> Iterator[str]:
     for side, encoded in sides.items():
+        sightings = encoded.sightings(only_warnings=True)
         symbols = defaultdict(list)
-        for note, count in sorted(encoded.sightings.counts.items(), key=lambda item: -item[1]):
+        for note, count in sorted(sightings.counts.items(), key=lambda item: -item[1]):
             if note.needs_attention:
                 is_word = len(note.symbol) > 2
                 name = shown(note.symbol) + ("" if is_word else f" {code_points(note.symbol)}")
-                first = ids[encoded.sightings.firsts[note]]
+                first = ids[sightings.firsts[note]]
                 place = "" if note.action == "lost" else f" ({'first ' * (count > 1)}in {first})"
                 symbols[note.action, note.rule].append(f"{name} ×{count:,}{place}")
         for (action, rule), listed in symbols.items():

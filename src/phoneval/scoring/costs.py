@@ -5,12 +5,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from phoneval.errors import InputError
 from phoneval.phones.convention import Convention
-from phoneval.phones.features import FEATURE_NAMES, Vector, feature_vector
+from phoneval.phones.features import (
+    FEATURE_NAMES,
+    Vector,
+    feature_vector,
+    is_glide_or_syllabic_consonant,
+    is_vowel,
+)
 from phoneval.phones.reading import label_phones
-from phoneval.scoring.kernel import Ids
+from phoneval.scoring.kernel import CONSONANT, EITHER, VOWEL, Ids
 
 FEATURE_UNIT = 2 * len(FEATURE_NAMES)
 """PFER's costs are whole 48ths."""
@@ -40,6 +47,17 @@ def feature_costs(sounds: Sequence[str]) -> Costs:
     substitutions[0, :] = substitutions[:, 0] = FEATURE_UNIT
     gaps = (FEATURE_UNIT - (vectors == 0).sum(axis=1)).astype(np.int32)
     return Costs(np.array([*classes, 0], np.int32), substitutions, gaps, gaps)
+
+
+def phone_kinds(sounds: Sequence[str]) -> NDArray[np.uint8]:
+    """Which phones an alignment should keep apart. Silence and tags have no sound, and no kind."""
+
+    def kind(sound: str) -> int:
+        if not sound or is_glide_or_syllabic_consonant(sound):
+            return EITHER
+        return VOWEL if is_vowel(sound) else CONSONANT
+
+    return np.array([*map(kind, sounds), EITHER], np.uint8)
 
 
 def user_costs(table: CostTable, labels: Sequence[str], convention: Convention) -> Costs:

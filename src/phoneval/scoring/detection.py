@@ -10,8 +10,8 @@ from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
-from phoneval.scoring.alignment import CorpusAlignment, Pair, align_labels, paired
-from phoneval.scoring.audit import audit_warnings
+from phoneval.scoring.alignment import WRITTEN_IPA, CorpusAlignment, Pair, align_labels, paired
+from phoneval.scoring.audit import audit_warnings, check_sides
 from phoneval.scoring.counts import percent
 from phoneval.scoring.inputs import Paired, Texts, pair_up
 
@@ -66,9 +66,13 @@ def detect_mispronunciations(
     detection = count_detections(canonical, heard, predicted, convention, insertion_rule)
     # The command scores these two sides as well, and that gives the same warnings.
     texts = pair_up(heard, predicted)
-    aligned = CorpusAlignment(texts.ids, texts.references, texts.hypotheses, reader_for(convention))
-    for message in (*texts.warnings, *audit_warnings(aligned.sides, texts.ids)):
+    aligned = CorpusAlignment(
+        texts.ids, texts.references, texts.hypotheses, reader_for(convention), fail_runaways=True
+    )
+    for message in (*texts.warnings, *check_sides(aligned, texts)):
         warn(message)
+    for id_, reason in aligned.failed.items():
+        warn(f"the prediction for {id_} counts as empty: {reason}")
     return detection
 
 
@@ -117,11 +121,13 @@ def three_way(
     check_alphabet(predictions, convention, "hypothesis")
     names = "canonical text", "reference"
     to_heard = CorpusAlignment(ids, dictionary, heard_texts, reader_for(both_references), names)
-    to_predicted = CorpusAlignment(ids, dictionary, predictions, reader_for(convention))
+    to_predicted = CorpusAlignment(
+        ids, dictionary, predictions, reader_for(convention), fail_runaways=True
+    )
     for message in audit_warnings({"canonical phones": to_heard.reference}, ids):
         warn(message)
     return {
-        id_: merge_alignments(to_heard.pairs(position), to_predicted.pairs(position))
+        id_: merge_alignments(to_heard.pairs(position), to_predicted.pairs(position), convention)
         for position, id_ in enumerate(ids)
     }
 
@@ -132,14 +138,16 @@ def _canonical_texts(texts: Paired, canonical: Texts) -> list[str]:
     return texts.hypotheses
 
 
-def merge_alignments(to_heard: Sequence[Pair], to_predicted: Sequence[Pair]) -> list[Position]:
+def merge_alignments(
+    to_heard: Sequence[Pair], to_predicted: Sequence[Pair], convention: Convention = WRITTEN_IPA
+) -> list[Position]:
     """Join two alignments of the same canonical phones. The first may be an annotator's own."""
     positions: list[Position] = []
     for (added, phone, heard), (inserted, _, predicted) in zip(
         _slots(to_heard), _slots(to_predicted), strict=True
     ):
         if added or inserted:
-            extras = paired(align_labels(added, inserted), added, inserted)
+            extras = paired(align_labels(added, inserted, convention), added, inserted)
             positions += [(None, *pair) for pair in extras]
         if phone is not None:
             positions.append((phone, heard, predicted))

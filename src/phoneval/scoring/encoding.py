@@ -1,43 +1,125 @@
 """One side of a corpus as phone numbers. Each distinct piece of text is read only once."""
 
+from __future__ import annotations
+
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
 from itertools import chain
+from threading import RLock
 
 import numpy as np
+from numpy.typing import NDArray
 
-from phoneval.phones.assembly import Assembled, assemble, is_scored, needs_assembly
+from phoneval.phones.checks import PHONES_PER_WORD, SUSPECT
 from phoneval.phones.convention import Side
-from phoneval.phones.prism import PrismReader
-from phoneval.phones.reading import rewrites_for
-from phoneval.phones.units import Kind, Note, Reader, Reading, Unit
+from phoneval.phones.reading import Rewrite, rewrites_for
+from phoneval.phones.units import (
+    Assembled,
+    Kind,
+    Note,
+    Reader,
+    Reading,
+    Unit,
+    assemble,
+    is_scored,
+    needs_assembly,
+)
 from phoneval.scoring import kernel
-from phoneval.scoring.kernel import Ids, Offsets
+from phoneval.scoring.costs import feature_costs, phone_kinds
+from phoneval.scoring.kernel import CostModel, Ids, Offsets
 
-# Text with a space after every phone has about 1.1 phones between spaces, and English words 3.5.
-_PHONES_PER_WORD = 2
+# What a piece calls for. The kernel joins a side's flags, so rare work costs nothing when absent.
+_ANY, _ASSEMBLY, _WARNING, _CHECK, _SETTLING, _PFER_READING = (1 << bit for bit in range(6))
+# An index that has grown past these is replaced, so a long-lived process does not fill up.
+_MOST_TRANSITIONS = 200_000
+_MOST_PHONES = 5_000
 
 
 class PhoneIndex:
-    """Numbers the phones of both sides alike."""
+    """A convention's rules, compiled as they are met: each piece's reading, each phone's number.
+
+    It holds no utterance and no score. The numbers depend on what was read before, so no result
+    may depend on their order.
+    """
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
+        self.rewrites = {
+            side: rewrites_for(reader.convention, side) for side in ("reference", "hypothesis")
+        }
         self.labels: list[str] = []
         self.sounds: list[str] = []
-        self.read = cache(reader.read)
-        self.number = cache(self._number)
-        self._numbers: dict[str, int] = {}
+        self.readings: list[Reading] = []
+        self.flags = array("B")
+        self.lock = RLock()
+        self.scanner = kernel.active.Scanner(reader.start, reader.step, self._describe)
+        self._numbers: dict[tuple[str, str], int] = {}
+        self._unit_numbers: dict[Unit, int] = {}
+        self._features: tuple[int, CostModel, NDArray[np.uint8]] | None = None
 
-    def _number(self, unit: Unit) -> int:
-        label = self.reader.scored_label(unit)
-        if label not in self._numbers:
-            self._numbers[label] = len(self.labels)
-            self.labels.append(label)
-            self.sounds.append(unit.sound)
-        return self._numbers[label]
+    @cached_property
+    def pfer_scanner(self) -> kernel.Scanner:
+        def describe(piece: str) -> tuple[int, list[int], int]:
+            return 0, self._phones(self.reader.read_for_pfer(piece) or self.reader.read(piece)), 0
+
+        return kernel.active.Scanner(self.reader.start, self.reader.step, describe)
+
+    def number(self, unit: Unit) -> int:
+        if unit not in self._unit_numbers:
+            self._unit_numbers[unit] = self.number_label(self.reader.scored_label(unit), unit.sound)
+        return self._unit_numbers[unit]
+
+    def number_label(self, label: str, sound: str) -> int:
+        with self.lock:
+            if (label, sound) not in self._numbers:
+                self.labels.append(label)
+                self.sounds.append(sound)
+                self._numbers[label, sound] = len(self.labels) - 1
+            return self._numbers[label, sound]
+
+    def features(self) -> tuple[int, CostModel, NDArray[np.uint8]]:
+        """How many phones there are, PFER's costs for them, and which are vowels or consonants."""
+        features = self._features
+        if features is None or features[0] < len(self.sounds):
+            sounds = self.sounds.copy()
+            model = kernel.active.CostModel(*feature_costs(sounds))
+            features = self._features = len(sounds), model, phone_kinds(sounds)
+        return features
+
+    def _phones(self, reading: Reading) -> list[int]:
+        return [self.number(unit) for unit in reading.units if is_scored(unit, self.reader)]
+
+    def _describe(self, piece: str) -> tuple[int, list[int], int]:
+        reader = self.reader
+        reading = reader.read(piece)
+        calls_for = {
+            _ANY: True,
+            _ASSEMBLY: any(needs_assembly(unit, reader) for unit in reading.units),
+            _WARNING: any(note.needs_attention for note in reading.notes),
+            _CHECK: SUSPECT.search(piece),
+            _SETTLING: reading.is_provisional,
+            _PFER_READING: reader.read_for_pfer(piece),
+        }
+        flags = sum(flag for flag, applies in calls_for.items() if applies)
+        self.readings.append(reading)
+        self.flags.append(flags)
+        return len(self.readings) - 1, self._phones(reading), flags
+
+
+@lru_cache(maxsize=16)
+def _index_holder(reader: Reader, kernel_module: object) -> list[PhoneIndex]:
+    return [PhoneIndex(reader)]
+
+
+def shared_index(reader: Reader) -> PhoneIndex:
+    """The index that every score under one convention uses."""
+    holder = _index_holder(reader, kernel.active)
+    index = holder[0]
+    if len(index.scanner) > _MOST_TRANSITIONS or len(index.labels) > _MOST_PHONES:
+        index = holder[0] = PhoneIndex(reader)
+    return index
 
 
 class Sightings:
@@ -53,89 +135,113 @@ class Sightings:
 
 
 class EncodedSide:
+    """Only what PER and PFER need is worked out at once; the rest waits until it is asked for."""
+
     def __init__(self, texts: list[str], side: Side, index: PhoneIndex) -> None:
         self.index = index
-        self.reader = reader = index.reader
-        self.sightings = Sightings()
-        self._rewritten_with: dict[Note, set[int]] = defaultdict(set)
-        self._texts = self._rewrite(texts, side)
+        self.side = side
+        self.texts = texts
+        """In the form that the reader takes: mapped and converted."""
+        self._rewritten: dict[Note, list[int]] = {}
+        for_rewrites = index.rewrites[side]
+        if for_rewrites:
+            self._rewrite(for_rewrites)
+        with index.lock:
+            scanned = index.scanner.scan(self.texts)
+            if scanned[4] & _SETTLING and self._rewrite([index.reader.settle]):
+                scanned = index.scanner.scan(self.texts)
+        self._pieces, self._piece_offsets, phones, offsets, flags, self.longest = scanned
+        self._flags = flags
+        self.is_suspect = bool(flags & _CHECK or for_rewrites)
+        self.may_warn = bool(flags & _WARNING or self._rewritten)
+        if flags & _ASSEMBLY:
+            phones, offsets = self.numbered(lambda utterance: map(index.number, utterance.phones))
+            self.longest = int(np.diff(offsets).max())
+        self.for_per = self.for_pfer = phones, offsets
+        if flags & _PFER_READING:
+            with index.lock:
+                _, _, phones, offsets, _, self.longest = index.pfer_scanner.scan(self.texts)
+            self.for_pfer = phones, offsets
 
-        ids, offsets, pieces, counts, firsts = self._cut()
-        self._readings = list(map(index.read, pieces))
-        kinds: dict[Kind, int] = defaultdict(int)
-        for reading, count, first in zip(self._readings, counts, firsts, strict=True):
-            for note in reading.notes:
-                self.sightings.add(note, count, first)
-            for unit in reading.units:
-                kinds[unit.kind] += count
-        units = {unit for reading in self._readings for unit in reading.units}
-
-        if any(needs_assembly(unit, reader) for unit in units):
-            self.phones, self.offsets = self._assemble_numbers()
-        else:
-            self.phones, self.offsets = self._expand(ids, offsets, self._readings)
-        self.lengths = np.diff(self.offsets)
-
-        self.for_distance = self.phones, self.offsets
-        if isinstance(reader, PrismReader):
-            with_tones = list(map(reader.read_for_distance, pieces))
-            if with_tones != self._readings:
-                self.for_distance = self._expand(ids, offsets, with_tones)
-
-        self.has_silence = kinds[Kind.SILENCE] > 0
-        self.has_stress = any(unit.stress for unit in units)
-        self.has_tone = any(unit.tone for unit in units)
-        self.word_boundary = self._word_boundary(kinds, side)
-
-    def _rewrite(self, texts: list[str], side: Side) -> list[str]:
-        rewrites = rewrites_for(self.reader.convention, side)
-        if not rewrites:
-            return texts
-        rewritten = []
-        for utterance, text in enumerate(texts):
+    def _rewrite(self, rewrites: Iterable[Rewrite]) -> bool:
+        """Returns whether any text changed."""
+        before, self.texts = self.texts, []
+        for utterance, text in enumerate(before):
             notes: list[Note] = []
             for rewrite in rewrites:
                 text = rewrite(text, notes)
-            rewritten.append(text)
+            self.texts.append(text)
             for note in notes:
-                self.sightings.add(note, 1, utterance)
-                if note.needs_attention:
-                    self._rewritten_with[note].add(utterance)
-        return rewritten
+                self._rewritten.setdefault(note, []).append(utterance)
+        return self.texts != before
 
-    def _cut(self) -> tuple[Ids, Offsets, list[str], list[int], list[int]]:
-        return kernel.active.cut(self._texts, self.reader.start, self.reader.step)
+    @property
+    def sequences(self) -> tuple[Ids, Offsets]:
+        """All the phones, and where each utterance starts among them."""
+        return kernel.as_numpy(*self.for_per)
 
-    def _expand(self, ids: Ids, offsets: Offsets, readings: list[Reading]) -> tuple[Ids, Offsets]:
-        parts = [
-            [self.index.number(unit) for unit in reading.units if is_scored(unit, self.reader)]
-            for reading in readings
-        ]
-        return kernel.active.expand(ids, offsets, *kernel.pack(parts))
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.sequences[1])
 
-    def _assemble_numbers(self) -> tuple[Ids, Offsets]:
-        return self.numbered(lambda utterance: map(self.index.number, utterance.phones))
+    def _readings(self, flag: int) -> list[tuple[Reading, int, int]]:
+        """Each distinct piece that has the flag, with its count and its first utterance."""
+        found = kernel.active.count(self._pieces, self._piece_offsets, self.index.flags, flag)
+        return [(self.index.readings[piece], count, first) for piece, count, first in found]
 
-    def numbered(self, numbers_of: Callable[[Assembled], Iterator[int]]) -> tuple[Ids, Offsets]:
-        """Pack a sequence of numbers for each utterance, without holding them as Python lists."""
-        flat, offsets = array("i"), [0]
-        for utterance in self.assembled():
-            flat.extend(numbers_of(utterance))
-            offsets.append(len(flat))
-        return np.array(flat, np.int32), np.array(offsets, np.int64)
+    def sightings(self, *, only_warnings: bool = False) -> Sightings:
+        sightings = Sightings()
+        for note, utterances in self._rewritten.items():
+            sightings.add(note, len(utterances), min(utterances))
+        for reading, count, first in self._readings(_WARNING if only_warnings else _ANY):
+            for note in reading.notes:
+                sightings.add(note, count, first)
+        return sightings
 
-    def _word_boundary(self, kinds: dict[Kind, int], side: Side) -> Kind | None:
-        written_in_ipa = self.reader.convention.alphabet_of(side) in ("ipa", "xsampa")
-        tokens = kinds[Kind.SPACE] + np.count_nonzero(self.lengths)
-        if written_in_ipa and kinds[Kind.SPACE] and kinds[Kind.PHONE] >= _PHONES_PER_WORD * tokens:
+    @cached_property
+    def _unit_counts(self) -> dict[Unit, int]:
+        counts: dict[Unit, int] = defaultdict(int)
+        for reading, count, _ in self._readings(_ANY):
+            for unit in reading.units:
+                counts[unit] += count
+        return counts
+
+    def _count(self, kind: Kind) -> int:
+        return sum(count for unit, count in self._unit_counts.items() if unit.kind is kind)
+
+    @property
+    def has_silence(self) -> bool:
+        return self._count(Kind.SILENCE) > 0
+
+    @property
+    def has_stress(self) -> bool:
+        return any(unit.stress for unit in self._unit_counts)
+
+    @property
+    def has_tone(self) -> bool:
+        return any(unit.tone for unit in self._unit_counts)
+
+    @cached_property
+    def word_boundary(self) -> Kind | None:
+        """What divides this side's words, if anything does."""
+        written_in_ipa = self.index.reader.convention.alphabet_of(self.side) in ("ipa", "xsampa")
+        spaces = self._count(Kind.SPACE)
+        tokens = spaces + np.count_nonzero(self.lengths)
+        if written_in_ipa and spaces and self._count(Kind.PHONE) >= PHONES_PER_WORD * tokens:
             return Kind.SPACE
-        return Kind.WORD_END if kinds[Kind.WORD_END] else None
+        return Kind.WORD_END if self._count(Kind.WORD_END) else None
+
+    def numbered(
+        self, numbers_of: Callable[[Assembled], Iterator[int]]
+    ) -> tuple[array[int], array[int]]:
+        """Pack a sequence of numbers for each utterance, without holding them as Python lists."""
+        return kernel.pack_arrays(map(numbers_of, self.assembled()))
 
     def assembled(self) -> Iterator[Assembled]:
         """Each utterance's phones with their stress and tone, its pauses and its boundaries."""
-        units = [reading.units for reading in self._readings]
-        for pieces in kernel.unpack(*self._cut()[:2]):
-            yield assemble(chain.from_iterable(map(units.__getitem__, pieces)), self.reader)
+        readings, reader = self.index.readings, self.index.reader
+        for pieces in kernel.unpack(self._pieces, self._piece_offsets):
+            yield assemble(chain.from_iterable([readings[each].units for each in pieces]), reader)
 
     def words(self, utterance: Assembled) -> list[list[int]]:
         """The positions of each word's phones, for a side whose `word_boundary` is known."""
@@ -152,13 +258,19 @@ class EncodedSide:
 
     def utterances_by_note(self) -> dict[Note, list[int]]:
         """Where each note that needs attention was made."""
-        found = defaultdict(set, {note: set(where) for note, where in self._rewritten_with.items()})
-        notes = [[each for each in read.notes if each.needs_attention] for read in self._readings]
-        if any(notes):
-            ids, offsets = self._cut()[:2]
-            positions = np.flatnonzero(np.array(list(map(bool, notes)))[ids])
+        found = defaultdict(set)
+        for note, where in self._rewritten.items():
+            if note.needs_attention:
+                found[note].update(where)
+        if self._flags & _WARNING:
+            pieces, offsets = kernel.as_numpy(self._pieces, self._piece_offsets)
+            warns = np.frombuffer(self.index.flags.tobytes(), np.uint8) & _WARNING
+            positions = np.flatnonzero(warns[pieces])
             utterances = np.searchsorted(offsets, positions, side="right") - 1
-            for piece, utterance in zip(ids[positions].tolist(), utterances.tolist(), strict=True):
-                for note in notes[piece]:
-                    found[note].add(utterance)
+            for piece, utterance in zip(
+                pieces[positions].tolist(), utterances.tolist(), strict=True
+            ):
+                for note in self.index.readings[piece].notes:
+                    if note.needs_attention:
+                        found[note].add(utterance)
         return {note: sorted(where) for note, where in found.items()}

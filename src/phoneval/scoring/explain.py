@@ -6,15 +6,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from phoneval.errors import warn
+from phoneval.errors import counted, warn
 from phoneval.phones.convention import OPTIONS, Convention
 from phoneval.phones.prism import PrismReader
 from phoneval.phones.reading import reader_for
+from phoneval.phones.symbols import mark_class, split_marks
 from phoneval.phones.units import Reader
 from phoneval.scoring.alignment import CorpusAlignment, TooLongError
 from phoneval.scoring.audit import code_points, shown
-from phoneval.scoring.counts import Counts
+from phoneval.scoring.counts import Counts, percent
 from phoneval.scoring.inputs import Paired
+
+_NOTABLE_POINTS = 3
+_FEWEST_MARK_ERRORS = 5
 
 TextsUnder = Callable[[Convention], Paired]
 """The texts for a convention. A lexicon's variants and a tier's marks depend on it."""
@@ -22,7 +26,7 @@ TextsUnder = Callable[[Convention], Paired]
 
 def both_ways(texts: TextsUnder, aligned: CorpusAlignment) -> list[dict[str, Any]]:
     """The score with the other rule for stress digits and for silence, where they occur."""
-    convention = aligned.index.reader.convention
+    convention = aligned.convention
     changes = {}
     if any(
         encoded.has_stress and convention.alphabet_of(side) not in ("ipa", "xsampa")
@@ -35,6 +39,35 @@ def both_ways(texts: TextsUnder, aligned: CorpusAlignment) -> list[dict[str, Any
     return list(_rows(texts, _adjusted(convention, adjustable)))
 
 
+def mark_warnings(aligned: CorpusAlignment) -> Iterator[str]:
+    """Name each class of mark that alone causes a large part of PER."""
+    if "detail" not in aligned.convention.adjustable or not aligned.reference_phones:
+        return
+    labels, sounds = aligned.index.labels, aligned.index.sounds
+    marks = {phone: split_marks(sounds[phone])[1] for phone in aligned.phones}
+    enough = max(_FEWEST_MARK_ERRORS, _NOTABLE_POINTS * aligned.reference_phones / 100)
+    for name in sorted({mark_class(mark) for each in marks.values() for mark in each}):
+        members = {mark for each in marks.values() for mark in each if mark_class(mark) == name}
+        said, heard = (
+            sum(count for phone, count in counts.items() if members.intersection(marks[phone]))
+            for counts in aligned.phone_counts.values()
+        )
+        if said + heard < enough:
+            continue
+        without = str.maketrans(dict.fromkeys(members))
+        saved = aligned.errors - aligned.errors_if_relabelled(
+            {phone: labels[phone].translate(without) for phone in marks}
+        )
+        if saved >= enough:
+            written = f"on {counted(said, 'phone')}" if said else "never"
+            yield (
+                f"{name} marks ({' '.join(map(shown, sorted(members)))}) cause "
+                f"{percent(saved, aligned.reference_phones):.1f} points of PER. The hypotheses "
+                f"have them on {counted(heard, 'phone')}, and the references {written}. "
+                "To ignore length and diacritics, use --detail broad."
+            )
+
+
 def explain(texts: TextsUnder, convention: Convention) -> list[dict[str, Any]]:
     """Rows with the change made, the counts, and how far the rates moved from their `baseline`."""
     changes = [
@@ -43,26 +76,15 @@ def explain(texts: TextsUnder, convention: Convention) -> list[dict[str, Any]]:
         for value in OPTIONS[option]
         if value != getattr(convention, option)
     ]
-    neighbours = {f"--convention {other.name}": other for other in _neighbours(convention)}
+    neighbours = {f"--convention {other.name}": other for other in convention.neighbours}
     choices = {"as scored": convention} | _adjusted(convention, changes) | neighbours
     rows = list(_rows(texts, choices))
     table = [_moved(row, rows[0]) for row in rows]
     if convention.alphabet == "ipa":
-        prism = _renamed(convention, "prism")
+        prism = convention.renamed("prism")
         with _unless_too_long("what prism loses"):
             table += _prism_losses(texts(prism), prism)
     return table
-
-
-def _neighbours(convention: Convention) -> list[Convention]:
-    if convention.alphabet == "ipa":
-        return [_renamed(convention, "prism" if convention.name == "ipa" else "ipa")]
-    names = ("timit61", "timit48", "timit39") if convention.alphabet == "timit" else ()
-    return [replace(convention, name=name) for name in names if name != convention.name]
-
-
-def _renamed(convention: Convention, name: str) -> Convention:
-    return replace(convention, name=name, stress=None, tone=None, silence=None, units=None)
 
 
 def _prism_losses(texts: Paired, prism: Convention) -> Iterator[dict[str, Any]]:
@@ -70,7 +92,7 @@ def _prism_losses(texts: Paired, prism: Convention) -> Iterator[dict[str, Any]]:
     base = _row("prism", aligned)
     lost: Counter[str] = Counter()
     for side in aligned.sides.values():
-        for note, count in side.sightings.counts.items():
+        for note, count in side.sightings().counts.items():
             if note.action == "lost" and len(note.symbol) == 1:
                 lost[note.symbol] += count
     for symbol, count in lost.most_common():
@@ -107,7 +129,7 @@ def _align(texts: Paired, reader: Reader) -> CorpusAlignment:
 
 def _row(change: str, aligned: CorpusAlignment) -> dict[str, Any]:
     counts = Counts(*aligned.count_matrix().sum(axis=0).tolist())
-    if not aligned.index.reader.convention.has_features:
+    if not aligned.convention.has_features:
         counts = replace(counts, feature_cost=None)
     return {"change": change, **counts.to_dict()}
 

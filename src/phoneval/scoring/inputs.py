@@ -19,6 +19,8 @@ class Paired(NamedTuple):
 
 def pair_up(references: Texts, hypotheses: Texts, other: str = "hypothesis") -> Paired:
     """Match mappings by id and lists by position. A list's ids count from 1."""
+    if type(references) is str and type(hypotheses) is str:
+        return Paired(["1"], [references], [hypotheses], [])
     if _shape(references) != _shape(hypotheses):
         raise InputError(
             "give two strings, two lists or two mappings by id, not "
@@ -35,7 +37,7 @@ def pair_up(references: Texts, hypotheses: Texts, other: str = "hypothesis") -> 
                 f"the reference has {len(left):,} utterances and the {other} {len(right):,}. "
                 "Lists are paired by position, so they must be equally long."
             )
-        paired = Paired([str(number + 1) for number in range(len(left))], left, right, [])
+        paired = Paired([f"{number}" for number in range(1, len(left) + 1)], left, right, [])
     if not paired.ids:
         raise InputError("there are no utterances to score")
     return paired._replace(

@@ -3,21 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, reduce
+from itertools import chain, pairwise
 
 import numpy as np
 
 from phoneval.errors import InputError, some
 from phoneval.phones.convention import Convention
 from phoneval.phones.reading import split_phones
-from phoneval.scoring.alignment import refuse_too_long
+from phoneval.scoring import kernel
+from phoneval.scoring.alignment import MOST_PHONES, refuse_too_long
 from phoneval.scoring.inputs import Paired
+from phoneval.scoring.kernel import Ids
 
 Lexicon = Mapping[str, str | Sequence[str]]
 """Each word's pronunciation, or its variants with the usual one first."""
 
+Window = tuple[int, int]
+"""The first and last of a run of places between the phones of a hypothesis."""
+
 _LISTED_WORDS = 200
-_BLOCK = 200
+_REACH = 200
+"""How many phones a word may move in the hypothesis when other variants are tried."""
 _DASHES = re.compile(r"[—–]|--")
 # `[noise]` is not the word "noise".
 _MARKER = re.compile(r"<.+>|\[.+\]|\{.+\}")
@@ -42,15 +49,16 @@ def pronounce(texts: Paired, lexicon: Lexicon, convention: Convention) -> Paired
         raise InputError(f"the lexicon lacks {len(unknown):,} of the reference's words: {listed}")
 
     phones_of = cache(lambda variant: split_phones(variant, convention))
-    boundary = convention.word_separator
     references = []
     for id_, words, hypothesis in zip(texts.ids, sentences, texts.hypotheses, strict=True):
         choices = [[phones_of(variant) for variant in variants[word]] for word in words]
         heard = split_phones(hypothesis, convention, "hypothesis")
         refuse_too_long(sum(len(word[0]) for word in choices), f"the reference of {id_}")
-        refuse_too_long(len(heard), f"the hypothesis of {id_}")
+        if len(heard) > MOST_PHONES:
+            heard = []  # A runaway is scored as empty.
         chosen = zip(words, _nearest_variants(choices, heard), strict=True)
-        references.append(boundary.join(variants[word][number] for word, number in chosen))
+        spelt = (variants[word][number] for word, number in chosen)
+        references.append(convention.word_separator.join(spelt))
     return texts._replace(references=references)
 
 
@@ -76,35 +84,57 @@ def _nearest_variants(choices: list[list[list[str]]], heard: list[str]) -> list[
     """The variant of each word that gives the fewest edits in all; the earlier one on a tie."""
     if all(len(variants) == 1 for variants in choices):
         return [0] * len(choices)
-    numbers = {phone: number for number, phone in enumerate(set(heard))}
+    numbers = {phone: number for number, phone in enumerate(set(heard), 1)}
+    words = [[[numbers.get(phone, 0) for phone in each] for each in word] for word in choices]
     hypothesis = np.array([numbers[phone] for phone in heard], np.int32)
+    windows = _windows([word[0] for word in words], hypothesis, len(numbers) + 1)
+
+    # From the end of each word, the least cost of the rest. It is found on the mirror image.
+    mirrored = [(len(heard) - last, len(heard) - first) for first, last in windows]
     backwards = hypothesis[::-1].copy()
+    rests = [np.zeros(len(heard) - windows[-1][0] + 1, np.int32)]
+    for number in range(len(words) - 1, 0, -1):
+        spans = mirrored[number + 1], mirrored[number]
+        rows = (_advance(rests[-1], each[::-1], backwards, *spans) for each in words[number])
+        rests.append(reduce(np.minimum, rows))
 
-    # A row holds each edit distance less its column's number, so an insertion adds nothing.
-    def extend(row: np.ndarray, phones: list[str], against: np.ndarray) -> np.ndarray:
-        for phone in phones:
-            best = row + 1
-            np.minimum(best[1:], row[:-1] - (against == numbers.get(phone, -1)), out=best[1:])
-            row = np.minimum.accumulate(best)
-        return row
-
-    def rests(words: list[list[list[str]]], after: np.ndarray) -> list[np.ndarray]:
-        """From each word on, and after the last, the least costs against the hypothesis's end."""
-        rows = [after]
-        for variants in reversed(words):
-            rows.append(np.min([extend(rows[-1], each[::-1], backwards) for each in variants], 0))
-        return rows[::-1]
-
-    # Rows are kept for one block of words at a time, or a long utterance would take gigabytes.
-    blocks = [choices[start : start + _BLOCK] for start in range(0, len(choices), _BLOCK)]
-    row = np.zeros(len(heard) + 1, np.int32)
-    afters = [row]
-    for block in reversed(blocks[1:]):
-        afters.append(rests(block, afters[-1])[0])
     chosen = []
-    for block in blocks:
-        for variants, rest in zip(block, rests(block[1:], afters.pop()), strict=True):
-            rows = [extend(row, phones, hypothesis) for phones in variants]
-            chosen.append(int(np.argmin([(each + rest[::-1]).min() for each in rows])))
-            row = rows[chosen[-1]]
+    row = np.zeros(windows[0][1] + 1, np.int32)
+    for variants, spans in zip(words, pairwise(windows), strict=True):
+        rest = rests.pop()[::-1]
+        offers = [_advance(row, phones, hypothesis, *spans) for phones in variants]
+        totals = [(offer + rest).min() for offer in offers]
+        chosen.append(totals.index(min(totals)))
+        row = offers[chosen[-1]]
     return chosen
+
+
+def _windows(usual: list[list[int]], hypothesis: Ids, symbols: int) -> list[Window]:
+    """Where in the hypothesis each word may start, and the last may end.
+
+    The usual variants are aligned first, and the search stays near that alignment. So its time
+    grows with the utterance's length, and not with the square.
+    """
+    size = len(hypothesis)
+    if size <= _REACH:
+        return [(0, size)] * (len(usual) + 1)
+    reference = kernel.pack([chain.from_iterable(usual)])
+    steps = kernel.active.align(*reference, hypothesis, np.array([0, size], np.int64), symbols)[0]
+    after_each_phone = np.cumsum(steps != kernel.DELETION)[steps != kernel.INSERTION]
+    places = np.concatenate([[0], after_each_phone])[np.cumsum([0, *map(len, usual)])]
+    places[-1] = size
+    return [(max(place - _REACH, 0), min(place + _REACH, size)) for place in places.tolist()]
+
+
+def _advance(row: Ids, phones: list[int], hypothesis: Ids, start: Window, end: Window) -> Ids:
+    """Carry edit distances across one word, from one window to the next.
+
+    A row holds each distance less its column's number, so an insertion adds nothing.
+    """
+    heard = hypothesis[start[0] : end[1]]
+    row = np.concatenate([row, np.full(end[1] - start[1], row[-1])])
+    for phone in phones:
+        best = row + 1
+        np.minimum(best[1:], row[:-1] - (heard == phone), out=best[1:])
+        row = np.minimum.accumulate(best)
+    return row[end[0] - start[0] :]

@@ -7,25 +7,32 @@ from typing import Any
 import numpy as np
 
 from phoneval.phones.features import FEATURE_NAMES, feature_vector, phone_class
+from phoneval.phones.ipa import level_tone
+from phoneval.phones.units import Assembled, Unit, is_syllabic
 from phoneval.scoring.alignment import CorpusAlignment, Pair
-from phoneval.scoring.contexts import errors_in_context
 from phoneval.scoring.counts import percent
+from phoneval.scoring.kernel import DELETION, INSERTION, MATCH
 
 TOP = 10
 # A runaway inserts more phones than its reference has, and at least this many.
 _RUNAWAY_INSERTIONS = 20
 _LISTED_RUNAWAYS = 100
+_PLACES = ("initial", "medial", "final", "whole word")
+_STRESSES = {"1": "primary", "2": "secondary", "0": "unstressed"}
+_UNMARKED = "unmarked"
+_STRESS_NAMES = (*_STRESSES.values(), _UNMARKED)
+_DIPHTHONGS = {"aɪ", "aʊ", "eɪ", "oʊ", "ɔɪ", "əʊ"}
 
 
 def error_pattern(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any]:
-    sounds = dict(zip(aligned.index.labels, aligned.index.sounds, strict=True))
+    sounds = aligned.sounds
     return {
         "matrix": _listed(aligned.confusions.most_common()),
         "classes": {label: phone_class(sound) for label, sound in sounds.items()},
         "phones": _phone_accuracy(aligned.confusions),
         "features": _feature_accuracy(aligned.confusions, sounds),
         "free_substitutions": _free_substitutions(aligned.confusions, sounds),
-        **errors_in_context(aligned),
+        **_errors_in_context(aligned),
         "worst": [
             {
                 "id": ids[position],
@@ -49,7 +56,7 @@ def top_confusions(aligned: CorpusAlignment) -> list[dict[str, Any]]:
 
 def worst_positions(aligned: CorpusAlignment) -> list[int]:
     """The utterances that add the most errors."""
-    errors = aligned.edits.sum(axis=1)
+    errors = aligned.edit_distances
     return [int(each) for each in np.argsort(-errors, kind="stable")[:TOP] if errors[each]]
 
 
@@ -112,3 +119,102 @@ def _free_substitutions(confusions: Counter[Pair], sounds: dict[str, str]) -> li
         return features is not None and features == feature_vector(sounds[hypothesis])
 
     return _listed([(pair, count) for pair, count in confusions.most_common() if is_free(*pair)])
+
+
+def _errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
+    """A figure is None where the texts do not mark what it needs."""
+    reference, hypothesis = aligned.reference, aligned.hypothesis
+    seen: Counter[str] = Counter()
+    wrong: Counter[str] = Counter()
+    has_stress_marks = reference.has_stress
+    is_ipa = aligned.convention.alphabet_of("reference") in ("ipa", "xsampa")
+    utterances = zip(reference.assembled(), hypothesis.assembled(), strict=True)
+    for position, (said, heard) in enumerate(utterances):
+        words = reference.words(said)
+        places = _places(words) if reference.word_boundary else {}
+        stresses = _stresses(said, words, is_ipa) if has_stress_marks else {}
+        _count_utterance(aligned.steps_of(position), said, heard, (places, stresses), seen, wrong)
+
+    def accuracies(names: Any) -> dict[str, Any]:
+        return {
+            name: {
+                "count": seen[name],
+                "errors": wrong[name],
+                "accuracy": percent(seen[name] - wrong[name], seen[name]),
+            }
+            for name in names
+            if seen[name]
+        }
+
+    has_stress = reference.has_stress and hypothesis.has_stress
+    has_tone = reference.has_tone and hypothesis.has_tone
+    convention = aligned.convention
+    return {
+        "word_positions": accuracies(_PLACES) if reference.word_boundary else None,
+        "vowels_by_stress": accuracies(_STRESS_NAMES) if has_stress_marks else None,
+        "stress_only": wrong["stress"] if has_stress or convention.stress == "score" else None,
+        "tone_only": wrong["tone"] if has_tone or convention.tone == "score" else None,
+        "insertions_in_pauses": wrong["pause"] if reference.has_silence else None,
+    }
+
+
+def _places(words: list[list[int]]) -> dict[int, str]:
+    places: dict[int, str] = {}
+    for word in words:
+        places |= dict.fromkeys(word, "medial") | {word[0]: "initial"}
+        places[word[-1]] = "final" if len(word) > 1 else "whole word"
+    return places
+
+
+def _count_utterance(
+    steps: list[int],
+    said: Assembled,
+    heard: Assembled,
+    contexts: Sequence[dict[int, str]],
+    seen: Counter[str],
+    wrong: Counter[str],
+) -> None:
+    left = right = 0
+    for step in steps:
+        if step == INSERTION:
+            wrong["pause"] += left in said.pauses
+            right += 1
+            continue
+        phone = said.phones[left]
+        for by_position in contexts:
+            if context := by_position.get(left):
+                seen[context] += 1
+                wrong[context] += step != MATCH
+        left += 1
+        if step != DELETION:
+            if phone != heard.phones[right]:
+                wrong[_only_difference(phone, heard.phones[right])] += 1
+            right += 1
+
+
+def _stresses(said: Assembled, words: list[list[int]], is_ipa: bool) -> dict[int, str]:
+    """The stress of each vowel. IPA shows that a vowel is unstressed only by marking another.
+
+    So in a word with no mark, as a monosyllable is usually written, the stress is not known.
+    """
+    stresses = {}
+    for word in words:
+        digits = {each: _stress_at(said, each) for each in word if is_syllabic(said.phones[each])}
+        default = _UNMARKED if is_ipa and not any(digits.values()) else _STRESSES["0"]
+        stresses |= {each: _STRESSES.get(digit, default) for each, digit in digits.items()}
+    return stresses
+
+
+def _stress_at(said: Assembled, position: int) -> str:
+    """The second half of a diphthong such as aɪ or oʊ has the stress of the first."""
+    before, phone = said.phones[max(position - 1, 0)], said.phones[position]
+    in_diphthong = before.label + phone.label in _DIPHTHONGS and position not in said.word_ends
+    return phone.stress or (before.stress if in_diphthong else "")
+
+
+def _only_difference(said: Unit, heard: Unit) -> str:
+    stress = (said.stress or "0") != (heard.stress or "0")
+    tone = level_tone(said.tone) != level_tone(heard.tone)
+    if said.label != heard.label or stress == tone:
+        return "other"
+    return "stress" if stress else "tone"

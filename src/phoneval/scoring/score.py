@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from phoneval.columns import Columns
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.phones.checks import flaws
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
@@ -18,10 +20,10 @@ from phoneval.phones.signature import Signature, short_hash
 from phoneval.records import Provenance
 from phoneval.scoring import audit, notebook, pattern
 from phoneval.scoring.alignment import CorpusAlignment, Pair
-from phoneval.scoring.costs import USER_UNIT, CostTable, user_costs
+from phoneval.scoring.costs import FEATURE_UNIT, USER_UNIT, CostTable, user_costs
 from phoneval.scoring.counts import Counts, percent
 from phoneval.scoring.detection import Detection
-from phoneval.scoring.explain import TextsUnder, both_ways, explain
+from phoneval.scoring.explain import TextsUnder, both_ways, explain, mark_warnings
 from phoneval.scoring.inputs import (
     BLANK_REFERENCES,
     Paired,
@@ -33,7 +35,9 @@ from phoneval.scoring.inputs import (
 from phoneval.scoring.lexicon import Lexicon, pronounce
 from phoneval.scoring.summary import SummaryOptions, summarise
 from phoneval.scoring.tally import Tally
-from phoneval.scoring.words import word_error_rate
+
+EDIT_NAMES = ("substitutions", "deletions", "insertions")
+_UNDECLARED = Provenance()
 
 
 class Score(Tally):
@@ -47,38 +51,78 @@ class Score(Tally):
         signature: Signature,
         columns: Columns,
         provenance: Provenance,
-        texts_under: TextsUnder,
+        texts_under: _Texts,
         costs: CostTable | None = None,
         blank_references: str | None = None,
     ) -> None:
-        self.aligned = aligned = CorpusAlignment(
-            texts.ids, texts.references, texts.hypotheses, reader_for(convention)
-        )
-        super().__init__(
-            texts.ids,
-            texts.references,
-            aligned.count_matrix(),
-            signature=signature,
-            has_features=convention.has_features,
-            columns=columns,
-            provenance=provenance,
-        )
+        # Tally's attributes, but for the matrix: PER and PFER need no alignment.
+        self.ids = ids = texts.ids
+        self.references = texts.references
         self.hypotheses = texts.hypotheses
+        self.signature_parts = signature
+        self.has_features = convention.has_features
+        self.columns = columns
+        self.provenance = provenance
         self.convention = convention
-        self.warnings = [*texts.warnings, *audit.audit_warnings(aligned.sides, self.ids)]
-        self.warnings += columns.warnings()
+        self._texts = texts_under
+        self.aligned = aligned = CorpusAlignment(
+            ids, texts.references, texts.hypotheses, reader_for(convention), fail_runaways=True
+        )
+        self.failed = texts_under.failed
+        """The hypotheses that could not be scored and count as deletions, with the reasons."""
+        self.utterances = len(ids)
+        self.reference_phones = phones = aligned.reference_phones
+        self.errors = aligned.errors
+        self.per = percent(aligned.errors, phones)
+        self.pfer = percent(aligned.feature_cost, FEATURE_UNIT * phones * self.has_features)
+
+        self._warnings = [*texts.warnings, *audit.check_sides(aligned, texts), *columns.warnings()]
+        if aligned.failed or self.failed:
+            self._report_failures()
         self._transcribed: Counts | None = None
         if blank := blank_positions(texts):
             self._report_blank_references(blank, is_chosen=blank_references is not None)
-        if not self.reference_phones:
-            self.warnings.append("the references hold no phones, so no rate is defined")
+        if not phones:
+            self._warnings.append("the references hold no phones, so no rate is defined")
         self.weighted_per: float | None = None
         if costs is not None:
             total = aligned.total_cost(user_costs(costs, aligned.index.labels, convention))
-            self.weighted_per = percent(total, USER_UNIT * self.reference_phones)
+            self.weighted_per = percent(total, USER_UNIT * phones)
         self.timing: dict[str, Any] | None = None
         self.detection: Detection | None = None
-        self._texts = texts_under
+        for message in self._warnings:
+            warn(message)
+
+    @cached_property
+    def matrix(self) -> NDArray[np.int64]:  # type: ignore[override]
+        return self.aligned.count_matrix()
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Those that scoring gave, and any about marks, which are looked for only now."""
+        about_marks = list(mark_warnings(self.aligned))
+        for message in about_marks:
+            warn(message)
+        return self._warnings + about_marks
+
+    @cached_property
+    def pfer_parts(self) -> dict[str, float] | None:
+        """The points of PFER that come from substitutions, deletions and insertions."""
+        if self.pfer is None:
+            return None
+        whole = FEATURE_UNIT * self.reference_phones
+        parts = zip(EDIT_NAMES, self.aligned.feature_cost_parts(), strict=True)
+        return {name: 100 * cost / whole for name, cost in parts}
+
+    def _report_failures(self) -> None:
+        self.failed.update(self.aligned.failed)
+        self.hypotheses = _without(self.failed, self.ids, self.hypotheses)
+        id_, reason = next(iter(self.failed.items()))
+        self._warnings.append(
+            f"the hypothesis could not be scored for {counted(len(self.failed), 'utterance')} "
+            f"({some(self.failed)}). Each counts as failed, with all its phones deleted. "
+            f"For {id_}: {reason}"
+        )
 
     def _report_blank_references(self, blank: list[int], *, is_chosen: bool) -> None:
         transcribed = self.counts_of(np.delete(np.arange(self.utterances), blank))
@@ -86,7 +130,7 @@ class Score(Tally):
             return
         self._transcribed = transcribed
         if not is_chosen:
-            self.warnings.append(
+            self._warnings.append(
                 f"the reference is blank for {len(blank):,} of {self.utterances:,} utterances "
                 f"({some(self.ids[position] for position in blank)}), so every phone written for "
                 f"them is an insertion. PER is {self.per:.2f} with them and {transcribed.per:.2f} "
@@ -117,7 +161,7 @@ class Score(Tally):
     @cached_property
     def wer(self) -> float | None:
         """The error rate over whole words of phones, where both sides mark words."""
-        return word_error_rate(self.aligned)
+        return self.aligned.word_error_rate()
 
     @cached_property
     def audit(self) -> list[dict[str, Any]]:
@@ -182,11 +226,9 @@ def score(
     values by id or in order, such as `speaker` and `language`, for breakdowns and resampling.
     `blank_references` is `score` or `skip`. By default they are scored, with a warning.
     """
-    convention = Convention.of(convention, **options)
-    texts = pair_up(references, hypotheses)
     return score_texts(
-        lambda _: texts,
-        convention,
+        pair_up(references, hypotheses),
+        Convention.of(convention, **options),
         columns=columns,
         provenance=provenance,
         lexicon=lexicon,
@@ -196,24 +238,19 @@ def score(
 
 
 def score_texts(
-    given: TextsUnder,
+    given: Paired | TextsUnder,
     convention: Convention,
     *,
-    columns: Any,
-    provenance: str | Provenance | None,
-    lexicon: Lexicon | None,
-    costs: CostTable | None,
-    blank_references: str | None,
+    columns: Any = None,
+    provenance: str | Provenance | None = None,
+    lexicon: Lexicon | None = None,
+    costs: CostTable | None = None,
+    blank_references: str | None = None,
+    from_system: bool = False,
 ) -> Score:
+    """With `from_system`, a hypothesis that would be refused fails alone: nobody can edit it."""
     if blank_references is not None and blank_references not in BLANK_REFERENCES:
         raise unknown_name("rule for blank references", blank_references, BLANK_REFERENCES)
-
-    def texts_under(rules: Convention) -> Paired:
-        texts = given(rules)
-        if blank_references == "skip":
-            texts = without_blank_references(texts)
-        return texts if lexicon is None else pronounce(texts, lexicon, rules)
-
     provenance = Provenance.parse(provenance) if isinstance(provenance, str) else provenance
     if lexicon is not None:
         convention = convention.with_alphabets("arpabet", None)
@@ -223,21 +260,49 @@ def score_texts(
         signature = replace(signature, lexicon=short_hash(sorted(lexicon.items())))
     if costs is not None:
         signature = replace(signature, costs=short_hash(sorted(map(repr, costs.items()))))
+
+    texts_under = _Texts(given, blank_references == "skip", lexicon, {})
+    if from_system:
+        ids, _, hypotheses = texts_under.as_given(convention)[:3]
+        for position, flaw in flaws(hypotheses, convention.alphabet_of("hypothesis")):
+            texts_under.failed[ids[position]] = f"the output {flaw}"
     texts = texts_under(convention)
     if blank_references == "skip":
-        columns = Columns.of(columns, given(convention).ids)
+        columns = Columns.of(columns, texts_under.as_given(convention).ids)
     check_alphabet(texts.references, convention, "reference")
     check_alphabet(texts.hypotheses, convention, "hypothesis")
-    result = Score(
+    return Score(
         texts,
         convention,
         signature=signature,
         columns=Columns.of(columns, texts.ids),
-        provenance=provenance or Provenance(),
+        provenance=provenance or _UNDECLARED,
         costs=costs,
         blank_references=blank_references,
         texts_under=texts_under,
     )
-    for message in result.warnings:
-        warn(message)
-    return result
+
+
+@dataclass(slots=True)
+class _Texts:
+    """What is scored under each convention. Unlike a closure, it can be pickled."""
+
+    given: Paired | TextsUnder
+    skips_blank_references: bool
+    lexicon: Lexicon | None
+    failed: dict[str, str]
+
+    def as_given(self, convention: Convention) -> Paired:
+        return self.given if isinstance(self.given, Paired) else self.given(convention)
+
+    def __call__(self, convention: Convention) -> Paired:
+        texts = self.as_given(convention)
+        if self.failed:
+            texts = texts._replace(hypotheses=_without(self.failed, texts.ids, texts.hypotheses))
+        if self.skips_blank_references:
+            texts = without_blank_references(texts)
+        return texts if self.lexicon is None else pronounce(texts, self.lexicon, convention)
+
+
+def _without(failed: Container[str], ids: Sequence[str], texts: list[str]) -> list[str]:
+    return ["" if id_ in failed else text for id_, text in zip(ids, texts, strict=True)]

@@ -73,6 +73,7 @@ class ScoreSummary(CountsSummary):
     mean_over: dict[str, Rates]
     timing: Json | None
     detection: Json | None
+    failed: NotRequired[dict[str, str]]
     audit: list[Json]
     warnings: list[str]
     pattern: NotRequired[Json]
@@ -94,6 +95,7 @@ def summarise(score: "Score", options: SummaryOptions) -> ScoreSummary:
         **score.totals.to_dict(),
         "wer": score.wer,
         "weighted_per": score.weighted_per,
+        "pfer_parts": score.pfer_parts,
         "signature": score.signature,
         "signature_parts": score.signature_parts.to_dict(),
         "provenance": score.provenance.to_dict(),
@@ -109,6 +111,7 @@ def summarise(score: "Score", options: SummaryOptions) -> ScoreSummary:
         },
         "timing": score.timing,
         "detection": score.detection and score.detection.to_dict(),
+        "failed": score.failed,
         "audit": score.audit,
         "warnings": score.warnings,
     }

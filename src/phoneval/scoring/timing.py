@@ -48,7 +48,9 @@ def timing_scores(
         heard = _timed_phones(hypotheses.get(id_, ()), read_hypothesis)
         frames += sum(_frame(phone.end) - _frame(phone.start) for phone in said)
         correct += _agreeing_frames(said, heard)
-        steps = align_labels([each.label for each in said], [each.label for each in heard])
+        steps = align_labels(
+            [each.label for each in said], [each.label for each in heard], convention
+        )
         for left, right in paired(steps, said, heard):
             if left and right and left.label == right.label:
                 distances += [abs(left.start - right.start), abs(left.end - right.end)]

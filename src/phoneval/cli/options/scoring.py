@@ -26,16 +26,31 @@ convention_options = bundle(
     "convention",
     _convention,
     convention=_choice(
-        "--convention", CONVENTIONS, "How text becomes phones.", default="ipa", show_default=True
+        "--convention",
+        CONVENTIONS,
+        "The rules that split text into phones.",
+        default="ipa",
+        show_default=True,
     ),
-    stress=_choice("--stress", OPTIONS["stress"], "Whether a vowel's stress must match."),
-    tone=_choice("--tone", OPTIONS["tone"], "Whether a vowel's tone must match."),
-    silence=_choice("--silence", OPTIONS["silence"], "Drop silence, count a run as one, or all."),
-    units=_choice("--units", OPTIONS["units"], "written keeps your tied or spaced units whole."),
-    ref_alphabet=_choice("--ref-alphabet", ALPHABETS, "What the references are written in."),
-    hyp_alphabet=_choice("--hyp-alphabet", ALPHABETS, "What the hypotheses are written in."),
+    stress=_choice(
+        "--stress", OPTIONS["stress"], "score: a vowel with the wrong stress is an error."
+    ),
+    tone=_choice("--tone", OPTIONS["tone"], "score: a vowel with the wrong tone is an error."),
+    silence=_choice(
+        "--silence",
+        OPTIONS["silence"],
+        "Leave silence out, count adjacent silences as one, or count each.",
+    ),
+    units=_choice(
+        "--units",
+        OPTIONS["units"],
+        "written: count each space-separated or tied unit as one phone.",
+    ),
+    detail=_choice("--detail", OPTIONS["detail"], "broad: ignore length and diacritics."),
+    ref_alphabet=_choice("--ref-alphabet", ALPHABETS, "The alphabet of the references."),
+    hyp_alphabet=_choice("--hyp-alphabet", ALPHABETS, "The alphabet of the hypotheses."),
     mapping=click.option(
-        "--mapping", type=FILE, help="Symbols and their replacements, applied first to both sides."
+        "--mapping", type=FILE, help="A table of symbols to replace, on both sides, before scoring."
     ),
 )
 
