@@ -195,7 +195,9 @@ def test_a_corpus_that_cannot_be_fetched_gets_advice(phoneval_cli, name, advice)
 
 def test_the_list_shows_what_is_here(data_home, phoneval_cli):
     make_corpus("timit", data_home)
-    status = dict(line.split()[:2] for line in phoneval_cli("data", "list").stdout.split("\n")[:-4])
+    status = dict(
+        line.split()[:2] for line in phoneval_cli("data", "list").stdout.split("\n")[1:-4]
+    )
     assert [status[name] for name in ("timit", "fsdd", "doreco")] == ["ready", "fetchable", "own"]
 
 

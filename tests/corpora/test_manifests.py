@@ -148,3 +148,37 @@ def test_other_names_for_the_speaker_and_language(tmp_path):
     assert (row.speaker, row.language, row.labels["lang"]) == ("ana", "abk", "abk")
     [row] = rows(tmp_path, "audio,speaker_id,speaker\na.wav,7,ana\n")
     assert row.speaker == "ana"
+
+
+SUPERVISION = {"id": "s", "recording_id": "r", "start": 0.1, "duration": 0.2, "text": "cat"}
+RECORDING = {"id": "r", "sources": [{"type": "file", "channels": [0], "source": "clips/a.wav"}]}
+CUT = {"id": "c", "start": 0.1, "recording": RECORDING, "type": "MonoCut"}
+NEMO = {"audio_filepath": "clips/a.wav", "offset": 0.1, "duration": 0.2, "text": "cat"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "key", "span"),
+    [
+        ("nemo.json", NEMO, "clips/a.wav", (0.1, 0.3)),
+        ("data/supervisions.jsonl", SUPERVISION, "s", (0.1, 0.3)),
+        ("data/cuts.jsonl", CUT | {"supervisions": [SUPERVISION]}, "s", (0.2, 0.4)),
+        ("metadata.jsonl", {"file_name": "clips/a.wav", "text": "cat"}, "clips/a", (None, None)),
+        ("test.tsv", "client_id\tpath\tsentence\nf3\ta.wav\tcat\n", "a", (None, None)),
+    ],
+    ids=["NeMo", "lhotse", "lhotse cuts", "Hugging Face", "Common Voice"],
+)
+def test_other_toolkits_manifests_need_no_options(tmp_path, name, content, key, span):
+    audio = write_speech(tmp_path / "clips/a.wav", "a")
+    put(tmp_path, "data/recordings.jsonl", json.dumps(RECORDING))
+    path = put(tmp_path, name, content if isinstance(content, str) else json.dumps(content))
+    (clip,) = load_corpus(path).utterances
+    assert (clip.id, clip.text, clip.audio) == (key, "cat", AudioFile(audio, *span))
+
+
+def test_a_hugging_face_audio_folder_has_its_splits(tmp_path):
+    for split in ("test", "train"):
+        write_speech(tmp_path / split / "a.wav", "a")
+        put(tmp_path, f"{split}/metadata.csv", "file_name,ipa\na.wav,kæt\n")
+    clips = load_corpus(tmp_path, columns={"reference": "ipa"}).utterances
+    assert [(each.id, each.split) for each in clips] == [("test/a", "test"), ("train/a", "train")]
+    assert all(each.reference == "kæt" and each.audio.seconds() for each in clips)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.data import data_options
-from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import some
+from phoneval.tables import Column, Table
 
 if TYPE_CHECKING:
+    from phoneval.corpora import CorpusOptions
     from phoneval.corpora.checking import CorpusCheck
     from phoneval.corpora.fetching import CorpusInfo
 
@@ -20,13 +23,13 @@ _SHOWN = 10
 
 @click.group("data")
 def command() -> None:
-    """List, fetch and check corpora."""
+    """List, download and check corpora."""
 
 
-@command.command("list")
+@subcommand("list", "phoneval data list")
 @json_option
 def list_command(as_json: bool) -> None:
-    """List the corpora that have names, and whether each is here."""
+    """List the known corpora, and which of them you have."""
     from phoneval.corpora.fetching import list_corpora
 
     corpora = list_corpora()
@@ -34,7 +37,9 @@ def list_command(as_json: bool) -> None:
         print_json({"corpora": [each.to_dict() for each in corpora]})
         return
     rows = [(each.name, _status(each), each.title, _licence(each)) for each in corpora]
-    print_table(["name", "status", "corpus", "licence"], rows, labels=4)
+    print_tables(
+        Table("", [Column(name) for name in ("name", "status", "corpus", "licence")], rows)
+    )
     print_line()
     print_line("`phoneval data fetch NAME` downloads one, or says where to get it.")
     print_line("NAME:PATH opens a copy of your own. --json adds citations, sources and sizes.")
@@ -49,13 +54,14 @@ def _licence(corpus: CorpusInfo) -> str:
     return corpus.licence + " (unverified)" * second_hand
 
 
-@command.command("fetch")
+@subcommand("fetch", "phoneval data fetch tusom2021")
 @click.argument("name")
 @json_option
 def fetch_command(name: str, as_json: bool) -> None:
-    """Download a public corpus, so that its bare name opens it. Rerun to resume.
+    """Download a public corpus.
 
-    Corpora are kept in $PHONEVAL_DATA, or else in ~/.cache/phoneval/data.
+    Its name then works as DATA in other commands. If the download stops, run the command again to
+    resume it. Corpora are kept in $PHONEVAL_DATA, or else in ~/.cache/phoneval/data.
     """
     from phoneval.corpora.fetching import fetch_corpus
 
@@ -69,12 +75,18 @@ def fetch_command(name: str, as_json: bool) -> None:
     print_line(f"Licence: {_licence(corpus)}")
 
 
-@command.command("check")
+@subcommand(
+    "check", "phoneval data check clips.csv", "phoneval data check field/ --utterance-tier ipa"
+)
 @click.argument("data")
 @data_options
 @json_option
-def check_command(data: str, data_options: dict[str, Any], as_json: bool) -> None:
-    """Count a corpus and look for faults. Exits with status 1 if audio is missing."""
+def check_command(data: str, data_options: CorpusOptions, as_json: bool) -> None:
+    """Count a corpus's utterances, and look for problems.
+
+    DATA is a manifest, a folder of annotations or audio, a Kaldi folder, Parquet, a corpus name or
+    NAME:PATH. The exit status is 1 if any audio is missing.
+    """
     from phoneval.corpora.checking import check_corpus
 
     check = check_corpus(data, **data_options)
@@ -87,17 +99,19 @@ def check_command(data: str, data_options: dict[str, Any], as_json: bool) -> Non
         raise click.exceptions.Exit(1)
 
 
+for each in (list_command, fetch_command, check_command):
+    command.add_command(each)
+
+
 def _print_counts(check: CorpusCheck) -> None:
     print_line(check.credit or check.name)
     if check.revision:
         print_line(f"Revision: {check.revision}")
-    print_line()
     rows = [(name, *totals.values()) for name, totals in check.splits.items()]
     total = ("all", check.utterances, check.hours, check.speakers)
     unsplit = list(check.splits) == ["none"]
-    print_table(
-        ["split", "utterances", "hours", "speakers"], [total] if unsplit else [*rows, total]
-    )
+    columns = [Column(name) for name in ("split", "utterances", "hours", "speakers")]
+    print_tables(Table("", columns, [total] if unsplit else [*rows, total]))
     print_line()
     described = f", read as {check.alphabet}; provenance: {check.provenance}"
     print_line(f"References: {check.references:,}{described if check.references else ''}")

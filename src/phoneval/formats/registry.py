@@ -47,6 +47,8 @@ class Format:
     """Which of `tier`, `column` and `sheet` apply."""
     alphabet: str | None = None
     holds_both_sides: bool = False
+    gaps_are_silence: bool = False
+    """Whether the format leaves a pause without a label."""
 
 
 def _each(read: Callable[[InputFile], Transcripts]) -> Reader:
@@ -62,6 +64,7 @@ _ROWS = (
         suffixes=(".textgrid",),
         recognises=textgrid.is_textgrid,
         in_folders=(".textgrid",),
+        gaps_are_silence=True,
         preferred=True,
         options=("tier",),
     ),
@@ -121,6 +124,7 @@ _ROWS = (
         confirms=aligners.is_mfa,
         recognises=aligners.is_mfa,
         in_folders=(".csv", ".json"),
+        gaps_are_silence=True,
         options=("tier",),
     ),
     Format(
@@ -160,6 +164,7 @@ _ROWS = (
         suffixes=JSON_SUFFIXES,
         confirms=prism.is_predictions,
         recognises=prism.is_predictions,
+        holds_both_sides=True,
         options=("column",),
     ),
     Format(

@@ -1,6 +1,7 @@
 """Reading the files that are scored against each other, so that their utterances match."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -78,11 +79,21 @@ def read_hypotheses(
     return read.renamed(pair_ids(ids, read.texts))
 
 
+def holds_both_sides(path: Path) -> bool:
+    """Whether a file, or a folder of shards, holds its own references."""
+    if not path.is_file():  # A pipe can be read only once.
+        return any(path.glob("transcription*.json*"))
+    with suppress(InputError):
+        format = detect_format(InputFile(path))
+        return bool(format and format.holds_both_sides)
+    return False
+
+
 def read_predictions(path: Path) -> tuple[Transcripts, Transcripts]:
     """The references and the hypotheses in a file that holds both, or in a folder of shards."""
     file = InputFile(path)
     format = None if path.is_dir() else detect_format(file)
-    if format and format.holds_both_sides and format.read:
+    if format and format.holds_both_sides and format.read and format.name != "prism":
         (references,) = format.read([file])
         file.role = "hyp"
         return references, format.read([file])[0]

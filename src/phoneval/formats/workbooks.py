@@ -13,7 +13,7 @@ from phoneval.formats.zips import open_zip, read_member
 
 _SHEET_FILE = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\s[^<>]*?\bt=")e"')
-_ODS_ERROR = re.compile(rb' office:string-value=""(?=[^<>]*calcext:value-type="error")')
+_ODS_ERROR = re.compile(rb' office:string-value=""| calcext:value-type="error"')
 
 
 def sheet_rows(path: Path, data: bytes, wanted: str | None) -> list[NumberedRow]:

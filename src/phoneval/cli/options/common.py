@@ -18,20 +18,34 @@ out_option = click.option(
     show_default=True,
     help="Folder for the store and the results. The same command with the same folder resumes.",
 )
+sheet_option = click.option(
+    "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the first]"
+)
+utterance_tier_option = click.option(
+    "--utterance-tier",
+    metavar="NAME",
+    help="Each labelled interval of this tier is an utterance. The rest is ignored.",
+)
 
 
 def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Decorator:
     """Add `options` to a command, which receives `build(**their values)` as argument `name`."""
 
     def decorate(command: Command) -> Command:
+        # An option that an inner bundle has too is declared once, and both get its value.
+        shared = {each.name for each in getattr(command, "__click_params__", ())} & options.keys()
+
         @functools.wraps(command)
         def bundled(**arguments: Any) -> Any:
-            values = {key: arguments.pop(key) for key in options}
+            values = {
+                key: arguments[key] if key in shared else arguments.pop(key) for key in options
+            }
             return command(**arguments, **{name: build(**values)})
 
         decorated: Command = bundled
-        for option in reversed(options.values()):
-            decorated = option(decorated)
+        for key in reversed(options):
+            if key not in shared:
+                decorated = options[key](decorated)
         return decorated
 
     return decorate

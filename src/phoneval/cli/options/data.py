@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from phoneval.cli.options.common import bundle
+from phoneval.cli.options.common import bundle, sheet_option, utterance_tier_option
 from phoneval.errors import InputError
 
 
@@ -16,18 +16,21 @@ def _load_arguments(*, columns: tuple[str, ...], **others: Any) -> dict[str, Any
             raise InputError(f"--column takes ROLE=NAME, such as reference=ipa, not {pair!r}")
         if chosen.setdefault(role.lower(), name) != name:
             raise InputError(f"--column gives {role} twice")
-    return {**others, "columns": chosen or None}
+    given = {name: value for name, value in others.items() if value is not None}
+    return {**given, "columns": chosen or None}
 
 
 data_options = bundle(
     "data_options",
     _load_arguments,
-    split=click.option("--split", metavar="SPLIT", help="Only train, validation or test."),
+    split=click.option(
+        "--split", metavar="SPLIT", help="Use only this split: train, validation or test."
+    ),
     limit=click.option(
         "--limit",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Only N utterances: a fixed sample from across the corpus.",
+        help="Use only N utterances: a fixed sample of the corpus.",
     ),
     allow_commands=click.option(
         "--allow-commands", is_flag=True, help="Run the shell commands in a wav.scp."
@@ -37,6 +40,8 @@ data_options = bundle(
         "columns",
         multiple=True,
         metavar="ROLE=NAME",
-        help="The column, file or tier that plays a role, such as reference=ipa.",
+        help="The column or tier that holds a field, such as reference=ipa. Can be repeated.",
     ),
+    utterance_tier=utterance_tier_option,
+    sheet=sheet_option,
 )

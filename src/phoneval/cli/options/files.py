@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from phoneval.cli.options.common import Decorator, bundle
+from phoneval.cli.options.common import Decorator, bundle, sheet_option, utterance_tier_option
 from phoneval.cli.options.scoring import FILE, blank_references_option, provenance_option
-from phoneval.formats.kinds import FORMATS
+from phoneval.formats.registry import FORMATS
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -23,11 +23,18 @@ def _column(name: str, help: str, **more: Any) -> Decorator:
 
 _LAYOUT = {
     "format": click.option(
-        "--format", type=click.Choice(FORMATS), help="For files whose name does not show it."
+        "--format",
+        type=click.Choice(list(FORMATS)),
+        metavar="FORMAT",
+        help=f"The format, if the file's name does not show it: {', '.join(FORMATS)}.",
     ),
-    "tier": _tier("--tier", "The tier of TextGrid and ELAN files. Numbers count from 1."),
+    "sheet": sheet_option,
+    "tier": _tier(
+        "--tier", "The tier to score, in TextGrid, ELAN or CHAT files. Numbers count from 1."
+    ),
     "ref_tier": _tier("--ref-tier", "The reference's tier."),
     "hyp_tier": _tier("--hyp-tier", "The hypothesis's tier.", multiple=True),
+    "utterance_tier": utterance_tier_option,
     "ref_column": _column("--ref-column", "A table's references."),
     "hyp_column": _column("--hyp-column", "A table's hypotheses.", multiple=True),
     "id_column": _column("--id-column", "A table's utterance ids."),

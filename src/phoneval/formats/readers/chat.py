@@ -29,7 +29,8 @@ def read_chat(file: InputFile) -> Transcripts:
     wanted = str(file.tier or _DEFAULT_TIERS[file.role]).strip().lower().removeprefix("%")
     texts: dict[str, str] = {}
     columns: dict[str, dict[str, str]] = {"speaker": {}, "session": {}}
-    sizes, found = {}, set()
+    sizes: dict[str, int] = {}
+    found: set[str] = set()
     for session, path in (file.members or {"": file.path}).items():
         utterances = list(_utterances(InputFile(path) if session else file))
         sizes[session] = len(utterances)

@@ -18,6 +18,7 @@ _Place = tuple[int, ...]
 # Seconds, milliseconds, hours:minutes:seconds, or a time code with frames.
 _TIME = r"[0-9]+(?::[0-9]{2}){0,3}(?:[.,][0-9]+)?"
 _EXPORTED_ROW = re.compile(rf"([^\t]+)\t(?:([^\t]*)\t)?((?:{_TIME}(?:\t|$)){{2,}})(.*)")
+_CLOCK_TIME = re.compile(r"\t[0-9]{2}:[0-9]{2}:[0-9]{2}[.:][0-9]{2,3}\t")
 _EXPORTED_HEADER = re.compile(r'(?:^|[\t,])"?(?:Begin|End) Time - (?:hh|ss|msec|PAL|NTSC)')
 
 
@@ -52,6 +53,8 @@ def is_export(file: InputFile) -> bool:
     if any(map(_EXPORTED_HEADER.search, file.sample[:3])):
         return not file.column
     lines = [line.replace('"', "") for line in file.sample if "\t" in line or line[:2] != '"#']
+    if lines and all(map(_CLOCK_TIME.search, lines)):
+        return True
     rows = list(filter(None, map(_EXPORTED_ROW.fullmatch, lines)))
     if not rows or len(rows) < len(lines) or all(re.fullmatch(_TIME, row[1]) for row in rows):
         return False

@@ -136,6 +136,14 @@ def _entries(source: InputFile) -> Iterator[tuple[str, str, Any]]:
             raise InputError(f"{where}: {_NOT_PREDICTIONS}")
         if document.keys() & {"pred", "passthrough", "target"}:
             yield where, f"{file.stem}:{line}", document
+        elif (
+            not any(isinstance(each, dict) for each in document.values())
+            and _LOST_CHUNK not in document
+        ):
+            raise InputError(
+                f"to score the table {file}, give both --ref-column and --hyp-column. Its columns "
+                f"are: {some(document, 30)}."
+            )
         else:
             yield from ((where, row, content) for row, content in document.items())
 

@@ -20,7 +20,9 @@ from phoneval.formats.scoring.sources import (
     read_sources,
 )
 from phoneval.formats.scoring.timed_text import marked_texts, timing_of
+from phoneval.formats.text import read_bytes
 from phoneval.formats.transcript_set import Transcripts
+from phoneval.formats.transcripts import holds_both_sides
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
 from phoneval.results import load_result
@@ -87,12 +89,11 @@ def compare_files(
     if len(set(names)) < len(names) or not all(name.strip() for name in names):
         raise InputError(f"each system needs a name of its own, and these are: {some(names)}")
     scores: Mapping[str, Tally]
-    content = _json_content(paths[0])
-    if _is_saved_result(content):
+    if _is_saved_result(_json_content(paths[0])):
         if Convention.of(convention) != Convention() or any(options.values()):
             raise InputError("saved results are compared as they were scored, so give no options")
         scores = _saved_scores(paths)
-    elif b'"passthrough"' in content or any(paths[0].glob("transcription*.json*")):
+    elif all(map(holds_both_sides, paths)):
         own = [_only_score([path], convention, chosen) for path in paths]
         scores = dict(zip(numbered(distinct_names(paths)), own, strict=True))
     elif _are_tables_of_both_sides(paths, chosen, names):
@@ -150,7 +151,7 @@ def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
 def _json_content(path: Path) -> bytes:
     """Nothing for any other file, which may be a pipe that can be read only once."""
     is_json = path.suffix.lower() in (".json", ".jsonl") and path.is_file()
-    return path.read_bytes() if is_json else b""
+    return read_bytes(path) if is_json else b""
 
 
 def _is_saved_result(content: bytes) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from phoneval.formats.registry import FORMATS
 from phoneval.formats.transcript_set import Transcripts
 from phoneval.phones.convention import Convention
 from phoneval.phones.tags import SILENCE_TAG, is_silence
@@ -68,7 +69,8 @@ def _has_gaps(times: Times) -> bool:
 def times_with_pauses(transcripts: Transcripts, convention: Convention) -> Times:
     """Praat's users leave an interval empty for silence; TIMIT's sets have labels for it."""
     times = transcripts.times or {}
-    if transcripts.format != "textgrid" or not convention.empty_interval_is_silence:
+    format = FORMATS.get(transcripts.format)
+    if not (format and format.gaps_are_silence and convention.empty_interval_is_silence):
         return times
     return {id_: list(_with_pauses(phones)) for id_, phones in times.items()}
 

@@ -1,3 +1,0 @@
-from phoneval.formats.registry import FORMATS
-
-__all__ = ["FORMATS"]

@@ -1,0 +1,138 @@
+"""Workbooks, gzip, UTF-16, and the limits on size and names."""
+
+import gzip
+import os
+import zipfile
+
+import openpyxl
+import pytest
+from support.files import elan, put, textgrid
+from support.layouts import write_speech
+from support.reading import read_side_by_side
+
+from phoneval import InputError, PhonevalWarning, load_corpus, score_files
+
+ROWS = [["Week two"], [], ["id", "target", "actual"], [7, "k æ t", "t æ t"], ["007", "NA", None]]
+COLUMNS = {"ref_column": "target", "hyp_column": "actual"}
+
+
+def xlsx(path, **sheets):
+    workbook = openpyxl.Workbook()  # Its first sheet stays empty.
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+def ods(path, **sheets):
+    def cell(value):
+        if isinstance(value, int):
+            return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        error = ' office:string-value="" calcext:value-type="error"' * (value == "#NAME?")
+        text = f"<text:p>{value or ''}</text:p>"
+        return f'<table:table-cell office:value-type="string"{error}>{text}</table:table-cell>'
+
+    def table(name, rows):
+        cells = (
+            f"<table:table-row>{''.join(map(cell, row or ['']))}</table:table-row>" for row in rows
+        )
+        return f'<table:table table:name="{name}">{"".join(cells)}</table:table>'
+
+    tables = "".join(map(table, sheets, sheets.values()))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f"<office:spreadsheet>{tables}</office:spreadsheet>")
+    return path
+
+
+@pytest.fixture(params=[xlsx, ods])
+def workbook(request, tmp_path):
+    return lambda **sheets: request.param(tmp_path / f"t.{request.param.__name__}", **sheets)
+
+
+def test_a_workbook_reads_as_its_csv_would(workbook):
+    path = workbook(data=ROWS)
+    assert read_side_by_side([path], columns=["target"])[0].texts == {"7": "k æ t", "007": "NA"}
+    assert score_files(path, convention="tokens", **COLUMNS).errors == 2
+
+
+def test_the_sheet_is_chosen_by_name_or_number(workbook):
+    path = workbook(before=ROWS[:4], After=[ROWS[2], [1, "k", "k"]])
+    with pytest.warns(PhonevalWarning, match="only the sheet 'before' .*--sheet.*'After'"):
+        assert score_files(path, **COLUMNS).errors == 1
+    assert score_files(path, sheet="after", **COLUMNS).errors == 0
+    assert score_files(path, sheet=str(2 + (path.suffix == ".xlsx")), **COLUMNS).errors == 0
+    with pytest.raises(InputError, match=r"no sheet 'later'\. .*before, After"):
+        score_files(path, sheet="later", **COLUMNS)
+
+
+def test_an_error_in_a_cell_is_no_empty_transcript(workbook):
+    with pytest.raises(InputError, match=r":6: #NAME\? is a spreadsheet's error"):
+        score_files(workbook(data=[*ROWS, [8, "a", "#NAME?"]]), **COLUMNS)
+
+
+def test_a_workbook_is_a_manifest_too(workbook):
+    path = workbook(notes=[["a", "b"]], clips=[["audio", "reference"], ["a.wav", "kæt"]])
+    corpus = load_corpus(path, sheet="clips")
+    assert load_corpus(**corpus.source).utterances[0].reference == "kæt"
+
+
+def test_what_is_not_a_workbook_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"not an .xlsx or .ods workbook"):
+        score_files(put(tmp_path, "t.xlsx", "target,actual\na,a\n"), **COLUMNS)
+    with pytest.raises(InputError, match="has no sheets"):
+        score_files(put(tmp_path, "t.csv", "target,actual\na,a\n"), sheet="1", **COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", "u1 k æ\r\n"),
+        ("a.tsv", "id\ttext\r\nu1\tk æ\r\n"),
+        ("a.jsonl", '{"id": "u1", "text": "k æ"}\n'),
+        ("u1.TextGrid", textgrid(("phones", ["k", "æ"]))),
+        ("u1.eaf", elan([0, 9], ("ph", None, [("a1", "k æ", 0, 1)]))),
+    ],
+    ids=range(5),
+)
+def test_gzip_and_utf_16_change_nothing(tmp_path, name, content):
+    saved = [(name, ("\ufeff" + content).encode(each)) for each in ("utf-16-le", "utf-16-be")]
+    for name_, data in [*saved, (f"{name}.gz", gzip.compress(content.encode()))]:
+        assert read_side_by_side([put(tmp_path, name_, data)])[0].texts == {"u1": "k æ"}
+
+
+def test_a_cut_gzip_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match="damaged gzip"):
+        read_side_by_side([put(tmp_path, "a.gz", gzip.compress(b"u1 a\nu2 b\n")[:-6])])
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.json", "a.TextGrid", "a.eaf", "a.xlsx"])
+def test_a_file_of_five_gigabytes_is_refused_unread(tmp_path, phoneval_cli, name):
+    os.truncate(path := put(tmp_path, name, ""), 5 * 10**9)
+    for command in (["score", path, path], ["compare", path, path, path], ["data", "check", path]):
+        (line,) = phoneval_cli(*command, status=2).stderr.splitlines()
+        assert f"{name} holds more than 2 GB" in line
+
+
+def test_the_limit_holds_for_what_a_file_unpacks_to(tmp_path, monkeypatch):
+    monkeypatch.setattr("phoneval.formats.text._MOST_BYTES", 1000)
+    with pytest.raises(InputError, match="the limit"):
+        read_side_by_side([put(tmp_path, "a.gz", gzip.compress(b"a\n" * 1000))])
+
+
+@pytest.mark.skipif(os.uname().sysname != "Linux" if os.name == "posix" else True, reason="names")
+def test_a_latin_1_folder_name_gets_one_line(tmp_path, phoneval_cli):
+    folder = tmp_path / "all" / os.fsdecode(b"caf\xe9")
+    put(folder, "a.TextGrid", textgrid(("phones", ["k"])))
+    put(folder, "clips.csv", "audio,reference\na.wav,k\n")
+    write_speech(tmp_path / "a.wav", "k").rename(folder / "a.wav")
+    for command in [
+        *(("data", "check", data) for data in (folder, folder / "clips.csv", folder.parent)),
+        ("score", folder.parent, folder.parent),
+    ]:
+        (line,) = phoneval_cli(*command, status=2).stderr.splitlines()
+        assert "caf\\xe9" in line
+        assert "is not UTF-8" in line

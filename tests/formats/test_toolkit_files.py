@@ -1,0 +1,160 @@
+"""Transcripts as other toolkits write them, and the pairing of their ids."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from support.files import put
+from support.reading import read_side_by_side
+
+from phoneval import InputError, PhonevalWarning, score_files
+from phoneval.formats.pairing import pair_ids
+
+CHAT = """@UTF8
+@Begin
+@Participants:\tCHI Ana Target_Child, MOT Mother
+*MOT:\tsay it .
+*CHI:\tred shoe . \x15100_900\x15
+%mod:\tɹɛd
+\tʃu
+%pho:\t‹wɛd su› (.)
+%com:\tshouting
+*CHI:\tup .
+%mod:\tʌp
+%pho:\t*
+@End
+"""
+CASES = Path(__file__).resolve().parents[3] / "shared/inputs/cases.json"
+
+
+def json_lines(*records):
+    return "".join(json.dumps(each) + "\n" for each in records)
+
+
+@pytest.mark.parametrize("tiers", [("mod", "pho"), ("%mod", "%PHO")])
+def test_chat_has_an_utterance_for_each_main_line(tmp_path, tiers):
+    path = put(tmp_path, "s1.cha", CHAT)
+    target, actual = read_side_by_side([path, path], tiers=tiers)
+    assert (target.texts, actual.texts) == ({"2": "ɹɛd ʃu", "3": "ʌp"}, {"2": "wɛd su", "3": ""})
+    assert target.columns["speaker"] == {"2": "Ana", "3": "Ana"}
+
+
+def test_a_folder_of_chat_files_is_grouped_by_session(tmp_path):
+    put(tmp_path, "s1.cha", CHAT)
+    put(tmp_path, "s2.cha", CHAT.replace("*\n", "ʌp\n"))
+    groups = score_files(tmp_path, ref_tier="mod", hyp_tier="pho").by("session")
+    assert {name: each.errors for name, each in groups.items()} == {"s1": 4, "s2": 2}
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (CHAT.replace("*MOT:\tsay it .\n", ""), "has 3 utterances and .* has 2"),
+        (CHAT.replace("%pho", "%xpho"), "has no tier %pho.* com, mod, xpho"),
+        (CHAT.replace("*CHI:\tup .\n", ""), r"b\.cha:10: this tier has no main line"),
+        (CHAT.replace("\tʃu", "ʃu"), r"b\.cha:7: a CHAT line starts with"),
+    ],
+    ids=range(4),
+)
+def test_chat_files_that_would_pair_wrongly_are_refused(tmp_path, other, message):
+    with pytest.raises(InputError, match=message):
+        read_side_by_side([put(tmp_path, "a.cha", CHAT), put(tmp_path, "b.cha", other)])
+
+
+def test_icefall_holds_both_sides(tmp_path, phoneval_cli):
+    lines = (
+        "a-1:\tref=['ʃ', \"u'\"]\na-1:\thyp=[]\na-1:\ttimestamp_hyp=[]\nb:\tref=p a\nb:\thyp=p a\n"
+    )
+    path = put(tmp_path, "recogs.txt", lines)
+    assert score_files(path, convention="tokens").per == 50
+    assert read_side_by_side([put(tmp_path, "r.txt", "b\tk"), path])[1].texts["b"] == "p a"
+    better = put(tmp_path, "better.txt", lines.replace("\thyp=[]", "\thyp=['ʃ']"))
+    compared = phoneval_cli("compare", path, better, "--convention=tokens", "--json")
+    assert [each["per"] for each in json.loads(compared.stdout)["systems"].values()] == [50, 25]
+    with pytest.raises(InputError, match=r"recogs\.txt:1: .* not a whole list"):
+        score_files(put(tmp_path, "recogs.txt", "a:\tref=['ʃ', \n"))
+
+
+def test_fairseqs_phn_files_are_plain_lines(tmp_path):
+    read = read_side_by_side([put(tmp_path, "valid.phn", "sil k ae t\nd ao g\n")])[0]
+    assert (read.texts, read.alphabet) == ({"1": "sil k ae t", "2": "d ao g"}, None)
+
+
+CUT = {
+    "id": "c",
+    "start": 1,
+    "type": "MonoCut",
+    "supervisions": [{"id": "a1", "start": 0, "text": "ʃ u"}],
+}
+TABLES = {
+    "nemo.json": json_lines({"audio_filepath": "/x/a1.wav", "duration": 1, "text": "ʃ u"}),
+    "cuts.jsonl": json_lines(CUT),
+    "metadata.csv": "file_name,transcription\ndata/a1.mp3,ʃ u\n",
+    "hub.jsonl": json_lines({"audio": {"path": "a1.flac", "bytes": None}, "text": "ʃ u"}),
+    "voice.tsv": "client_id\tpath\tsentence\tup_votes\tlocale\nf3\ta1.mp3\tʃ u\t2\tfr\n",
+    "bare.csv": "a1,ʃ u\n",
+    "bare.tsv": "a1\tʃ u\n",
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_manifest_pairs_with_other_ids(tmp_path, name):
+    paths = [put(tmp_path, "ref.txt", "a1\tk\n"), put(tmp_path, name, TABLES[name])]
+    assert read_side_by_side(paths)[1].texts == {"a1": "ʃ u"}
+
+
+def test_nemos_id_is_its_file_with_the_span_where_a_file_has_several(tmp_path):
+    row = {"audio_filepath": "a.wav", "offset": 0, "duration": 1.5, "text": "p", "pred_text": "b"}
+    columns = {"ref_column": "text", "hyp_column": "pred_text"}
+    path = put(tmp_path, "m.json", json_lines(row))
+    assert list(score_files(path, **columns).per_utterance) == ["a.wav"]
+    put(tmp_path, "m.json", json_lines(row, row | {"offset": 2}))
+    assert list(score_files(path, **columns).per_utterance) == ["a.wav@0.0-1.5", "a.wav@2.0-3.5"]
+    with pytest.raises(InputError, match="--ref-column and --hyp-column"):
+        score_files(path)
+
+
+@pytest.mark.parametrize(("suffix", "gap"), [(".tsv", "\t"), (".csv", ","), (".csv", ";")])
+def test_two_columns_need_no_header_and_an_unknown_header_is_not_scored(tmp_path, suffix, gap):
+    rows = f"file{gap}f a j l\nice cream{gap}aɪskɹim\n"
+    read = read_side_by_side([put(tmp_path, f"a{suffix}", rows)])[0]
+    assert read.texts == {"file": "f a j l", "ice cream": "aɪskɹim"}
+    with pytest.raises(InputError, match="--id-column"):
+        read_side_by_side([put(tmp_path, f"a{suffix}", f"Wort{gap}Aussprache\n{rows}")])
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "pairs"),
+    [
+        ("a b", "a.WAV x/b", {"a.WAV": "a", "x/b": "b"}),
+        ("x/a.flac", r"C:\y\a.wav", {r"C:\y\a.wav": "x/a.flac"}),
+        ("s1/a s2/a", "/d/s2/a.wav", {"/d/s2/a.wav": "s2/a"}),
+        ("s1/a s2/a", "a.wav", {}),
+        ("s1/a s2/a", "s1/a s3/a", {}),
+        ("a", "a.wav a.flac", {}),
+        ("a.1", "a.2 a.txt", {}),
+    ],
+)
+def test_ids_pair_across_suffixes_and_folders_only_where_that_is_clear(ours, theirs, pairs):
+    assert pair_ids(ours.split(), theirs.split()) == pairs
+
+
+def test_metadata_pairs_in_the_same_way(tmp_path):
+    text = put(tmp_path, "a.txt", "u1 a\nu2 b\nu3 c\n")
+    metadata = put(tmp_path, "m.csv", "file,group\nu1.wav,x\nu2.wav,y\n")
+    with pytest.warns(PhonevalWarning, match="says nothing of 1 utterance"):
+        assert {"x", "y"} <= score_files(text, text, metadata=metadata).by("group").keys()
+
+
+@pytest.mark.parametrize("name", json.loads(CASES.read_text()) if CASES.exists() else [])
+def test_layouts_that_public_tools_write(name, phoneval_cli, monkeypatch, tmp_path):
+    case = json.loads(CASES.read_text())[name]
+    expected, command = case["expect"], shlex.split(case["command"])
+    command += ["--json", *["--out", tmp_path] * (command[0] == "run")]
+    monkeypatch.chdir(CASES.parent / name)
+    result = phoneval_cli(*command, status=2 if "refuses" in expected else 0)
+    if word := expected.get("refuses") or expected.get("says"):
+        assert word in result.stderr
+    else:
+        assert expected.items() <= json.loads(result.stdout).items()
