@@ -18,6 +18,8 @@ PHONE_CLASSES = (
     *("tone", "other"),
 )
 TIE = "\u0361"
+DIPHTHONGS = frozenset({"aɪ", "aʊ", "eɪ", "oʊ", "ɔɪ", "əʊ"})
+"""The closing diphthongs of English."""
 
 _VOWELS = frozenset("iyɨʉɯuɪʏʊeøɘɵɤoəɛœɜɞʌɔæɐaɶɑɒɚɝᵻᵿ")
 _GLIDES = frozenset("jwɥɰ")
@@ -91,6 +93,12 @@ def panphon_segments(text: str) -> list[str]:
 
 def is_mark(character: str) -> bool:
     return unicodedata.category(character) in ("Mn", "Mc", "Me", "Lm") or character in "˞˭˳˷↓"
+
+
+def letters_of(phone: str) -> str:
+    """A phone without its diacritics, tone and tie bar."""
+    decomposed = unicodedata.normalize("NFD", phone).replace("c\u0327", "ç")
+    return "".join(each for each in decomposed if not is_mark(each) and each not in "˩˨˧˦˥")
 
 
 def base_letter(phone: str) -> str:

@@ -1,14 +1,13 @@
 """Where a phone stands on the IPA chart. One with marks stands with its letter."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from phoneval.phones.features import is_mark
+from phoneval.phones.features import letters_of
 from phoneval.tables import Cell, Choice, Phone, Table
 
-_PLACES = (
+PLACES = (
     *("bilabial", "labiodental", "dental", "alveolar", "postalveolar", "retroflex", "palatal"),
     *("velar", "labial–velar", "uvular", "pharyngeal", "glottal"),
 )
@@ -36,7 +35,7 @@ _VOWELS = {
     "near-open": "æ | ɐ |",
     "open": "a ɶ | | ɑ ɒ",
 }
-_TABLES = {"Consonants": (_PLACES, _CONSONANTS), "Vowels": (_BACKNESS, _VOWELS)}
+_TABLES = {"Consonants": (PLACES, _CONSONANTS), "Vowels": (_BACKNESS, _VOWELS)}
 _CELLS = {
     letters: (title, row, column)
     for title, (columns, rows) in _TABLES.items()
@@ -54,15 +53,21 @@ class ChartTable(NamedTuple):
     """For each manner or height, the phones of each column."""
 
 
+def place_of(phone: str) -> str:
+    """A consonant's place of articulation. Empty for any other phone."""
+    title, _, place = _CELLS.get(letters_of(phone), ("", "", ""))
+    return place if title == "Consonants" else ""
+
+
 def chart_order(phone: str) -> int:
-    return _ORDER.get(_letters(phone), len(_ORDER))
+    return _ORDER.get(letters_of(phone), len(_ORDER))
 
 
 def ipa_chart(phones: Iterable[str]) -> tuple[list[ChartTable], list[str]]:
     """The tables without their empty rows and columns, and the phones that have no place."""
     placed = defaultdict(list)
     for phone in sorted(set(phones), key=lambda phone: (chart_order(phone), phone)):
-        placed[_CELLS.get(_letters(phone))].append(phone)
+        placed[_CELLS.get(letters_of(phone))].append(phone)
     tables = []
     for title, (all_columns, all_rows) in _TABLES.items():
         columns = [c for c in all_columns if any(placed[title, row, c] for row in all_rows)]
@@ -87,8 +92,3 @@ def ipa_tables(phones: Iterable[Phone], choice: Choice | None = None) -> list[Ta
         row = [[cells[label] for label in others]]
         tables.append(Table("Other phones", [""], [row], choice=choice))
     return tables
-
-
-def _letters(phone: str) -> str:
-    decomposed = unicodedata.normalize("NFD", phone).replace("c\u0327", "ç")
-    return "".join(each for each in decomposed if not is_mark(each) and each not in "˩˨˧˦˥")

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from phoneval.phones.features import FEATURE_NAMES, feature_vector, phone_class
+from phoneval.phones.features import DIPHTHONGS, FEATURE_NAMES, feature_vector, phone_class
 from phoneval.phones.ipa import level_tone
 from phoneval.phones.units import Assembled, Unit, is_syllabic
 from phoneval.scoring.alignment import CorpusAlignment, Pair
@@ -21,7 +21,6 @@ _PLACES = ("initial", "medial", "final", "whole word")
 _STRESSES = {"1": "primary", "2": "secondary", "0": "unstressed"}
 _UNMARKED = "unmarked"
 _STRESS_NAMES = (*_STRESSES.values(), _UNMARKED)
-_DIPHTHONGS = {"aɪ", "aʊ", "eɪ", "oʊ", "ɔɪ", "əʊ"}
 
 
 def error_pattern(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any]:
@@ -131,7 +130,7 @@ def _errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
     utterances = zip(reference.assembled(), hypothesis.assembled(), strict=True)
     for position, (said, heard) in enumerate(utterances):
         words = reference.words(said)
-        places = _places(words) if reference.word_boundary else {}
+        places = word_positions(words) if reference.word_boundary else {}
         stresses = _stresses(said, words, is_ipa) if has_stress_marks else {}
         _count_utterance(aligned.steps_of(position), said, heard, (places, stresses), seen, wrong)
 
@@ -158,7 +157,7 @@ def _errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
     }
 
 
-def _places(words: list[list[int]]) -> dict[int, str]:
+def word_positions(words: list[list[int]]) -> dict[int, str]:
     places: dict[int, str] = {}
     for word in words:
         places |= dict.fromkeys(word, "medial") | {word[0]: "initial"}
@@ -208,7 +207,7 @@ def _stresses(said: Assembled, words: list[list[int]], is_ipa: bool) -> dict[int
 def _stress_at(said: Assembled, position: int) -> str:
     """The second half of a diphthong such as aɪ or oʊ has the stress of the first."""
     before, phone = said.phones[max(position - 1, 0)], said.phones[position]
-    in_diphthong = before.label + phone.label in _DIPHTHONGS and position not in said.word_ends
+    in_diphthong = before.label + phone.label in DIPHTHONGS and position not in said.word_ends
     return phone.stress or (before.stress if in_diphthong else "")
 
 

@@ -52,28 +52,63 @@ def read_sources(paths: Sequence[Path], layout: Layout, canonical: Path | None =
     if len(paths) == 1 and (ref_tier is None or ref_tier in tiers):
         raise InputError("to score tiers of the same files, give another tier as --ref-tier")
 
-    others = list(paths[1:] or paths)
-    count = max(map(len, (others, columns, tiers)))
-    hypotheses = zip(
-        _one_each(others, count, "files"),
+    hypotheses = _hypothesis_files(paths[1:] or paths, columns, tiers, layout)
+    sides = [(paths[0], "ref", ref_tier, layout.ref_column)]
+    if canonical or layout.canonical_column:
+        sides.append((canonical or paths[0], "canonical", ref_tier, layout.canonical_column))
+    said, *dictionary = (InputFile(*side, layout.id_column, layout.sheet) for side in sides)
+    read = read_files([said, *hypotheses, *dictionary], layout.format, layout.utterance_tier)
+    count = len(hypotheses)
+    labels = _labels(paths[1:], columns, tiers, count)
+    return Sources(read[0], _named(labels, read[1 : count + 1]), *read[count + 1 :])
+
+
+def read_peers(paths: Sequence[Path], layout: Layout) -> dict[str, Transcripts]:
+    """Two or more transcripts of the same speech, by name. None of them is the reference."""
+    columns = _listed(layout.ref_column) + _listed(layout.hyp_column)
+    tiers = _listed(layout.ref_tier) + _listed(layout.hyp_tier)
+    if not paths or max(map(len, (paths, columns, tiers))) < 2:
+        raise InputError(
+            "give at least two transcripts: a file for each, or one file with a --hyp-column or "
+            "a --hyp-tier for each"
+        )
+    if len(paths) == 1 and not tiers:
+        table = read_table_columns(
+            paths[0], columns, id_column=layout.id_column, sheet=layout.sheet
+        )
+        return _named(columns, table)
+    files = _hypothesis_files(paths, columns, tiers, layout)
+    read = read_files(files, layout.format, layout.utterance_tier)
+    return _named(_labels(paths, columns, tiers, len(files)), read)
+
+
+def _hypothesis_files(
+    paths: Sequence[Path], columns: list[str], tiers: list[Tier], layout: Layout
+) -> list[InputFile]:
+    count = max(map(len, (paths, columns, tiers)))
+    parts = zip(
+        _one_each(list(paths), count, "files"),
         _one_each(tiers or [layout.tier], count, "--hyp-tier options"),
         _one_each(columns or [None], count, "--hyp-column options"),
         strict=True,
     )
-    sides = [(paths[0], "ref", ref_tier, layout.ref_column)]
-    sides += [(path, "hyp", tier, column) for path, tier, column in hypotheses]
-    if canonical or layout.canonical_column:
-        sides.append((canonical or paths[0], "canonical", ref_tier, layout.canonical_column))
-    files = [InputFile(*side, layout.id_column, layout.sheet) for side in sides]
-    read = read_files(files, layout.format, layout.utterance_tier)
-    labels = columns if columns[1:] else tiers
-    if len(paths) - 1 == count:
-        labels = distinct_names(others)
-        # One file can hold several systems, whose saved results must not replace each other.
-        if parts := columns or tiers:
-            named = zip(labels, _one_each(parts, count, "options"), strict=True)
-            labels = [f"{file}:{part}" for file, part in named]
-    return Sources(read[0], _named(labels, read[1 : count + 1]), *read[count + 1 :])
+    return [
+        InputFile(path, "hyp", tier, column, layout.id_column, layout.sheet)
+        for path, tier, column in parts
+    ]
+
+
+def _labels(
+    paths: Sequence[Path], columns: list[str], tiers: list[Tier], count: int
+) -> Sequence[object]:
+    """Each hypothesis is named by its own file, or else by its column or tier."""
+    if len(paths) != count:
+        return columns if columns[1:] else tiers
+    # One file can hold several systems, whose saved results must not replace each other.
+    if parts := columns or tiers:
+        named = zip(distinct_names(paths), _one_each(list(parts), count, "options"), strict=True)
+        return [f"{file}:{part}" for file, part in named]
+    return distinct_names(paths)
 
 
 def _read_one_file(path: Path, layout: Layout, canonical: Path | None) -> Sources:
