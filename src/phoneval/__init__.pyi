@@ -1,9 +1,11 @@
-from .analyses.attribution import analyze_attribution as analyze_attribution
-from .analyses.bias import analyze_bias as analyze_bias
-from .analyses.inventory import analyze_inventory as analyze_inventory
-from .analyses.masking import analyze_masking as analyze_masking
-from .analyses.overcorrection import analyze_overcorrection as analyze_overcorrection
-from .analyses.overcorrection import analyze_overcorrection_files as analyze_overcorrection_files
+from .analyses.attribution.measure import analyze_attribution as analyze_attribution
+from .analyses.bias.measure import analyze_bias as analyze_bias
+from .analyses.inventory.measure import analyze_inventory as analyze_inventory
+from .analyses.masking.measure import analyze_masking as analyze_masking
+from .analyses.overcorrection.measure import analyze_overcorrection as analyze_overcorrection
+from .analyses.overcorrection.measure import (
+    analyze_overcorrection_files as analyze_overcorrection_files,
+)
 from .analyses.result import AnalysisResult as AnalysisResult
 from .benchmark.run import BenchmarkResult as BenchmarkResult
 from .benchmark.run import run_benchmark as run_benchmark

@@ -8,7 +8,7 @@ from phoneval.analyses import result
 @pytest.fixture(autouse=True)
 def no_figures_unless_asked(request, monkeypatch):
     if "drawing" not in request.fixturenames:
-        monkeypatch.setattr(result, "_draw", lambda *_: [])
+        monkeypatch.setattr(result, "_save_charts", lambda *_: [])
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ from support.files import put
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
-from phoneval.analyses import gradients
-from phoneval.analyses.cues import cues, phone_spans
-from phoneval.analyses.places import errors_by_place
-from phoneval.formats.results import read_result
+from phoneval.analyses.attribution import gradients
+from phoneval.analyses.attribution.cues import ExplainedClip, phone_spans, ranked_cues
+from phoneval.analyses.attribution.measure import errors_by_place
+from phoneval.analyses.probe_results import ClipAnswers
+from phoneval.results import load_result
 
 RECITER = "support.beeps:Reciter"
 TRAINING = {"max_epochs": 4, "batch_size": 16}
@@ -47,13 +48,15 @@ def out(trained, tmp_path):
 
 
 def rows(analysis):
-    return list(read_result(analysis.files[0]).rows())
+    return list(load_result(analysis.files[0]).rows())
 
 
 def test_a_planted_phone_is_found_and_attributions_add_up(trained, out, drawing, table):
     found = phoneval.analyze_attribution(out)
     assert found.phones[0]["phones"] == ["tʰ"]
     assert found.phones[0]["mean_weight"] > 0.8
+    (verdict,) = found.verdicts
+    assert (verdict["answer"], "relies most on [tʰ]" in verdict["text"]) == ("yes", True)
     assert by_label(found)["north"] == ["tʰ"]
     clips = rows(found)
     assert len(clips) == found.clips == 24
@@ -150,7 +153,7 @@ def test_places_and_scales_are_explained_too(manifest, tmp_path, label, phoneval
     ]
     training = ["--train=max_epochs=8", "--train=batch_size=16"]
     printed = phoneval_cli("analyze", "attribution", RECITER, manifest, *options, *training).stdout
-    found = read_result(next(tmp_path.glob("results/attribution*.json"))).summary
+    found = load_result(next(tmp_path.glob("results/attribution*.json"))).summary
     assert found["phones"][0]["phones"] == ["tʰ"]
     assert found["completeness"]["unconverged"] == 0
     assert ("mean km" in printed) == (found["places"] is not None) == ("," in label)
@@ -158,11 +161,11 @@ def test_places_and_scales_are_explained_too(manifest, tmp_path, label, phoneval
 
 def test_errors_by_place():
     clips = [([0, 0], [[0, 1], [0, 3]]), ([0, 0], [None, None]), ([0, 4], [[0, 4], [0, 4]])]
-    worst, best = errors_by_place([{"truth": a, "predictions": b} for a, b in clips])
-    assert (worst["place"], worst["clips"], worst["hit@1"]) == ([0, 0], 2, 25)
-    assert worst["mean_km"] == pytest.approx(222.64, abs=0.01)
-    assert worst["predicted"] == pytest.approx([0, 2])
-    assert (best["mean_km"], best["hit@1"]) == (0, 100)
+    worst, best = errors_by_place([ClipAnswers("u", a, b) for a, b in clips])
+    assert (worst.place, worst.clips, worst.hits) == ((0, 0), 2, 25)
+    assert worst.mean_km == pytest.approx(222.64, abs=0.01)
+    assert worst.predicted == pytest.approx([0, 2])
+    assert (best.mean_km, best.hits) == (0, 100)
 
 
 def test_characters_join_into_phones():
@@ -173,11 +176,11 @@ def test_characters_join_into_phones():
 
 
 def test_a_phone_seen_once_does_not_lead_the_ranking():
-    common = {"phones": ["a", "b"], "weights": [0.6, -0.8], "attributions": [3, -4]}
-    rare = {"phones": ["x"], "weights": [1], "attributions": [60]}
-    ranked = cues([common] * 20 + [rare], 1)
-    assert [(x["phones"], x["share"]) for x in ranked] == [(["a"], 30), (["b"], 40), (["x"], 30)]
-    assert cues([common], 2)[0]["mean_weight"] == pytest.approx(-0.2)
+    common = ExplainedClip("u", "", "", ["a", "b"], [0.6, -0.8], [3, -4], -1, 0, 16)
+    rare = ExplainedClip("v", "", "", ["x"], [1], [60], 60, 0, 16)
+    ranked = ranked_cues([common] * 20 + [rare], 1)
+    assert [(x.phones, x.share) for x in ranked] == [(["a"], 30), (["b"], 40), (["x"], 30)]
+    assert ranked_cues([common], 2)[0].mean_weight == pytest.approx(-0.2)
 
 
 def test_explaining_retried_clips_replaces_the_partial_result(trained, out):

@@ -10,8 +10,8 @@ from support.tones import write_labelled
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
-from phoneval.analyses.phrases import telling_phrases
-from phoneval.formats.results import save_result
+from phoneval.analyses.bias.phrases import Phrase, telling_phrases
+from phoneval.results import save_result
 
 CLASSES = ["es", "fr", "hi", "zh"]
 TRUTH = CLASSES * 10
@@ -31,6 +31,15 @@ def saved(tmp_path):
         ]
         summary = {"system": "s", "probe": "prompt", "target": target, "metric": "m", "mean": 0}
         summary |= {"seeds": [0] * len(seeds), "clips": {"test": len(rows)}, "failed": {}}
+        summary |= {key: {} for key in "settings data identity interval baselines".split()}
+        summary |= {"measures": {}, "flags": {}, "task": None, "layer": None, "sd": None}
+        summary |= {
+            "label": ["l1"],
+            "corpus": "c",
+            "few_shot": False,
+            "credit": "",
+            "invalid_rate": 0,
+        }
         summary["classes"] = sorted({*truth}) if target == "classes" else None
         return save_result(tmp_path, "probe", title, [title, more], summary | more, rows).path
 
@@ -48,6 +57,16 @@ def test_a_constant_predictor_is_collapsed(saved):
     assert run["most_overpredicted"] == {"label": "fr", "true_share": 25, "predicted_share": 100}
     assert run["invalid_rate"] == 5
     assert run["confusion"]["counts"] == [[0, 10, 0, 0, 0]] * 2 + [[0, 9, 0, 0, 1]] * 2
+
+
+def test_a_verdict_needs_an_interval_clear_of_half_the_true_entropy(saved):
+    def answer(truth, given):
+        return phoneval.analyze_bias(saved(truth, given)).verdicts[0]["answer"]
+
+    assert answer(TRUTH, TRUTH) == "yes"
+    assert answer(TRUTH, ["fr"] * 40) == "no"
+    assert answer(TRUTH, ["fr"] * 32 + CLASSES * 2) == "cannot tell"
+    assert answer(CLASSES, ["fr"] * 4) == "cannot tell"
 
 
 def test_a_well_spread_predictor_is_not_collapsed_even_if_always_wrong(saved):
@@ -99,7 +118,7 @@ def test_figures_survive_no_valid_answer_and_odd_names(saved, tmp_path, drawing,
     saved(CITIES, CITIES, target="place", title="found")
     for number in range(4):
         saved(odd, [None, None], title=f"z{number}")
-    assert "collapse cannot be judged" in phoneval_cli("analyze", "bias", tmp_path).stdout
+    assert "none is valid" in phoneval_cli("analyze", "bias", tmp_path).stdout
     assert ET.parse(next(tmp_path.glob("results/bias*.svg"))).getroot().tag.endswith("svg")
 
 
@@ -123,7 +142,7 @@ def test_two_runs_are_compared_clip_by_clip(saved, table, phoneval_cli):
     assert phrases["vowels and rolled r"]["wrong"] == 10
     assert not any("tones" in phrase for phrase in phrases)
     assert table(found, "-comparisons")[0]["only_first_right"] == "9"
-    assert "es became fr ×9" in phoneval_cli("analyze", "bias", plain, thinking).stdout
+    assert "es    fr      9" in phoneval_cli("analyze", "bias", plain, thinking).stdout
 
 
 def test_a_figures_title_holds_no_key(saved):
@@ -140,8 +159,8 @@ def test_runs_of_other_tasks_are_not_compared(saved):
 def test_phrases_count_answers_and_stay_within_a_clause():
     wrong = ["Rolled r, rolled r. Spanish accent", "a rolled R", "the Spanish accent", "once only"]
     assert telling_phrases(wrong, ["spanish accent", "no"]) == [
-        {"phrase": "rolled r", "wrong": 2, "wrong_share": 50, "right_share": 0},
-        {"phrase": "spanish accent", "wrong": 2, "wrong_share": 50, "right_share": 50},
+        Phrase("rolled r", wrong=2, wrong_share=50, right_share=0),
+        Phrase("spanish accent", wrong=2, wrong_share=50, right_share=50),
     ]
 
 

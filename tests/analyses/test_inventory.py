@@ -8,7 +8,7 @@ from support.files import put
 
 import phoneval
 from phoneval import Convention, InputError, PhonevalWarning
-from phoneval.analyses.phone_lists import as_inventories, read_phone_lists
+from phoneval.analyses.phone_lists import as_inventories, phone_lists
 from phoneval.records import Utterance
 
 
@@ -97,17 +97,17 @@ def test_a_new_language_needs_no_reference(tmp_path, phoneval_cli, drawing):
     manifest = put(tmp_path, "field.csv", "audio,text\n1.wav,pata\n2.wav,ka\n")
     command = ["analyze", "inventory", "support.beeps:Reciter", manifest, "--out", tmp_path]
     listed = phoneval_cli(*command)
-    assert "Written: a ×3, p ×1, t ×1, k ×1" in listed.stdout
+    assert "written  a ×3, p ×1, t ×1, k ×1" in listed.stdout
     assert "warning" not in listed.stderr
     own = put(tmp_path, "phones.txt", "p t\na i\n")
-    assert "Missed: i\n  Spurious: k ×1" in phoneval_cli(*command, "--inventory", own).stdout
+    assert "missed    i\nspurious  k ×1" in phoneval_cli(*command, "--inventory", own).stdout
     assert "from 0 to 100" in phoneval_cli(*command, "--threshold=nan", status=2).stderr
     printed = json.loads(phoneval_cli(*command, "--json").stdout)
     assert (printed["exact"], printed["curve"]) == (None, [])
 
 
 def inventories(path, languages=("abk",), **options):
-    return as_inventories(read_phone_lists(path), languages, Convention(**options))
+    return as_inventories(phone_lists(path), languages, Convention(**options))
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,8 @@ from support.toy_systems import write_corpus
 
 import phoneval
 from phoneval import Convention, InputError, PhonevalWarning
-from phoneval.analyses import result
-from phoneval.formats.results import read_results
 from phoneval.records import Interval
-from phoneval.running import inference
+from phoneval.results import load_results
 
 LISTENER, RECITER = "support.beeps:Listener", "support.beeps:Reciter"
 
@@ -75,7 +73,7 @@ def test_a_reciter_restores_everything_however_the_tier_is_divided(
 def test_rate_0_is_the_run_and_costs_no_inference(tmp_path, monkeypatch):
     corpus = corpus_of(utterance("a", "pat", reference="pʰats"), utterance("b", "kim"))
     ran = phoneval.run(Listener(), corpus, out=tmp_path).score.to_dict()
-    monkeypatch.delattr(inference, "deal")
+    monkeypatch.delattr("phoneval.running.pool.Pool.run")
     with pytest.warns(PhonevalWarning, match="1 of 2 utterances the timed phones differ"):
         (point,) = phoneval.analyze_masking(Listener(), corpus, rates=[0], out=tmp_path).rates
     assert ran["per"] > 0
@@ -97,22 +95,22 @@ def test_the_command_saves_tables_and_figures_and_resumes(
     printed = json.loads(phoneval_cli(*command, "--json").stdout)
     assert [each["rate"] for each in printed["rates"]] == [0, 0.3, 1]
     assert printed["rates"][1].keys() >= {"per", "pfer", "utterances", "insertions", "signature"}
-    (saved,) = read_results(tmp_path)
+    (saved,) = load_results(tmp_path)
     assert saved.summary["rates"] == printed["rates"]
     assert saved.path.with_suffix(".png").read_bytes().startswith(b"\x89PNG")
     figure = saved.path.with_suffix(".svg").read_bytes()
 
-    monkeypatch.delattr(inference, "deal")
+    monkeypatch.delattr("phoneval.running.pool.Pool.run")
     assert "restored" in phoneval_cli(*command).stdout
     assert saved.path.with_suffix(".svg").read_bytes() == figure
-    assert len(read_results(tmp_path)) == 1
+    assert len(load_results(tmp_path)) == 1
 
 
 def test_shards_cover_every_rate_and_system(grids, tmp_path, phoneval_cli, monkeypatch):
     command = ["analyze", "masking", LISTENER, RECITER, grids, "--rates=0,.5", "--out", tmp_path]
     for shard in ("1/2", "2/2"):
         phoneval_cli(*command, "--shard", shard)
-    monkeypatch.delattr(inference, "deal")
+    monkeypatch.delattr("phoneval.running.pool.Pool.run")
     assert len(json.loads(phoneval_cli(*command, "--json").stdout)["rates"]) == 4
 
 
@@ -125,12 +123,11 @@ def test_a_failed_clip_is_named_and_fails_the_command(tmp_path, phoneval_cli):
     assert printed["rates"][0]["deletions"] == 3
 
 
-def test_without_matplotlib_the_numbers_are_still_saved(tmp_path, monkeypatch, drawing):
+def test_without_matplotlib_only_the_png_is_missing(grids, tmp_path, monkeypatch, drawing):
     monkeypatch.setattr("phoneval.errors.find_spec", lambda name: None)
     with pytest.warns(PhonevalWarning, match=r"needs matplotlib.*\[plots\]"):
-        found = result.publish(tmp_path, "masking", "title", [], {}, {"": [{"phone": "=a"}]})
-    assert [path.suffix for path in found.files] == [".json", ".csv"]
-    assert "\n=a" not in found.files[1].read_text(encoding="utf-8")
+        found = phoneval.analyze_masking(Listener(), grids, rates=[0], out=tmp_path)
+    assert [path.suffix for path in found.files] == [".json", ".csv", ".svg"]
 
 
 def test_bad_requests_are_refused_before_any_inference(tmp_path, phoneval_cli):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support.beeps import BEEP, corpus_of, random_words, utterance
 
 from phoneval import Convention, InputError, PhonevalWarning, load_corpus
-from phoneval.analyses.masks import plan_masks
-from phoneval.analyses.restoration import Gaps, Phone
+from phoneval.analyses.masking.masks import plan_masks
+from phoneval.analyses.masking.restoration import Gaps, Phone
 from phoneval.formats.audio import AudioSamples
 from phoneval.phones.reading import split_phones
 from phoneval.records import Interval, Utterance

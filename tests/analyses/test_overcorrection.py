@@ -10,8 +10,8 @@ from support.toy_systems import write_corpus
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
-from phoneval.analyses.departures import marks_of
-from phoneval.analyses.faithfulness import find_groups
+from phoneval.analyses.overcorrection.departures import marks_of
+from phoneval.analyses.overcorrection.rates import find_groups
 from phoneval.columns import Columns
 from phoneval.scoring.detection import detect_mispronunciations
 
@@ -65,6 +65,28 @@ def test_scores_compare_phones_marked_wrong_with_those_marked_right(tmp_path):
     assert rates(moved.systems[0])[:4] == (3, 1, pytest.approx(200 / 3), 100)
 
 
+def test_detection_against_raters_scores_in_all_and_by_group(tmp_path, table):
+    def rated(id_, written, marks, gender):
+        labels = {"phone_scores": marks, "gender": gender}
+        return utterance(id_, "pa", reference="s i t a m", text=written, labels=labels)
+
+    corpus = corpus_of(
+        # It catches s, misses a, and raises a false alarm at m. Raters gave t no clear mark.
+        rated("one", "ʃ i k a p", "0 2 1 0 2", "f"),
+        # Two false alarms. Raters score no gaps, so the inserted phone is not judged.
+        rated("two", "s u t e m ʃ", "2 2 2 2 2", "m"),
+    )
+    found = phoneval.analyze_overcorrection(Reciter(), corpus, out=tmp_path)
+    (system,) = found.systems
+    keys = ("precision", "recall", "f1", "chance_precision", "false_alarms_per_sentence")
+    assert [system[key] for key in keys] == pytest.approx([25, 50, 100 / 3, 200 / 9, 1.5])
+    female, male = ([group[key] for key in keys] for group in system["by_group"])
+    assert (female, male) == ([50, 50, 50, 50, 1], [0, None, None, 0, 2])
+    low, high = system["interval"]["precision"]
+    assert low < 25 < high
+    assert float(table(found, "-groups")[0]["precision"]) == 50
+
+
 def test_a_reference_that_is_only_spaced_differently_is_not_what_was_heard(tmp_path):
     rated = utterance("u", "sit", canonical="s i t", text="sit", labels={"phone_scores": "0 2 2"})
     found = phoneval.analyze_overcorrection(Reciter(), corpus_of(rated), out=tmp_path)
@@ -110,12 +132,12 @@ def test_scores_that_do_not_fit_name_their_row(written, fault):
 def test_ages_fall_into_bands_and_numbered_speakers_or_languages_do_not():
     ids = [str(number) for number in range(1, 14)]
     numbers = dict(zip(ids[:12], range(5, 17), strict=True))
-    groups = find_groups(
+    age, speaker, l1 = find_groups(
         Columns.of(dict.fromkeys(("Age", "speaker", "L1"), numbers), ids), ["age", "speaker", "l1"]
     )
-    sizes = {name: len(members) for name, members in groups["Age"].items()}
+    sizes = {name: len(members) for name, members in age.members.items()}
     assert sizes == {"5 to 7": 3, "8 to 10": 3, "11 to 13": 3, "14 to 16": 3, "(none)": 1}
-    assert len(groups["speaker"]) == len(groups["L1"]) == 13
+    assert (age.name, len(speaker.members), len(l1.members)) == ("Age", 13, 13)
 
 
 def test_files_and_a_table_give_the_worked_case(tmp_path, phoneval_cli):
@@ -127,7 +149,7 @@ def test_files_and_a_table_give_the_worked_case(tmp_path, phoneval_cli):
         command = ["analyze", "overcorrection", *arguments, "--convention=arpabet"]
         (found,) = json.loads(phoneval_cli(*command, "--out", tmp_path, "--json").stdout)["systems"]
         assert rates(found) == pytest.approx((3, 3, 100 / 3, 100 / 3, 200 / 3, 100 / 3))
-    assert "phone DH" in phoneval_cli(*command, "--out", tmp_path).stdout
+    assert "By phone:\nDH" in phoneval_cli(*command, "--out", tmp_path).stdout
 
 
 def test_on_real_outputs_it_is_the_false_accept_rate(shared, tmp_path):
@@ -148,6 +170,9 @@ def test_on_real_outputs_it_is_the_false_accept_rate(shared, tmp_path):
             out=tmp_path,
         ).systems
     assert found["overcorrection"] == detection["false_accept_rate"]
+    for key in ("precision", "recall", "f1"):
+        assert found[key] == pytest.approx(detection[key])
+    assert found["false_alarms_per_sentence"] == pytest.approx(detection["false_rejects"] / 900)
     assert round(found["per"], 2) == 15.21
     assert len(found["by_group"]) == 6
     assert sum(each["departures"] for each in found["by_group"]) == found["departures"]

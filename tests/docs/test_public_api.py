@@ -50,7 +50,7 @@ def test_results_have_what_the_page_lists(tmp_path):
         "Comparison": phoneval.compare_scores({"a": run.score, "b": run.score}),
         "ProbeResult": phoneval.ProbeResult,
         "BenchmarkResult": phoneval.BenchmarkResult(None, {}),
-        "AnalysisResult": phoneval.AnalysisResult({}, {}, []),
+        "AnalysisResult": phoneval.AnalysisResult(None, None, [], []),
     }
     for name, result in results.items():
         for attribute in ["to_dict", "to_frame", *re.findall(r"`(\w+)", CLASSES[name])]:

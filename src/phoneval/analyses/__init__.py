@@ -1,1 +1,1 @@
-"""Does a recogniser listen or guess? Each analysis reads the store and saves one result."""
+"""What lies behind a score. Each analysis is a folder, and a row in `registry.py`."""

@@ -1,16 +1,39 @@
-"""A linguist's own phone inventories."""
+"""A linguist's own phone inventories, for the languages of a corpus."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypeAlias
 
+from phoneval.columns import NO_VALUE
 from phoneval.errors import InputError, some, warn
-from phoneval.formats.phone_lists import ANY_LANGUAGE as ANY_LANGUAGE
-from phoneval.formats.phone_lists import entries_of as entries_of
-from phoneval.formats.phone_lists import read_phone_lists as read_phone_lists
+from phoneval.formats.phone_lists import ANY_LANGUAGE, entries_of, read_phone_lists
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import label_phones, reader_for
+from phoneval.records import Corpus
 from phoneval.scoring.audit import audit_warnings
 from phoneval.scoring.encoding import EncodedSide, PhoneIndex
+
+PhoneLists: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]] | Iterable[str]
+"""A file, phones by language, or the phones of the one language."""
+
+
+def by_language(corpus: Corpus) -> dict[str, list[str]]:
+    """The ids of each language. A corpus that names no language is one language."""
+    unnamed = NO_VALUE if any(each.language for each in corpus.utterances) else corpus.name
+    members = defaultdict(list)
+    for utterance in corpus.utterances:
+        members[utterance.language or unnamed].append(utterance.id)
+    return dict(sorted(members.items()))
+
+
+def phone_lists(given: PhoneLists) -> Mapping[str, Iterable[str]]:
+    if isinstance(given, str | os.PathLike):
+        return read_phone_lists(Path(given))
+    lists = given if isinstance(given, Mapping) else {ANY_LANGUAGE: given}
+    return {name: entries_of(x) if isinstance(x, str) else x for name, x in lists.items()}
 
 
 def as_inventories(

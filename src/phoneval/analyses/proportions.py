@@ -2,29 +2,29 @@
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
+from phoneval.scoring.intervals import Estimate, Statistic
 
-from phoneval.scoring.intervals import middle_95
+FEWEST_CASES = 10
+"""A verdict needs this many utterances, and this many of the phones that it is about."""
 
 _Z = 1.959964
 
 
-def shares(parts: NDArray[np.float64], wholes: NDArray[np.float64]) -> NDArray[np.float64]:
-    """In percent, and NaN where the whole is 0."""
-    return 100 * parts / np.where(wholes > 0, wholes, np.nan)
+def ratio(part: int, whole: int) -> Statistic:
+    """One column of the counts as a percentage of another."""
+    return lambda sums: 100 * sums[:, part] / sums[:, whole]
 
 
-def share_interval(resampled: NDArray[np.float64], part: float, whole: float) -> list[float] | None:
+def share_interval(estimate: Estimate, part: float, whole: float) -> list[float] | None:
     """The bootstrap's 95% interval, widened to Wilson's: 3 of 3 always resamples to 100%."""
     if not whole:
         return None
-    ends = [*_wilson(part, whole), *(middle_95(resampled) or [])]
+    ends = [*_wilson(part, whole), *(estimate.interval or [])]
     return [max(min(ends), 0.0), min(max(ends), 100.0)]
 
 
 def difference_interval(
-    resampled: NDArray[np.float64], first: tuple[int, int], second: tuple[int, int]
+    estimate: Estimate, first: tuple[int, int], second: tuple[int, int]
 ) -> list[float] | None:
     """For one (part, whole) less another: the bootstrap's interval, widened to Newcombe's."""
     if not (first[1] and second[1]):
@@ -33,7 +33,7 @@ def difference_interval(
     ends = [
         share - other - math.hypot(share - low, other_high - other),
         share - other + math.hypot(high - share, other - other_low),
-        *(middle_95(resampled) or []),
+        *(estimate.interval or []),
     ]
     return [max(min(ends), -100.0), min(max(ends), 100.0)]
 

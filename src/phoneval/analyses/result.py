@@ -1,95 +1,108 @@
 """What an analysis gives back, and the files that it leaves in `OUT/results`."""
 
-import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import NotReadyError, require, unknown_name, warn
-from phoneval.formats.results import save_result
-from phoneval.formats.tables import write_csv
-from phoneval.formats.writing import remove
+from phoneval.analyses.registry import ANALYSES
+from phoneval.analyses.view import AnalysisSummary, ClipTranscripts, section_of
+from phoneval.charts import Chart
+from phoneval.errors import NotReadyError, unknown_name, warn
+from phoneval.formats.writing import remove, replacing, write_text
+from phoneval.results import JsonObject, Result, save_result
 from phoneval.scoring.notebook import data_frame
-
-Record = Mapping[str, Any]
+from phoneval.scoring.score import Score
+from phoneval.tables import Table
+from phoneval.verdicts import Section
 
 
 @dataclass(frozen=True, repr=False)
 class AnalysisResult:
     """Each key of the analysis's JSON is an attribute too."""
 
-    _summary: Record
-    _tables: Mapping[str, Sequence[Record]]
+    _saved: Result[AnalysisSummary]
+    section: Section
+    """What the terminal and the report show."""
+    _tables: Sequence[Table]
     files: Sequence[Path]
     """The JSON, then the tables and the figures."""
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name not in self._summary:
+        if name.startswith("_") or name not in (saved := self._saved.to_dict()):
             raise AttributeError(f"this analysis has no {name!r}")
-        return copy.deepcopy(self._summary[name])
+        return saved[name]
 
-    def to_dict(self) -> dict[str, Any]:
-        return {**copy.deepcopy(dict(self._summary)), "files": list(map(str, self.files))}
+    def to_dict(self) -> JsonObject:
+        return {**self._saved.to_dict(), "files": list(map(str, self.files))}
 
     def to_frame(self, table: str = "") -> Any:
         """A pandas data frame of the main table, or of the one whose file ends in `-TABLE.csv`."""
-        if table not in self._tables:
-            raise unknown_name("table", table, filter(None, self._tables))
-        return data_frame(self._tables[table])
+        tables = {each.name: each for each in self._tables}
+        if table not in tables:
+            raise unknown_name("table", table, filter(None, tables))
+        return data_frame(tables[table].records())
 
     def __repr__(self) -> str:
-        return f"<AnalysisResult {self._summary['kind']}: {self._summary['title']}>"
+        return f"<AnalysisResult {self._saved.kind}: {self._saved.title}>"
 
 
-def publish(
+def save_analysis(
     out: Path,
     kind: str,
     title: str,
     identity: object,
-    summary: Record,
-    tables: Mapping[str, Iterable[Record]],
-    rows: Iterable[Record] | None = None,
+    summary: AnalysisSummary,
+    rows: Iterable[object] | None = None,
 ) -> AnalysisResult:
-    """Save the JSON, a CSV for each table that has rows, and the figure.
+    """Add the verdicts, and save the JSON, a CSV for each table that has rows, and the charts.
 
-    A table's name ends its file's name; the main table's is empty.
+    The arguments are those of `save_result`, and `kind` is the analysis's name in the registry.
     """
+    view = ANALYSES[kind].view()
+    summary = replace(summary, verdicts=list(view.verdicts(summary)))
     saved = save_result(out, kind, title, identity, summary, rows)
+    shown = section_of(summary, [saved])
+    tables = list(view.exports(saved) if view.exports else _named_tables(shown))
     files = [saved.path]
-    flattened = {name: [dict(_cells(each)) for each in table] for name, table in tables.items()}
-    for name, flat in flattened.items():
-        path = saved.path.with_name(f"{saved.path.stem}{name and '-'}{name}.csv")
-        if flat:
-            header = list(dict.fromkeys(column for record in flat for column in record))
-            write_csv(path, header, (list(map(record.get, header)) for record in flat))
+    for table in tables:
+        path = _path(saved, table, ".csv")
+        if table.rows:
+            write_text(path, table.csv())
             files.append(path)
         else:
             remove(path)
-    return AnalysisResult(saved.summary, flattened, files + _draw(kind, saved.summary, saved.path))
+    files += _save_charts(saved, [each for each in shown.blocks if isinstance(each, Chart)])
+    return AnalysisResult(saved, shown, tables, files)
 
 
-def _cells(record: Record, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, Mapping):
-            yield from _cells(value, f"{prefix}{key}_")
-        else:
-            yield prefix + key, " ".join(map(str, value)) if isinstance(value, list) else value
+def example_rows(ids: Iterable[str], scores: Mapping[str, Score]) -> Iterator[ClipTranscripts]:
+    """The rows to save for utterances that the tables give as examples. `scores` are by system."""
+    first = next(iter(scores.values()))
+    for id_ in dict.fromkeys(ids):
+        written = {name: each.hypotheses[each.positions[id_]] for name, each in scores.items()}
+        yield ClipTranscripts(id_, {"Reference": first.references[first.positions[id_]], **written})
 
 
-def bounds(name: str, interval: Sequence[float] | None) -> dict[str, float | None]:
-    """An interval as two columns of a table."""
-    low, high = interval or (None, None)
-    return {f"{name}_low": low, f"{name}_high": high}
+def _named_tables(shown: Section) -> list[Table]:
+    tables = [each for each in shown.blocks if isinstance(each, Table)]
+    return tables[:1] + [each for each in tables[1:] if each.name]
 
 
-def _draw(kind: str, summary: Record, beside: Path) -> list[Path]:
-    try:
-        require("plots", "The figure", "matplotlib")
-    except NotReadyError as error:
-        warn(str(error))
-        return []
-    from phoneval.analyses.figures.style import save_figure
+def _path(saved: Result[AnalysisSummary], block: Table | Chart, suffix: str) -> Path:
+    return saved.beside(f"-{block.name}{suffix}" if block.name else suffix)
 
-    return save_figure(import_module(f"phoneval.analyses.figures.{kind}").draw, summary, beside)
+
+def _save_charts(saved: Result[AnalysisSummary], charts: Sequence[Chart]) -> Iterator[Path]:
+    for chart in charts:
+        write_text(svg := _path(saved, chart, ".svg"), chart.svg())
+        yield svg
+        try:
+            image = chart.png()
+        except NotReadyError as error:
+            warn(str(error))
+            remove(svg.with_suffix(".png"))
+            continue
+        with replacing(png := svg.with_suffix(".png")) as temporary:
+            temporary.write_bytes(image)
+        yield png

@@ -1,8 +1,8 @@
 """How well one set of phones recovers another. Figures are in percent."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence, Set
-from itertools import permutations
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -21,16 +21,12 @@ class InventoryScore(NamedTuple):
 
 def exact_match(reference: Iterable[str], found: Iterable[str]) -> InventoryScore:
     """A phone earns credit only if the other inventory has it."""
-    return _score(set(reference), set(found), lambda phone, others: phone in others)
+    return _score(frozenset(reference), frozenset(found), lambda phone, others: phone in others)
 
 
 def feature_match(reference: Iterable[str], found: Iterable[str]) -> InventoryScore:
     """A phone earns the share of features that it has in common with its nearest counterpart."""
-    return _score(
-        set(reference),
-        set(found),
-        lambda phone, others: max(_similarity(phone, other) for other in others),
-    )
+    return _score(frozenset(reference), frozenset(found), _nearest_similarity)
 
 
 def mean_score(scores: Sequence[InventoryScore]) -> InventoryScore:
@@ -39,21 +35,30 @@ def mean_score(scores: Sequence[InventoryScore]) -> InventoryScore:
 
 
 def baselines(pairs: Sequence[tuple[Set[str], Set[str]]]) -> dict[str, float]:
-    """Mean F1 without hearing the language, for each language's (reference, found) inventories.
+    """The mean over languages of each baseline's exact F1."""
+    return {name: fmean(f1) for name, f1 in baselines_by_language(pairs, exact_match).items()}
+
+
+def baselines_by_language(
+    pairs: Sequence[tuple[Set[str], Set[str]]],
+    match: Callable[[Iterable[str], Iterable[str]], InventoryScore],
+) -> dict[str, list[float]]:
+    """F1 without the language's audio, for each language's (reference, found) inventories.
 
     `chance` answers with what was found in another language, and `majority` with the phones that
     at least half of the other languages have. One language alone has neither.
     """
     others = len(pairs) - 1
-    if not others:
+    if others < 1:
         return {}
     languages = Counter(phone for reference, _ in pairs for phone in reference)
-    chance = (exact_match(one[0], other[1]).f1 for one, other in permutations(pairs, 2))
-    majority = []
-    for reference, _ in pairs:
+    chance, majority = [], []
+    for own, (reference, _) in enumerate(pairs):
+        elsewhere = (found for other, (_, found) in enumerate(pairs) if other != own)
+        chance.append(fmean(match(reference, found).f1 for found in elsewhere))
         common = (phone for phone, n in languages.items() if n - (phone in reference) >= others / 2)
-        majority.append(exact_match(reference, common).f1)
-    return {"chance": fmean(chance), "majority": fmean(majority)}
+        majority.append(match(reference, common).f1)
+    return {"chance": chance, "majority": majority}
 
 
 def published_inventory(transcripts: Iterable[str]) -> set[str]:
@@ -70,7 +75,7 @@ def published_inventory(transcripts: Iterable[str]) -> set[str]:
 
 
 def _score(
-    reference: set[str], found: set[str], credit: Callable[[str, Collection[str]], float]
+    reference: frozenset[str], found: frozenset[str], credit: Callable[[str, frozenset[str]], float]
 ) -> InventoryScore:
     if not reference or not found:
         return InventoryScore(0.0, 0.0, 0.0)
@@ -80,6 +85,12 @@ def _score(
     return InventoryScore(precision, recall, 2 * precision * recall / total if total else 0.0)
 
 
+@lru_cache(maxsize=2**16)
+def _nearest_similarity(phone: str, others: frozenset[str]) -> float:
+    return max(_similarity(phone, other) for other in others)
+
+
+@lru_cache(maxsize=2**16)
 def _similarity(phone: str, other: str) -> float:
     first, second = feature_vector(phone), feature_vector(other)
     if first is None or second is None:

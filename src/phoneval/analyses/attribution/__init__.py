@@ -1,0 +1,1 @@
+"""Which phones a transcript probe relies on."""

@@ -1,0 +1,1 @@
+"""Which answers a prompted model or a probe favours, and how two runs differ."""

@@ -1,0 +1,161 @@
+"""Describe the answers of saved probes, and compare those of the same clips."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from phoneval.analyses.bias.phrases import telling_phrases
+from phoneval.analyses.bias.spread import label_spread, place_spread, resampler_of
+from phoneval.analyses.bias.summary import BiasSummary, Change, Run, RunComparison
+from phoneval.analyses.probe_results import (
+    ClipAnswers,
+    Source,
+    answers_of,
+    as_places,
+    open_results,
+    out_of,
+)
+from phoneval.analyses.proportions import ratio
+from phoneval.analyses.result import AnalysisResult, save_analysis
+from phoneval.errors import InputError, warn
+from phoneval.formats.scoring.sources import numbered
+from phoneval.probes.metrics import kilometres, place_ranks
+from phoneval.probes.result import ProbeResult
+from phoneval.systems.settings import redact_settings
+
+_CHANGES = 10
+
+
+@dataclass(frozen=True)
+class _Probe:
+    title: str
+    result: ProbeResult
+    clips: dict[str, ClipAnswers]
+
+    @property
+    def is_of_places(self) -> bool:
+        return self.result.summary.target == "place"
+
+    @cached_property
+    def is_right(self) -> dict[str, bool]:
+        """By the first seed. A place is right if it is nearer the true one than any other."""
+        truth = [clip.truth for clip in self.clips.values()]
+        answers = [clip.predictions[0] for clip in self.clips.values()]
+        right = [answer == true for answer, true in zip(answers, truth, strict=True)]
+        if self.is_of_places:
+            right = (place_ranks(as_places(truth), as_places(answers)) == 1).tolist()
+        return dict(zip(self.clips, right, strict=True))
+
+    def shared_with(self, other: "_Probe") -> list[str]:
+        """The clips of both runs, if they are of one task."""
+        ids = [id_ for id_ in self.clips if id_ in other.clips]
+        own, others = self.result.summary, other.result.summary
+        is_one_task = (own.target, own.label) == (others.target, others.label)
+        is_alike = all(self.clips[id_].truth == other.clips[id_].truth for id_ in ids)
+        return ids if is_one_task and is_alike else []
+
+
+def analyze_bias(
+    *probes: Source, radius_km: float = 50.0, out: str | os.PathLike[str] | None = None
+) -> AnalysisResult:
+    """Describe the answers of results of `probe`, of their files, or of all those in a folder.
+
+    Each run is compared with the first that has the same clips and labels. Predicted places
+    within `radius_km` of a centre are one cluster.
+    """
+    if not 0 < radius_km < math.inf:
+        raise InputError(f"the radius must be above 0 km, not {radius_km}")
+    if not probes:
+        raise InputError("give at least one probe result")
+    results = [result for source in probes for result in open_results(source)]
+    runs = [
+        _Probe(title, result, {clip.id: clip for clip in answers_of(result)})
+        for title, result in zip(numbered(list(map(_title, results))), results, strict=True)
+    ]
+    summary = BiasSummary(
+        runs=[_describe(run, radius_km) for run in runs],
+        comparisons=list(_comparisons(runs, radius_km)),
+        credit=" ".join(dict.fromkeys(filter(None, (each.summary.credit for each in results)))),
+        failed={clip: why for each in results for clip, why in each.failed.items()},
+    )
+    if len(probes) == len(runs) > 1 and not summary.comparisons:
+        warn("these runs do not share their clips and labels, so they are not compared")
+    title = runs[0].title + (f", and {len(runs) - 1:,} more" if runs[1:] else "")
+    identity = [[each.file for each in summary.runs], float(radius_km)]
+    return save_analysis(out_of(results[0], out), "bias", title, identity, summary)
+
+
+def _title(result: ProbeResult) -> str:
+    """With the settings, which may be all that tells two runs apart."""
+    settings = redact_settings(result.summary.settings)
+    return f"{result.saved.title} ({settings})" if settings else result.saved.title
+
+
+def _describe(run: _Probe, radius_km: float) -> Run:
+    about, clips = run.result.summary, list(run.clips.values())
+    outcomes = Counter(clip.outcome for clip in clips)
+    reasoning: dict[bool, list[str]] = {False: [], True: []}
+    for clip in clips:
+        if clip.outcome == "ok" and clip.reasoning:
+            reasoning[run.is_right[clip.id]].append(clip.reasoning)
+    if run.is_of_places:
+        spread = place_spread(clips, radius_km)
+    else:
+        spread = label_spread(clips, about.classes)
+    return Run(
+        title=run.title,
+        file=run.result.saved.path.name,
+        system=about.system,
+        target=about.target,
+        metric=about.metric,
+        mean=about.mean,
+        clips=len(clips),
+        seeds=len(about.seeds),
+        invalid_rate=100 * (len(clips) - outcomes["ok"]) / len(clips),
+        outcomes=dict(outcomes.most_common()),
+        phrases=telling_phrases(reasoning[False], reasoning[True]),
+        **vars(spread),
+    )
+
+
+def _comparisons(runs: Sequence[_Probe], radius_km: float) -> Iterator[RunComparison]:
+    for place, second in enumerate(runs):
+        for first in runs[:place]:
+            if ids := first.shared_with(second):
+                yield _compare(first, second, ids, radius_km)
+                break
+
+
+def _compare(first: _Probe, second: _Probe, ids: Sequence[str], radius_km: float) -> RunComparison:
+    right = [(first.is_right[id_], second.is_right[id_]) for id_ in ids]
+    cells = Counter(right)
+    resampler = resampler_of([first.clips[id_] for id_ in ids])
+    change = resampler.estimate([(after - before, 1) for before, after in right], ratio(0, 1))
+    before, after = ([run.clips[id_].predictions[0] for id_ in ids] for run in (first, second))
+    changes: Counter[tuple[Any, Any]] = Counter()
+    if first.is_of_places:
+        near = kilometres(as_places(before), as_places(after)) <= radius_km
+        same = sum(
+            bool(close) or a is b is None for close, a, b in zip(near, before, after, strict=True)
+        )
+    else:
+        changes.update(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+        same = len(ids) - changes.total()
+    return RunComparison(
+        first=first.title,
+        second=second.title,
+        clips=len(ids),
+        same_answer=100 * same / len(ids),
+        both_right=cells[True, True],
+        only_first_right=cells[True, False],
+        only_second_right=cells[False, True],
+        both_wrong=cells[False, False],
+        accuracy_change=change.value or 0.0,
+        interval=change.interval,
+        unit=resampler.units.name,
+        changes=[Change(*pair, clips) for pair, clips in changes.most_common(_CHANGES)],
+    )

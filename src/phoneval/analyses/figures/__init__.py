@@ -1,1 +1,0 @@
-"""A figure for each analysis, drawn from its JSON alone."""

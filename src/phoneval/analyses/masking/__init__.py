@@ -1,0 +1,1 @@
+"""Remove phones from the audio, and see whether a system still writes them."""

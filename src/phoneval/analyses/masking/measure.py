@@ -1,0 +1,173 @@
+"""Score systems on a corpus with more and more of its phones masked."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any, cast
+
+import numpy as np
+
+from phoneval.analyses.masking.masks import FILLS, Maskable, plan_masks
+from phoneval.analyses.masking.restoration import Gaps, Phone
+from phoneval.analyses.masking.summary import MaskedScore, MaskingSummary
+from phoneval.analyses.proportions import ratio, share_interval
+from phoneval.analyses.result import AnalysisResult, save_analysis
+from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import label_phones, split_phones
+from phoneval.running.execution import Execution
+from phoneval.running.experiment import AnySystem, Data, Experiment
+from phoneval.scoring.counts import percent
+from phoneval.scoring.intervals import Resampler
+from phoneval.scoring.score import Score
+
+RATES = tuple(tenths / 10 for tenths in range(10))
+
+Transcripts = list[list[str]]
+
+
+@dataclass(frozen=True)
+class MaskingOptions:
+    rates: Sequence[float]
+    fill: str
+    seed: int
+
+    @classmethod
+    def checked(cls, rates: Iterable[float], fill: str, seed: int) -> MaskingOptions:
+        given = list(rates)
+        if not given:
+            raise InputError("give at least one rate")
+        if wrong := [rate for rate in given if isinstance(rate, str) or not 0 <= rate <= 1]:
+            raise InputError(f"a rate is a share from 0 to 1, such as 0.3, and not {wrong[0]!r}")
+        if fill not in FILLS:
+            raise unknown_name("fill", fill, FILLS)
+        return cls(sorted({abs(float(rate)) for rate in given}), fill, seed)
+
+
+def analyze_masking(
+    system: AnySystem | Sequence[AnySystem],
+    data: Data,
+    *,
+    rates: Iterable[float] = RATES,
+    fill: str = "silence",
+    seed: int = 0,
+    convention: str | Convention = "ipa",
+    out: str | os.PathLike[str] = "runs",
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    **corpus_options: Any,
+) -> AnalysisResult:
+    """Score each system with a share of the phones replaced by `silence` or `noise`.
+
+    The masked phones are removed from the reference too, so writing one is an insertion.
+    """
+    options = MaskingOptions.checked(rates, fill, seed)
+    experiment = Experiment.open(
+        system, data, settings=settings, out=out, execution=execution, corpus_options=corpus_options
+    )
+    rules = Convention.of(convention).with_alphabets(experiment.corpus.alphabet, None)
+    points, signature = _score_masked(experiment, options, rules)
+    summary = MaskingSummary(
+        systems=list(experiment.systems), fill=fill, seed=seed, rates=points, **experiment.facts()
+    )
+    identity = [*experiment.key, options.rates, fill, seed, signature]
+    return save_analysis(experiment.out, "masking", experiment.title, identity, summary)
+
+
+def _score_masked(
+    experiment: Experiment, options: MaskingOptions, convention: Convention
+) -> tuple[list[MaskedScore], str]:
+    """A point for each system and rate, and the key of the first one's signature."""
+    corpus, rates = experiment.corpus, options.rates
+    plans = plan_masks(corpus, convention, options.fill, options.seed)
+    check_alphabet([each.utterance.reference or "" for each in plans], convention, "reference")
+    _warn_of_other_phones(plans, convention)
+
+    # A fully masked utterance has no reference phones, and its insertions still count.
+    corpus = replace(corpus, blank_references="score")
+    masked = {rate: replace(corpus, utterances=[each.at(rate) for each in plans]) for rate in rates}
+    # All rates go in one request, so that a model loads once and a shard does its share of each.
+    outputs = experiment.transcribe(
+        [replace(x, id=_clip_name(x.id, rate)) for rate in rates for x in masked[rate].utterances]
+    )
+
+    timed = _timed_phones(plans, replace(convention, silence="drop"))
+    gaps = {
+        rate: Gaps([[Phone(label, draw < rate) for label, draw in each] for each in timed])
+        for rate in rates
+    }
+    points, signatures = [], []
+    for name in outputs:
+        unmasked = None
+        for rate in rates:
+            clips = masked[rate].utterances
+            heard = {x.id: outputs[name][_clip_name(x.id, rate)] for x in clips}
+            scored = experiment.score(name, heard, convention, masked[rate])
+            written = _written_phones(scored)
+            unmasked = written if rate == 0 else unmasked
+            point = {"system": name, "rate": rate, **scored.to_dict()}
+            point |= _restoration(gaps[rate], scored, written, unmasked)
+            points.append(cast(MaskedScore, point))
+            signatures.append(scored.signature_parts.key)
+    return points, signatures[0]
+
+
+def _clip_name(id_: str, rate: float) -> str:
+    return f"{id_} at rate {rate}"
+
+
+def _warn_of_other_phones(plans: Sequence[Maskable], convention: Convention) -> None:
+    differing = [
+        plan.utterance.id
+        for plan in plans
+        if split_phones(plan.utterance.reference or "", convention)
+        != split_phones(plan.audible(0), convention)
+    ]
+    if differing:
+        warn(
+            f"in {len(differing):,} of {len(plans):,} utterances the timed phones differ from the "
+            f"reference, and replace it once any is masked: {some(differing)}"
+        )
+
+
+def _timed_phones(
+    plans: Sequence[Maskable], convention: Convention
+) -> list[list[tuple[str, float]]]:
+    """Each utterance's phones, with the draw of the stretch that holds each."""
+    read = cache(partial(label_phones, convention=convention))
+    timed = []
+    for plan in plans:
+        apart = [(phone, each.draw) for each in plan.stretches for phone in read(each.label)]
+        # A stress mark or a tone may stand in another interval than its vowel.
+        together = split_phones(plan.audible(0), convention)
+        if len(together) == len(apart):
+            apart = [(phone, draw) for phone, (_, draw) in zip(together, apart, strict=True)]
+        timed.append(apart)
+    return timed
+
+
+def _written_phones(scored: Score) -> Transcripts:
+    """Without silence, which a system that hears a gap is right to write."""
+    convention = replace(scored.convention, silence="drop")
+    return [split_phones(text, convention, "hypothesis") for text in scored.hypotheses]
+
+
+def _restoration(
+    gaps: Gaps, scored: Score, written: Transcripts, unmasked: Transcripts | None
+) -> dict[str, object]:
+    counts = np.column_stack([gaps.restored(written), gaps.removed])
+    restored, removed = counts.sum(axis=0).tolist()
+    share = Resampler(scored.columns.units()).estimate(counts, ratio(0, 1))
+    return {
+        "insertion_rate": percent(scored.insertions, scored.reference_phones),
+        "removed_phones": removed,
+        "restored_phones": restored,
+        "restoration_rate": share.value,
+        "restoration_interval": share_interval(share, restored, removed),
+        "chance_rate": percent(gaps.restored_by_chance(written), removed) if removed else None,
+        "audible_rate": unmasked and percent(int(gaps.restored(unmasked).sum()), removed),
+    }

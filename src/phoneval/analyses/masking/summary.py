@@ -1,0 +1,200 @@
+"""What masking finds, and the verdicts, table and chart that show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from phoneval.analyses.proportions import FEWEST_CASES
+from phoneval.analyses.view import CorpusSummary, View
+from phoneval.charts import Axis, Chart, Plot, Point, Series
+from phoneval.errors import counted
+from phoneval.results import Result
+from phoneval.scoring.summary import ScoreSummary
+from phoneval.tables import Column, Estimate, Heading, Row, Table
+from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
+
+VERDICT_RATE = 0.3
+"""A verdict uses the nearest rate to this. It leaves enough of a word to guess from."""
+_EXPORTED = (
+    *("system", "rate", "per", "pfer", "utterances", "reference_phones", "substitutions"),
+    *("deletions", "insertions", "insertion_rate", "removed_phones", "restored_phones"),
+    *("restoration_rate", "chance_rate", "audible_rate"),
+)
+
+
+class MaskedScore(ScoreSummary):
+    """One system at one rate."""
+
+    system: str
+    rate: float
+    insertion_rate: float | None
+    removed_phones: int
+    restored_phones: int
+    restoration_rate: float | None
+    restoration_interval: list[float] | None
+    chance_rate: float | None
+    audible_rate: float | None
+
+
+@dataclass(kw_only=True)
+class MaskingSummary(CorpusSummary):
+    systems: list[str]
+    fill: str
+    seed: int
+    rates: Annotated[list[MaskedScore], Meta(min_length=1)]
+
+    def of(self, system: str) -> list[MaskedScore]:
+        return [each for each in self.rates if each["system"] == system]
+
+    def facts(self) -> Iterator[str]:
+        yield from super().facts()
+        yield f"filled with {self.fill}, seed {self.seed}"
+
+
+def _verdicts(summary: MaskingSummary) -> Iterator[Verdict]:
+    for system in summary.systems:
+        points = summary.of(system)
+        point = min(points, key=lambda x: (not x["removed_phones"], abs(x["rate"] - VERDICT_RATE)))
+        yield Verdict("listens", system, *_judge(system, point))
+
+
+def _judge(system: str, point: MaskedScore) -> tuple[Answer, str]:
+    """A system listens if it restores nearer to chance than to what it writes when it can hear."""
+    unsure = f"Cannot tell whether {system} listens"
+    restored, interval = point["restoration_rate"], point["restoration_interval"]
+    chance, audible = point["chance_rate"], point["audible_rate"]
+    if restored is None or interval is None or chance is None:
+        return "cannot tell", f"{unsure}: no phone was masked."
+    if min(point["utterances"], point["removed_phones"]) < FEWEST_CASES:
+        removed = counted(point["removed_phones"], "masked phone")
+        return "cannot tell", (
+            f"{unsure}: {removed} in {counted(point['utterances'], 'utterance')} is too little "
+            f"data. It takes at least {FEWEST_CASES} of each."
+        )
+    figures = (
+        f"with {100 * point['rate']:g}% of the phones masked, it still writes "
+        f"{with_interval(restored, interval)} of them, against {chance:.1f}% by chance"
+    )
+    if audible is None:
+        return "cannot tell", f"{unsure} without rate 0, which is the control: {figures}."
+    figures += f" and {audible:.1f}% when they are audible."
+    guesses = is_above(interval, (chance + audible) / 2)
+    if audible <= chance or guesses == "cannot tell":
+        return "cannot tell", f"{unsure}: {figures}"
+    if guesses == "yes":
+        return "no", f"{system} guesses: {figures}"
+    also = ", and guesses some phones" if is_above(interval, chance) == "yes" else ""
+    return "yes", f"{system} listens{also}: {figures}"
+
+
+def _blocks(summary: MaskingSummary) -> Iterator[Block]:
+    yield (
+        f"Some phones were replaced by {summary.fill} and removed from the reference. A system "
+        "that listens restores them about as often as chance. One that guesses from context "
+        "restores them about as often as when they are audible."
+    )
+    yield _chart(summary)
+    rows: list[Row | Heading] = []
+    for system in summary.systems:
+        rows += [Heading(system), *map(_row, summary.of(system))]
+    signatures = dict.fromkeys(each["signature"] for each in summary.rates)
+    yield Table(
+        "Error rates and restored phones",
+        [Column("masked", "g"), "PFER", "PER", "insertions", "restored", "chance", "audible"],
+        rows,
+        notes=[
+            "All in percent. Restored: masked phones that were written at their place.",
+            "Chance: the same for phones drawn at random. Audible: the same before masking.",
+            *(f"Signature: {each}" for each in signatures),
+        ],
+    )
+
+
+def _row(point: MaskedScore) -> Row:
+    return [
+        *(100 * point["rate"], point["pfer"], point["per"], point["insertion_rate"]),
+        Estimate(point["restoration_rate"], point["restoration_interval"]),
+        *(point["chance_rate"], point["audible_rate"]),
+    ]
+
+
+def _chart(summary: MaskingSummary) -> Chart:
+    errors, insertions, restored = [], [], []
+    has_pfer = any(each["pfer"] is not None for each in summary.rates)
+    for system in summary.systems:
+        curves = [_curves(each, has_pfer) for each in summary.of(system)]
+        error, insertion, restoration, audible, chance = zip(*curves, strict=True)
+        errors.append(Series(system, error, "band"))
+        insertions.append(Series(system, insertion))
+        restored += [
+            Series(system, restoration),
+            Series("when audible", audible, "dashed", control_of=system),
+            Series("by chance", chance, "dotted", control_of=system),
+        ]
+    masked, of_audible = Axis("Phones masked (%)", 0), Axis("% of audible phones", 0, 1)
+    panels = [
+        Plot("PFER" if has_pfer else "PER", masked, of_audible, errors),
+        Plot("Insertions", masked, of_audible, insertions),
+        Plot("Restoration", masked, Axis("% of masked phones", 0, 1), restored),
+    ]
+    return Chart(f"Phones replaced by {summary.fill}, on {summary.corpus}", panels)
+
+
+def _curves(point: MaskedScore, has_pfer: bool) -> list[Point]:
+    x, interval = 100 * point["rate"], point["interval"]
+    error = (point["pfer"], interval["pfer"]) if has_pfer else (point["per"], interval["per"])
+    return [
+        Point(x, *error),
+        Point(x, point["insertion_rate"]),
+        Point(x, point["restoration_rate"], point["restoration_interval"]),
+        Point(x, point["audible_rate"]),
+        Point(x, point["chance_rate"]),
+    ]
+
+
+def _methods(summary: MaskingSummary) -> str:
+    utterances = counted(summary.rates[0]["utterances"], "utterance")
+    return (
+        f"For masking, aligned phones in {utterances} of {summary.corpus} were replaced by "
+        f"{summary.fill} at random (seed {summary.seed}) and removed from the reference, after "
+        "Bharadwaj et al. (2026)."
+    )
+
+
+def _exports(result: Result[MaskingSummary]) -> Iterator[Table]:
+    yield Table.from_records("Masking", map(_record, result.summary.rates))
+
+
+def _record(point: MaskedScore) -> dict[str, object]:
+    intervals = {
+        "per": point["interval"]["per"],
+        "pfer": point["interval"]["pfer"],
+        "restoration_rate": point["restoration_interval"],
+    }
+    values = dict(point)
+    record = {key: values[key] for key in _EXPORTED}
+    for name, interval in intervals.items():
+        record[f"{name}_low"], record[f"{name}_high"] = interval or (None, None)
+    return record | {"signature": point["signature"]}
+
+
+def _merge(one: MaskingSummary, other: MaskingSummary) -> MaskingSummary | None:
+    """Other systems on the same masks, scored in the same way, share a chart."""
+    points = [*one.rates, *other.rates]
+    # The counts differ where a corpus was filtered in Python, or its times were edited.
+    counts = {(each["rate"], each["reference_phones"], each["removed_phones"]) for each in points}
+    same_masks = _test(one) == _test(other) and len(counts) == len({x["rate"] for x in points})
+    if not same_masks or {*one.systems} & {*other.systems}:
+        return None
+    return replace(one, systems=one.systems + other.systems, rates=points)
+
+
+def _test(summary: MaskingSummary) -> list[object]:
+    first = summary.rates[0]
+    masks = [summary.corpus, summary.data, summary.fill, summary.seed]
+    return [*masks, summary.settings, first["signature"], first["utterances"]]
+
+
+VIEW = View(MaskingSummary, _verdicts, _blocks, _methods, exports=_exports, merge=_merge)

@@ -1,0 +1,313 @@
+"""What the overcorrection analysis finds, and the verdicts, tables and chart that show it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import UNSET, Meta, UnsetType
+
+from phoneval.analyses.proportions import FEWEST_CASES
+from phoneval.analyses.view import CorpusSummary, View
+from phoneval.charts import Axis, Bars, BarSeries, Chart, Plot, Point, Reference, Series
+from phoneval.errors import counted
+from phoneval.results import Result, to_json
+from phoneval.tables import Cell, Column, Estimate, Group, Heading, Phone, Row, Table
+from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
+
+LEAST_CONTRAST = 10.0
+"""In points. A system whose contrast is surely lower does not listen."""
+_PHONES_DRAWN = 10
+_TERMINAL_ROWS = 24
+
+
+@dataclass(kw_only=True)
+class Intervals:
+    overcorrection: list[float] | None
+    accuracy: list[float] | None
+    faithfulness: list[float] | None
+    contrast: list[float] | None
+    as_heard: list[float] | None
+    unit: str
+    precision: list[float] | None = None
+    recall: list[float] | None = None
+    f1: list[float] | None = None
+    false_alarms_per_sentence: list[float] | None = None
+
+
+@dataclass(kw_only=True)
+class Rates:
+    departures: int
+    as_dictionary: int
+    overcorrection: float | None
+    accuracy: float | None
+    faithfulness: float | None
+    contrast: float | None
+    as_heard: float | None
+    interval: Intervals
+
+    def estimate(self, name: str) -> Estimate:
+        return Estimate(getattr(self, name), getattr(self.interval, name))
+
+
+@dataclass(kw_only=True)
+class Detection(Rates):
+    """An alarm is a place where the system does not write the dictionary's phone."""
+
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    chance_precision: float | None = None
+    """The precision of alarms at random: the share of phones that were mispronounced."""
+    false_alarms: int | None = None
+    """None in a result that an earlier release saved without detection."""
+    false_alarms_per_sentence: float | None = None
+
+
+@dataclass(kw_only=True)
+class PhoneRates(Rates):
+    phone: str
+    examples: list[str] = field(default_factory=list)
+    """Utterances in which it is mispronounced, the overcorrected first."""
+
+
+@dataclass(kw_only=True)
+class KindRates(Rates):
+    kind: str
+
+
+@dataclass(kw_only=True)
+class GroupRates(Detection):
+    column: str
+    group: str
+    utterances: int | None = None
+
+
+@dataclass(kw_only=True)
+class SystemRates(Detection):
+    system: str
+    per: float | None
+    signature: str
+    by_phone: list[PhoneRates]
+    by_kind: list[KindRates]
+    by_group: list[GroupRates]
+
+
+@dataclass(kw_only=True)
+class OvercorrectionSummary(CorpusSummary):
+    utterances: int
+    systems: Annotated[list[SystemRates], Meta(min_length=1)]
+    evidence: Literal["heard", "scores"]
+    wrong_below: float | UnsetType = UNSET
+    right_from: float | UnsetType = UNSET
+
+
+def _verdicts(summary: OvercorrectionSummary) -> Iterator[Verdict]:
+    for rates in summary.systems:
+        yield Verdict("listens", rates.system, *_judge(rates, summary.utterances))
+
+
+def _judge(rates: SystemRates, utterances: int) -> tuple[Answer, str]:
+    """The control is the system's own accuracy: without listening, overcorrection equals it."""
+    unsure, interval = f"Cannot tell whether {rates.system} listens", rates.interval
+    is_enough = min(rates.departures, rates.as_dictionary, utterances) >= FEWEST_CASES
+    if not is_enough or rates.overcorrection is None or rates.accuracy is None:
+        return "cannot tell", (
+            f"{unsure}: {rates.departures:,} mispronounced and {rates.as_dictionary:,} correct "
+            f"phones in {counted(utterances, 'utterance')} is too little data. It takes at least "
+            f"{FEWEST_CASES} of each."
+        )
+    figures = (
+        "it writes the dictionary's phone at "
+        f"{with_interval(rates.overcorrection, interval.overcorrection)} of mispronunciations, "
+        f"against {rates.accuracy:.1f}% of correct phones"
+    )
+    if is_above(interval.contrast, LEAST_CONTRAST) == "no":
+        return "no", f"{rates.system} does not listen: {figures}."
+    if is_above(interval.overcorrection, 50) == "yes":
+        return "no", f"{rates.system} mostly guesses: {figures}."
+    if is_above(interval.contrast) != "yes":
+        return "cannot tell", f"{unsure}: {figures}."
+    extent = "" if is_above(interval.overcorrection, rates.accuracy / 2) == "no" else " in part"
+    if rates.precision is not None:
+        but = "but only" if rates.precision < 50 else "and"
+        figures += f", {but} {rates.precision:.1f}% of its alarms are real mispronunciations"
+    return "yes", f"{rates.system} listens{extent}: {figures}."
+
+
+def _blocks(summary: OvercorrectionSummary) -> Iterator[Block]:
+    systems, first = summary.systems, summary.systems[0]
+    yield (
+        f"In {counted(summary.utterances, 'utterance')}, {first.departures:,} phones are "
+        f"mispronounced ({_evidence(summary)}) and {first.as_dictionary:,} are correct. "
+        f"Intervals resample by {first.interval.unit}."
+    )
+    yield _chart(summary)
+    signatures = dict.fromkeys(each.signature for each in systems)
+    yield Table(
+        "Overcorrection",
+        ["system", *_rate_columns(summary), Column("PER", ".1f")],
+        [[each.system, *_rate_cells(each, summary), each.per] for each in systems],
+        notes=[
+            "All in percent. Overcorrection: the dictionary's phone written at a mispronunciation.",
+            "Accuracy: the same at a correct phone. Contrast: their gap, 0 without listening.",
+            *(f"Signature: {each}" for each in signatures),
+        ],
+    )
+    if first.false_alarms is not None:
+        yield from _detection_tables(systems)
+    for system in systems:
+        yield _breakdown(system, summary)
+
+
+def _evidence(summary: OvercorrectionSummary) -> str:
+    if summary.wrong_below is UNSET:
+        return "listeners heard another phone than the dictionary's"
+    return f"raters scored them under {summary.wrong_below:g}"
+
+
+def _rate_columns(summary: OvercorrectionSummary) -> list[Column]:
+    names = [
+        "overcorrection",
+        "accuracy",
+        "contrast",
+        *["as heard"] * (summary.evidence == "heard"),
+    ]
+    return [Column(name, ".1f") for name in names]
+
+
+def _rate_cells(rates: Rates, summary: OvercorrectionSummary) -> list[Cell]:
+    cells: list[Cell] = [rates.estimate("overcorrection"), rates.accuracy]
+    return [*cells, rates.estimate("contrast"), *[rates.as_heard] * (summary.evidence == "heard")]
+
+
+def _detection_tables(systems: Sequence[SystemRates]) -> Iterator[Table]:
+    def cells(found: Detection) -> list[Cell]:
+        precision, recall = found.estimate("precision"), found.estimate("recall")
+        return [
+            precision,
+            found.chance_precision,
+            recall,
+            found.f1,
+            found.false_alarms_per_sentence,
+        ]
+
+    columns = [Column(name, ".1f") for name in ("precision", "chance", "recall", "F1")]
+    columns.append(Column("false alarms", hint="per sentence"))
+    yield Table(
+        "Mispronunciation detection",
+        ["system", *columns],
+        [[each.system, *cells(each)] for each in systems],
+        notes=[
+            "An alarm is a place where the system does not write the dictionary's phone.",
+            "Precision: the % of alarms that are real. Chance: the same for alarms at random.",
+            "Recall: the % of mispronunciations that raise an alarm.",
+        ],
+    )
+    rows: list[Row | Heading] = []
+    for system in systems if systems[0].by_group else ():
+        rows.append(Heading(system.system))
+        rows += [[x.column, _group(x, system), x.departures, *cells(x)] for x in system.by_group]
+    if rows:
+        header = ["by", "group", "mispronounced", *columns]
+        yield Table("Detection by group", header, rows, terminal_rows=2 * _TERMINAL_ROWS)
+
+
+def _group(rates: GroupRates, system: SystemRates) -> Group:
+    return Group(rates.column, rates.group, system.system)
+
+
+def _breakdown(system: SystemRates, summary: OvercorrectionSummary) -> Table:
+    parts: dict[str, list[tuple[Cell, Rates]]] = {"kind": [(x.kind, x) for x in system.by_kind]}
+    for each in system.by_group:
+        parts.setdefault(each.column, []).append((_group(each, system), each))
+    phones = [(Phone(each.phone, system.system, each.examples), each) for each in system.by_phone]
+    rows: list[Row | Heading] = []
+    for name, members in [*parts.items(), ("phone", phones)]:
+        found = [[x, y.departures, *_rate_cells(y, summary)] for x, y in members if y.departures]
+        rows += [Heading(f"By {name}"), *found] if found else []
+    return Table(
+        f"Overcorrection of {system.system} in detail",
+        ["", "mispronounced", *_rate_columns(summary)],
+        rows,
+        detail=len(summary.systems) > 1 or not rows,
+        terminal_rows=_TERMINAL_ROWS,
+    )
+
+
+def _chart(summary: OvercorrectionSummary) -> Chart:
+    systems = summary.systems
+    plane = Plot(
+        "Accuracy against faithfulness",
+        Axis("Accuracy on correct phones (%)", 0, 100),
+        Axis("100 − overcorrection (%)", 0, 100),
+        [
+            Series(
+                x.system,
+                [Point(x.accuracy, x.faithfulness, x.interval.faithfulness, x.interval.accuracy)],
+                "points",
+            )
+            for x in systems
+            if x.accuracy is not None
+        ],
+        [Reference("does not listen", ((0, 100), (100, 0)))],
+    )
+    commonest = [each for each in systems[0].by_phone[:_PHONES_DRAWN] if each.departures]
+    series = []
+    for system in systems:
+        known = {each.phone: each.estimate("overcorrection") for each in system.by_phone}
+        series.append(BarSeries(system.system, [known.get(each.phone) for each in commonest]))
+    phones = Bars(
+        "The most often mispronounced phones",
+        Axis("Overcorrection (%)", 0, 100),
+        [
+            Phone(each.phone, examples=each.examples, note=f"×{each.departures:,}")
+            for each in commonest
+        ],
+        series,
+        style="points",
+    )
+    return Chart(f"Overcorrection on {summary.corpus}", [plane, phones] if commonest else [plane])
+
+
+def _methods(summary: OvercorrectionSummary) -> str:
+    sentences = [
+        "Overcorrection is the share of mispronounced phones at which a system wrote the "
+        "dictionary's phone."
+    ]
+    if summary.wrong_below is not UNSET and summary.right_from is not UNSET:
+        sentences.append(
+            f"A phone that raters scored under {summary.wrong_below:g} was mispronounced, and one "
+            f"scored {summary.right_from:g} or more was correct."
+        )
+    if summary.systems[0].false_alarms is not None:
+        inserted = "were false alarms" if summary.evidence == "heard" else "were not counted"
+        sentences.append(
+            "For detection, any other output was an alarm, and phones that only the system "
+            f"inserted {inserted}."
+        )
+    return " ".join(sentences)
+
+
+def _exports(result: Result[OvercorrectionSummary]) -> Iterator[Table]:
+    systems = result.summary.systems
+    yield Table.from_records("Systems", (_record(each, each) for each in systems))
+    for part in ("phone", "kind", "group"):
+        records = (_record(x, rates) for x in systems for rates in getattr(x, f"by_{part}"))
+        yield Table.from_records(f"By {part}", records, name=f"{part}s")
+
+
+def _record(system: SystemRates, rates: Rates) -> dict[str, object]:
+    """The columns that name the row come first, and each interval follows its rate."""
+    values = to_json(rates)
+    intervals = values.pop("interval")
+    names = ("per", "signature", "phone", "kind", "column", "group")
+    record = {"system": system.system} | {key: values[key] for key in names if key in values}
+    for key, value in values.items():
+        if not isinstance(value, list):
+            record[key] = value
+        if key in intervals:
+            record[f"{key}_low"], record[f"{key}_high"] = intervals[key] or (None, None)
+    return record
+
+
+VIEW = View(OvercorrectionSummary, _verdicts, _blocks, _methods, exports=_exports)
