@@ -1,5 +1,6 @@
 """References from words."""
 
+import random
 from pathlib import Path
 
 import pocketsphinx
@@ -80,3 +81,18 @@ def test_variants_are_chosen_across_a_long_utterance():
 def test_too_many_phones_are_refused_before_variants_are_chosen():
     with pytest.raises(InputError, match="reference of 1 has 100,002 phones"):
         score("the " * 50_001, "DH AH0", "arpabet", lexicon=LEXICON)
+
+
+def test_the_search_near_the_usual_variants_finds_what_a_full_search_does(monkeypatch):
+    rng = random.Random(0)
+    labels = ["P", "T", "K", "S", "AA", "IY", "UW"]
+    lexicon = {
+        word: [" ".join(rng.choices(labels, k=rng.randint(1, 5))) for _ in range(3)]
+        for word in "abcdefghij"
+    }
+    words = rng.choices(list(lexicon), k=500)
+    phones = " ".join(rng.choice(lexicon[word]) for word in words).split()
+    said = " ".join(rng.choice(labels) if rng.random() < 0.2 else each for each in phones)
+    near = score(" ".join(words), said, "arpabet", lexicon=lexicon)
+    monkeypatch.setattr("phoneval.scoring.lexicon._REACH", len(phones))
+    assert near.references == score(" ".join(words), said, "arpabet", lexicon=lexicon).references

@@ -77,3 +77,14 @@ def test_the_matrix_of_a_large_corpus_holds_every_pair():
     pairs = {("p", "b"), ("a", "a"), ("t", None), (None, "ə"), ("k", "k"), ("i", "i")}
     found = {(each["reference"], each["hypothesis"]): each["count"] for each in matrix}
     assert found == dict.fromkeys(pairs, 7000)
+
+
+def test_a_word_with_no_stress_mark_is_not_counted_as_unstressed():
+    found = score(["ˈbɛtə", "kæt"], ["ˈbɛtə", "kɪt"]).pattern()["vowels_by_stress"]
+    assert {name: (each["count"], each["errors"]) for name, each in found.items()} == {
+        "primary": (1, 0),
+        "unstressed": (1, 0),
+        "unmarked": (1, 1),
+    }
+    labels = score("DH AH0 | K AE1 T", "ðɪ kæt", ref_alphabet="arpabet").pattern()
+    assert labels["vowels_by_stress"]["unstressed"]["errors"] == 1

@@ -1,6 +1,5 @@
 """What every transcript reader returns."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,13 +8,11 @@ from typing import Self, TypeVar
 from phoneval.columns import SPREADSHEET_ERRORS
 from phoneval.errors import InputError
 from phoneval.formats.tiers import Tier
+from phoneval.phones.checks import PRINTED_DATA_FLAW, is_printed_data
 from phoneval.records import Interval
 
 PhonesAndWords = tuple[Tier, Tier | None]
 _Value = TypeVar("_Value")
-
-# In X-SAMPA `[`, `{` and `"` can open a transcript, so only a whole item or key counts.
-_PRINTED_DATA = re.compile(r"""[\[(]+(['"])[^'"]*\1\]?,? \[?['"]|\[?\{(['"])\w+\2: """)
 
 
 @dataclass(frozen=True)
@@ -84,8 +81,5 @@ def refuse_non_transcripts(texts: Iterable[str], place: Callable[[int], str]) ->
                 f"{place(index)}: {text} is a spreadsheet's error. Format the column as text and "
                 "enter the transcript again, or leave the cell empty."
             )
-        if _PRINTED_DATA.match(text):
-            raise InputError(
-                f"{place(index)}: {text[:40]!r} is a printed list or object, not a transcript. "
-                "Join its phones with spaces."
-            )
+        if is_printed_data(text):
+            raise InputError(f"{place(index)}: {text[:40]!r} {PRINTED_DATA_FLAW}")

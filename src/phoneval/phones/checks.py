@@ -14,6 +14,7 @@ PHONES_PER_WORD = 2
 SUSPECT = re.compile(r"[\[({/0-9]|sil")
 """A text without a match has no flaw, and gives `doubts` nothing to say."""
 NUMBERS = re.compile(r"\s*-?[0-9]+(?:[\s,]+-?[0-9]+)*\s*")
+PRINTED_DATA_FLAW = "is a printed list or object, not a transcript. Join its phones with spaces."
 
 # In X-SAMPA `[`, `{` and `"` can open a transcript, so only a whole item or key counts.
 _PRINTED_DATA = re.compile(
@@ -52,7 +53,7 @@ def flaws(texts: Sequence[str], alphabet: str | None) -> Iterator[tuple[int, str
     """The position of each text that cannot be scored, and what is wrong with it."""
     for position, text in enumerate(texts):
         if is_printed_data(text):
-            flaw = "is a printed list or object, not a transcript. Join its phones with spaces."
+            flaw = PRINTED_DATA_FLAW
         elif alphabet and _VARIANTS.fullmatch(text) and not tags.TAG.search(text):
             flaw = "holds more than one pronunciation. Keep one, or list the variants in --lexicon."
         else:
