@@ -149,7 +149,7 @@ def test_files_and_a_table_give_the_worked_case(tmp_path, phoneval_cli):
         command = ["analyze", "overcorrection", *arguments, "--convention=arpabet"]
         (found,) = json.loads(phoneval_cli(*command, "--out", tmp_path, "--json").stdout)["systems"]
         assert rates(found) == pytest.approx((3, 3, 100 / 3, 100 / 3, 200 / 3, 100 / 3))
-    assert "By phone:\nDH" in phoneval_cli(*command, "--out", tmp_path).stdout
+    assert "\nDH " in phoneval_cli(*command, "--out", tmp_path).stdout
 
 
 def test_on_real_outputs_it_is_the_false_accept_rate(shared, tmp_path):

@@ -53,6 +53,16 @@ def test_every_kind_of_format_1_opens_and_gets_its_verdicts(old):
     assert phoneval.analyze_bias(old).runs[0]["clips"] == 4
 
 
+def test_a_rerun_replaces_the_result_of_format_1(old):
+    corpus = corpus_of(*(utterance(f"u{n}", x, text=x) for n, x in enumerate(random_words(12))))
+    before, systems = sorted(old.glob("results/*.json")), [Listener(), Reciter()]
+    phoneval.analyze_masking(systems, corpus, rates=[0, 0.5], out=old)
+    said = (utterance(f"u{n}", "ʃit", text="sit", canonical="sit") for n in range(12))
+    phoneval.analyze_overcorrection(systems, corpus_of(*said), out=old)
+    phoneval.analyze_bias(old)
+    assert sorted(old.glob("results/*.json")) == before
+
+
 def test_a_damaged_analysis_names_its_file_and_field(old):
     path, saved = saved_json(old, "masking")
     saved["rates"][1]["chance_rate"] = "low"

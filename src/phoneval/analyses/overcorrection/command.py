@@ -87,7 +87,8 @@ def command(
         *systems, data = arguments
         if not systems or any(Path(each).is_file() for each in systems):
             raise InputError("give SYSTEM DATA, or the files HEARD PREDICTED --canonical FILE")
-        refuse_options(file_options, "without --canonical this is a system and a corpus")
+        only_for_files = file_options.keys() - data_options.keys()
+        refuse_options(only_for_files, "without --canonical this is a system and a corpus")
         del options["blank_references"]  # A clip with nothing heard is always left out.
         chosen = given_options(["convention", *(each.name for each in fields(Convention))])
         result = measure.analyze_overcorrection(

@@ -18,11 +18,11 @@ MARKED_WRONG = "marked wrong"
 
 
 class Slot(NamedTuple):
-    """A phone of the dictionary, or one that the speaker added."""
+    """A phone of the dictionary, or one that the speaker or the system added."""
 
     phone: str | None
     departure: str | None
-    """One of KINDS, MARKED_WRONG, or None where the dictionary's phone was said."""
+    """One of KINDS, MARKED_WRONG, or None where the speaker followed the dictionary."""
     wrote_dictionary: bool
     wrote_heard: bool = False
 
@@ -46,7 +46,7 @@ def slots_by_ear(
     for id_, positions in three_way(canonical, heard, predicted, scored.convention).items():
         if id_ in annotations:
             positions = _as_annotated(id_, positions, annotations[id_], scored.convention)
-        slots.append([_slot(*position) for position in positions if any(position[:2])])
+        slots.append([_slot(*position) for position in positions])
     return slots
 
 

@@ -33,6 +33,11 @@ from phoneval.scoring.score import Score, score
 
 Judge = Callable[[Score], list[list[Slot]]]
 
+_FORMAT_1_LAYOUT = (
+    *("format", "tier", "ref_tier", "hyp_tier"),
+    *("ref_column", "hyp_column", "canonical_column", "id_column"),
+)
+
 
 def analyze_overcorrection(
     system: AnySystem | Sequence[AnySystem],
@@ -126,7 +131,7 @@ def analyze_overcorrection_files(
         evidence="heard",
     )
     title = f"{', '.join(scores)} against {paths[0].name}"
-    identity = [files, repr(where), *_scoring_key(scores, groups)]
+    identity = [files, _layout_key(where), *_scoring_key(scores, groups)]
     return _save(Path(out), title, identity, summary, scores)
 
 
@@ -148,6 +153,14 @@ def _rates(
     if not systems[0].departures:
         warn("no phone departs from the dictionary, so overcorrection is undefined")
     return systems
+
+
+def _layout_key(layout: Layout) -> str:
+    """Options that format 1 lacked count only if they are set, so saved files keep their names."""
+    options = (
+        f"{x}={y!r}" for x, y in vars(layout).items() if x in _FORMAT_1_LAYOUT or y is not None
+    )
+    return f"Layout({', '.join(options)})"
 
 
 def _scoring_key(scores: Mapping[str, Score], groups: Sequence[Grouping]) -> list[object]:
