@@ -174,7 +174,9 @@ def save(
     if latex or markdown or figure:
         raise InputError("latex, markdown and figure are for a comparison")
     outputs.check(_inputs([result]))
-    return outputs.save_score(result, summarise(result, SummaryOptions(**options)), name)
+    return outputs.save_score(
+        result, summarise(result, SummaryOptions(**options), name or ""), name
+    )
 
 
 def _inputs(scores: Sequence[Tally]) -> list[Path]:
@@ -211,6 +213,6 @@ def _save_result(out: Path, name: str, score: Score, summary: ScoreSummary) -> P
         kind="score",
         title=name if name == corpus else f"{name} on {corpus}",
         identity=identity,
-        extra={"system": name, "corpus": corpus},
+        extra={"system": name, "corpus": corpus} | ({"source": str(source.file)} if source else {}),
         summary=summary,
     ).path

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     "--name", "names", multiple=True, help="A system's name. Give one for each system, in order."
 )
 @output.by_option
+@output.controls_option
 @click.option(
     "--fail-if-worse",
     is_flag=True,

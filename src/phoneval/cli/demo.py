@@ -11,7 +11,7 @@ from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.execution import refresh_option
 from phoneval.cli.output import print_json, print_line, print_table
-from phoneval.cli.score_view import print_comparison, print_score
+from phoneval.cli.score_view import print_comparison, print_summary
 from phoneval.running.execution import Execution
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ def _print_demo(result: DemoResult) -> None:
     print_line()
     if result.comparison is not None:
         print_comparison(result.comparison, gaps=False)
-    elif first.score is not None:
-        print_score(first.score)
+    elif first.summary is not None:
+        print_summary(first.summary, first.system)
     print_line()
     reused = sum(each.reused for each in result.runs.values())
     print_line(f"Reused: {describe_reuse(reused, len(sentences) * len(result.runs))}")

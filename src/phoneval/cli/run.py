@@ -11,6 +11,7 @@ from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.outputs import align_option, by_option, errors_option, explain_option
 from phoneval.cli.options.scoring import (
     blank_references_option,
     convention_options,
@@ -20,7 +21,7 @@ from phoneval.cli.options.scoring import (
 )
 from phoneval.cli.options.system import system_options
 from phoneval.cli.output import print_json, print_line
-from phoneval.cli.score_view import print_score
+from phoneval.cli.score_view import print_alignments, print_summary
 from phoneval.errors import some
 
 if TYPE_CHECKING:
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 @subcommand("run", "phoneval run hama clips.csv", "phoneval run mine:recognise clips.csv")
 @click.argument("system")
 @click.argument("data")
+@by_option
+@errors_option
+@align_option
+@explain_option
 @system_options
 @data_options
 @convention_options
@@ -50,6 +55,7 @@ def command(
     data: str,
     data_options: dict[str, Any],
     fail_above: float | None,
+    align: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -61,9 +67,11 @@ def command(
     from phoneval.running.run import run
 
     result = run(system, data, **options, **data_options)
+    rows = result.score.rows() if align and result.score else ()
     if as_json:
-        print_json(result.to_dict())
+        print_json(result.to_dict() | ({"per_utterance": list(rows)} if align else {}))
     else:
+        print_alignments(rows)
         _print_result(result)
     exit_if_above(fail_above, result.per)
     if result.failed:
@@ -76,10 +84,10 @@ def _print_result(result: RunResult) -> None:
     facts = result.facts()
     subset = f" (a subset: --limit {facts['data']['limit']:,})" if facts["subset"] else ""
     print_line(f"{result.system} on {result.corpus.name}{subset}")
-    if result.score is None:
+    if result.summary is None:
         print_line(f"Transcribed {facts['clips'] - len(result.failed):,} clips.")
     else:
-        print_score(result.score)
+        print_summary(result.summary, result.system)
     print_line()
     for label, text in _notes(facts).items():
         if text:

@@ -25,6 +25,7 @@ from phoneval.phones.convention import Convention
 @click.argument("reference", type=click.Path(path_type=Path))
 @click.argument("hypothesis", type=click.Path(path_type=Path), required=False)
 @output.by_option
+@output.controls_option
 @output.errors_option
 @output.align_option
 @output.explain_option
@@ -52,6 +53,7 @@ def command(
     convention: Convention,
     file_options: dict[str, Any],
     by: tuple[str, ...],
+    controls: bool,
     errors: bool,
     explain: bool,
     align: bool,
@@ -77,7 +79,8 @@ def command(
         raise InputError("for several hypotheses, use phoneval compare")
     (score,) = score_each(files, convention, options).values()
 
-    summary = summarise(score, SummaryOptions(by=by, errors=errors, explain=explain, **bootstrap))
+    wanted = SummaryOptions(by=by, controls=controls, errors=errors, explain=explain, **bootstrap)
+    summary = summarise(score, wanted)
     if as_json:
         print_json({**summary, "per_utterance": list(score.rows())} if align else summary)
     else:

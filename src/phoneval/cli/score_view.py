@@ -15,20 +15,13 @@ from phoneval.tables import Confusion, cell_text, phone_text
 
 if TYPE_CHECKING:
     from phoneval.scoring.compare import Comparison
-    from phoneval.scoring.score import Score
     from phoneval.scoring.summary import ConfusionCount, Json, Rates, ScoreSummary
 
 _SIDES = ("ref  ", "hyp  ", "     ")
 _SHOWN_OF_WORST = 200
 
 
-def print_score(score: Score) -> None:
-    from phoneval.scoring.summary import SummaryOptions, summarise
-
-    print_summary(summarise(score, SummaryOptions()))
-
-
-def print_summary(summary: ScoreSummary) -> None:
+def print_summary(summary: ScoreSummary, system: str = "") -> None:
     from phoneval.scoring.views import score_tables
 
     _print_rates(summary)
@@ -54,7 +47,8 @@ def print_summary(summary: ScoreSummary) -> None:
     _print_audit(summary["audit"])
     print_line(f"Reference: {summary['provenance']['description']}")
     print_line(f"Signature: {summary['signature']}")
-    print_tables(*score_tables(summary))
+    print_tables(*score_tables(summary, system))
+    _print_verdicts(each["text"] for each in summary.get("verdicts", ()))
     if "pattern" in summary:
         _print_pattern(summary)
 
@@ -65,6 +59,7 @@ def print_comparison(comparison: Comparison, *, gaps: bool = True) -> None:
     first, *others = comparison_tables(comparison)[: None if gaps else 2]
     click.echo(first.text(styled=True))
     print_tables(*others)
+    _print_verdicts(each.text for each in comparison.verdicts)
     print_line()
     print_line(f"Reference: {comparison.provenance['description']}")
     print_line(f"Signature: {comparison.signature}")
@@ -73,6 +68,11 @@ def print_comparison(comparison: Comparison, *, gaps: bool = True) -> None:
 def print_alignments(rows: Iterable[Json]) -> None:
     for row in rows:
         _print_alignment(row)
+
+
+def _print_verdicts(sentences: Iterable[str]) -> None:
+    if text := "\n".join(sentences):
+        print_line(f"\n{text}")
 
 
 def _confusion_text(entry: ConfusionCount) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -27,6 +28,7 @@ from phoneval.running.inference import Outputs
 from phoneval.running.store import fingerprint, slug
 from phoneval.scoring.notebook import data_frame
 from phoneval.scoring.score import Score
+from phoneval.scoring.summary import ScoreSummary, SummaryOptions, summarise
 
 _SCORE_NAMES = (
     "per",
@@ -68,6 +70,8 @@ class RunResult:
     """A CSV file of what the system wrote, beside the references."""
     _outputs: Outputs = field(repr=False)
     _facts: RunFacts = field(repr=False)
+    summary: ScoreSummary | None = field(default=None, repr=False)
+    """The score's JSON, with its controls."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in _SCORE_NAMES:
@@ -98,7 +102,7 @@ class RunResult:
 
     def to_dict(self) -> dict[str, Any]:
         unscored = {**dict.fromkeys(_SCORE_NAMES), "utterances": 0}
-        scored = unscored if self.score is None else self.score.to_dict()
+        scored = unscored if self.summary is None else copy.deepcopy(self.summary)
         files = {"reused": self.reused, "transcripts": str(self.transcripts)}
         return {**scored, **self._facts, **files}
 
@@ -124,11 +128,15 @@ def run(
     execution: Execution | None = None,
     provenance: str | Provenance | None = None,
     textgrids: str | os.PathLike[str] | None = None,
+    by: str | Sequence[str] = (),
+    errors: bool = False,
+    explain: bool = False,
     **corpus_options: Any,
 ) -> RunResult:
     """Run `system` on whatever of `data` the store in `out` lacks, then score all of it.
 
-    `corpus_options` are those of `load_corpus`. Clips that fail count as deletions.
+    `corpus_options` are those of `load_corpus`. Clips that fail count as deletions. `by`, `errors`
+    and `explain` add groups, the error pattern and the score under other options to the result.
     """
     convention = Convention.of(convention)
     experiment = Experiment.open(
@@ -147,6 +155,8 @@ def run(
     references = [each.reference for each in corpus.utterances if each.reference is not None]
     declared = None if tested.system.alphabet == "ipa" else tested.system.alphabet
     check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
+    if by and references:
+        Columns.of_utterances(corpus.utterances).groupings(by)
     key = _key(experiment)
     transcripts = Path(out, "transcripts", f"{slug(experiment.title)}-{fingerprint(key)[:10]}.csv")
     check_outputs([transcripts])
@@ -169,6 +179,8 @@ def run(
         return result
     warn_of_own_output(corpus, outputs)
     scored = experiment.score(tested.name, outputs, convention)
+    wanted = SummaryOptions(by=by, errors=errors, explain=explain, controls=True)
+    summary = summarise(scored, wanted, tested.name)
     save_score(
         experiment.out,
         scored,
@@ -176,8 +188,9 @@ def run(
         title=experiment.title,
         identity=[*key, scored.signature_parts.key],
         extra=result.facts(),
+        summary=summary,
     )
-    return replace(result, score=scored)
+    return replace(result, score=scored, summary=summary)
 
 
 def _key(experiment: Experiment) -> list[object]:

@@ -3,35 +3,25 @@
 import copy
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from functools import partial
+from dataclasses import asdict, dataclass, field, fields
 from itertools import combinations, product
 from typing import Any, NotRequired, TypedDict, cast
-
-import numpy as np
-from numpy.typing import NDArray
 
 from phoneval.columns import Grouping
 from phoneval.errors import InputError, counted, some
 from phoneval.phones.signature import Signature
+from phoneval.scoring.controls import listening_verdict, score_controls
 from phoneval.scoring.costs import FEATURE_UNIT
 from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import RESAMPLES, Bootstrap, Estimate, Floats, Resampler, holm
+from phoneval.scoring.intervals import RESAMPLES, Bootstrap, Estimate, Resampler, holm
 from phoneval.scoring.notebook import data_frame
-from phoneval.scoring.summary import CountsSummary, GroupSummary, IntervalSummary, Rates
-from phoneval.scoring.tally import METRICS, Tally, rate
+from phoneval.scoring.score import Score
+from phoneval.scoring.summary import Controls, CountsSummary, GroupSummary, IntervalSummary, Rates
+from phoneval.scoring.tally import METRICS, Difference, Tally, paired_differences, tested
+from phoneval.verdicts import Verdict
 
 EDITS = ("substitutions", "deletions", "insertions")
 _LEVEL = 0.05
-
-
-class Difference(TypedDict):
-    """One metric of system `b`, minus that of system `a`."""
-
-    difference: float
-    interval: list[float] | None
-    p: float | None
-    significant: bool
 
 
 class GroupDifference(Difference):
@@ -72,6 +62,7 @@ class PairSummary(TypedDict):
 class SystemSummary(CountsSummary):
     interval: IntervalSummary
     by: dict[str, dict[str, GroupSummary]]
+    controls: NotRequired[Controls | None]
 
 
 class Regression(TypedDict):
@@ -96,12 +87,15 @@ class Comparison:
     worse: list[Regression]
     caution: str | None
     """Why the intervals cannot be trusted, if they cannot."""
+    verdicts: list[Verdict]
+    """Whether each system listens, if there are controls."""
     scores: Mapping[str, Tally] = field(repr=False, compare=False)
     bootstrap: Bootstrap = field(repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         names = (each.name for each in fields(self) if each.compare)
-        return {name: copy.deepcopy(getattr(self, name)) for name in names}
+        found = {name: copy.deepcopy(getattr(self, name)) for name in names}
+        return found | {"verdicts": list(map(asdict, self.verdicts))}
 
     def table(self) -> Iterator[dict[str, Any]]:
         """A flat row for each pair and metric, for a spreadsheet."""
@@ -133,6 +127,7 @@ def compare_scores(
     resamples: int = RESAMPLES,
     seed: int = 0,
     by: str | Sequence[str] = (),
+    controls: bool = False,
 ) -> Comparison:
     """Compare every pair of named scores on the same bootstrap samples, in all and `by` group."""
     if len(scores) < 2:
@@ -159,6 +154,10 @@ def compare_scores(
         }
         for name, each in alike.items()
     }
+    verdicts = []
+    for name, each in scores.items() if controls else ():
+        found = systems[name]["controls"] = _controls(name, each, bootstrap)
+        verdicts += [listening_verdict(name, found)] if found else []
     return Comparison(
         signature=str(Signature.joint(each.signature_parts for each in scores.values())),
         systems=cast(dict[str, SystemSummary], systems),
@@ -167,33 +166,10 @@ def compare_scores(
         provenance=first.provenance.to_dict(),
         worse=[found for pair in differences[: len(others)] for found in _regressions(pair)],
         caution=caution if resampler.too_few else None,
+        verdicts=verdicts,
         scores=scores,
         bootstrap=bootstrap,
     )
-
-
-def paired_differences(
-    a: NDArray[np.int64], b: NDArray[np.int64], resampler: Resampler, metrics: Sequence[str]
-) -> dict[str, Estimate]:
-    """Each metric of `b` minus that of `a`, from their counts for the same utterances."""
-
-    def difference(metric: str, sums: Floats) -> Floats:
-        left, right = np.hsplit(sums, 2)
-        return rate(metric, right) - rate(metric, left)
-
-    statistics = [partial(difference, metric) for metric in metrics]
-    return dict(zip(metrics, resampler.estimates(np.hstack([a, b]), statistics), strict=True))
-
-
-def tested(estimate: Estimate | None) -> Difference | None:
-    if estimate is None or estimate.value is None:
-        return None
-    return {
-        "difference": estimate.value,
-        "interval": estimate.interval,
-        "p": estimate.p,
-        "significant": estimate.significant,
-    }
 
 
 def refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> None:
@@ -208,6 +184,14 @@ def refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> Non
         for id_, reference in zip(first.ids, first.references, strict=True):
             if reference != other.references[other.positions[id_]]:
                 raise InputError(f"{names} have different references for {id_}")
+
+
+def _controls(name: str, score: Tally, bootstrap: Bootstrap) -> Controls | None:
+    if isinstance(score, Score):
+        return score_controls(score, bootstrap)
+    if score.saved is None or "controls" not in score.saved:
+        raise InputError(f"{name} was saved without controls. Score or run it again to add them.")
+    return score.saved["controls"]
 
 
 def _in_order_of(first: Tally, other: Tally) -> Tally:

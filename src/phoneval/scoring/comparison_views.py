@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from phoneval.scoring.compare import Comparison, Difference, PairSummary
-from phoneval.scoring.tally import Rate
-from phoneval.scoring.views import group_notes, metrics_of
+from phoneval.scoring.compare import Comparison, PairSummary
+from phoneval.scoring.tally import Difference, Rate
+from phoneval.scoring.views import control_table, group_notes, metrics_of
 from phoneval.tables import Cell, Column, Estimate, Group, Phone, Row, Table
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ _SIGNED = "+.2f"
 def comparison_tables(comparison: Comparison) -> list[Table]:
     """The systems and their differences, and where each system's gap to the first comes from."""
     tables = [system_table(comparison), difference_table(comparison)]
+    if comparison.verdicts:
+        tables.append(control_table(comparison.systems))
     for pair in pairs_with_the_first(comparison):
         tables += gap_tables(comparison, pair)
     return tables

@@ -1,12 +1,13 @@
 """A score's JSON: its shape, and how it is made. Rates are in percent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from phoneval.scoring import pattern
+from phoneval.scoring.controls import listening_verdict, score_controls
 from phoneval.scoring.intervals import Bootstrap
-from phoneval.scoring.tally import mean_rates
+from phoneval.scoring.tally import Difference, mean_rates
 
 if TYPE_CHECKING:
     from phoneval.scoring.score import Score
@@ -56,6 +57,27 @@ class ConfusionCount(TypedDict):
     count: int
 
 
+class ConstantControl(Rates):
+    phones: list[str]
+    """The two that alternate."""
+    length: int
+
+
+class ShuffledControl(Rates):
+    margin: dict[str, Difference | None]
+    """By metric, the shuffled rate minus the system's."""
+    unit: str
+    beaten: bool | None
+    """None if it cannot be tested, for the `reason` given."""
+    reason: NotRequired[str]
+
+
+class Controls(TypedDict):
+    constant: ConstantControl
+    right_length: Rates
+    shuffled: ShuffledControl
+
+
 class ScoreSummary(CountsSummary):
     """Keys that are not required come from an option, or are missing in older saved results."""
 
@@ -76,6 +98,8 @@ class ScoreSummary(CountsSummary):
     failed: NotRequired[dict[str, str]]
     audit: list[Json]
     warnings: list[str]
+    controls: NotRequired[Controls | None]
+    verdicts: NotRequired[list[dict[str, str]]]
     pattern: NotRequired[Json]
     explain: NotRequired[list[Json]]
 
@@ -87,9 +111,11 @@ class SummaryOptions(Bootstrap):
     by: str | Sequence[str] = ()
     errors: bool = False
     explain: bool = False
+    controls: bool = False
 
 
-def summarise(score: "Score", options: SummaryOptions) -> ScoreSummary:
+def summarise(score: "Score", options: SummaryOptions, system: str = "") -> ScoreSummary:
+    """`system` is the name that a verdict uses."""
     groupings = score.columns.groupings(options.by)
     summary = {
         **score.totals.to_dict(),
@@ -119,4 +145,14 @@ def summarise(score: "Score", options: SummaryOptions) -> ScoreSummary:
         summary["pattern"] = score.pattern()
     if options.explain:
         summary["explain"] = score.explain()
-    return cast(ScoreSummary, summary)
+    found = cast(ScoreSummary, summary)
+    return with_controls(found, score, options, system) if options.controls else found
+
+
+def with_controls(
+    summary: ScoreSummary, score: "Score", bootstrap: Bootstrap, system: str = ""
+) -> ScoreSummary:
+    controls = summary.get("controls") or score_controls(score, bootstrap)
+    system = system or (score.source.system if score.source else "The system")
+    verdicts = [asdict(listening_verdict(system, controls))] if controls else []
+    return {**summary, "controls": controls, "verdicts": verdicts}

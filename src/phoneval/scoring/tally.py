@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,27 @@ from phoneval.scoring.intervals import (
     ENOUGH_UNITS,
     RESAMPLES,
     Bootstrap,
+    Estimate,
     Floats,
     Resampler,
     middle_95,
 )
 
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import ScoreSummary
+
 Rate = Literal["per", "pfer"]
 METRICS: tuple[Rate, ...] = ("per", "pfer")
 COUNT_NAMES = tuple(field.name for field in fields(Counts))
+
+
+class Difference(TypedDict):
+    """One metric of system `b`, minus that of system `a`."""
+
+    difference: float
+    interval: list[float] | None
+    p: float | None
+    significant: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,8 @@ class Source:
 
     system: str
     corpus: str
+    file: Path
+    """Of the hypotheses."""
     identity: list[object]
     """JSON-ready, and equal when the same files are scored again in the same way."""
     inputs: Sequence[Path] = ()
@@ -43,6 +58,8 @@ class Source:
 
 class Tally:
     source: Source | None = None
+    saved: "ScoreSummary | None" = None
+    """The JSON of the saved result that these counts were read from."""
 
     def __init__(
         self,
@@ -201,3 +218,27 @@ def rate(metric: str, sums: Floats) -> Floats:
         if metric == "pfer":
             return np.asarray(100 * feature_cost / (FEATURE_UNIT * phones))
         return np.asarray(100 * (substitutions + deletions + insertions) / phones)
+
+
+def paired_differences(
+    a: NDArray[np.int64], b: NDArray[np.int64], resampler: Resampler, metrics: Sequence[str]
+) -> dict[str, Estimate]:
+    """Each metric of `b` minus that of `a`, from their counts for the same utterances."""
+
+    def difference(metric: str, sums: Floats) -> Floats:
+        left, right = np.hsplit(sums, 2)
+        return rate(metric, right) - rate(metric, left)
+
+    statistics = [partial(difference, metric) for metric in metrics]
+    return dict(zip(metrics, resampler.estimates(np.hstack([a, b]), statistics), strict=True))
+
+
+def tested(estimate: Estimate | None) -> Difference | None:
+    if estimate is None or estimate.value is None:
+        return None
+    return {
+        "difference": estimate.value,
+        "interval": estimate.interval,
+        "p": estimate.p,
+        "significant": estimate.significant,
+    }

@@ -10,6 +10,7 @@ from phoneval.scoring.summary import (
     GroupSummary,
     IntervalSummary,
     Json,
+    Rates,
     ScoreSummary,
 )
 from phoneval.scoring.tally import METRICS, Rate
@@ -17,7 +18,7 @@ from phoneval.tables import Cell, Column, Confusion, Estimate, Group, Phone, Tab
 
 if TYPE_CHECKING:
     from phoneval.charts import Chart
-    from phoneval.scoring.compare import GroupGap
+    from phoneval.scoring.compare import GroupGap, SystemSummary
 
 _DETECTION_ROWS = (
     "true_accepts false_rejects false_accepts true_rejects correct_diagnoses diagnosis_errors "
@@ -28,7 +29,8 @@ _DETECTION_ROWS = (
 
 def score_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
     """Every table that the summary has the data for, apart from the error pattern."""
-    tables = group_tables(summary, system)
+    tables = [control_table({system or "system": summary})] if summary.get("controls") else []
+    tables += group_tables(summary, system)
     if timing := summary["timing"]:
         tables.append(timing_table(timing))
     if detection := summary["detection"]:
@@ -46,6 +48,38 @@ def metrics_of(counts: CountsSummary) -> tuple[Rate, ...]:
 def rate_cell(counts: GroupSummary | ScoreSummary, metric: Rate) -> Estimate:
     interval = counts.get("interval")
     return Estimate(counts[metric], interval and interval[metric])
+
+
+def control_table(systems: Mapping[str, "ScoreSummary | SystemSummary"]) -> Table:
+    """Each system beside its shuffled output, and then the two controls that they share."""
+    first = next(iter(systems.values()))
+    metrics = metrics_of(first)
+    rows: list[list[Cell]] = []
+
+    def add(name: str, rates: Rates, meaning: str) -> None:
+        rows.append([name, *(rates[metric] for metric in metrics), meaning])
+
+    for name, each in systems.items():
+        add(name, each, "")
+        if controls := each.get("controls"):
+            label = "shuffled" if len(systems) == 1 else f"{name}, shuffled"
+            add(label, controls["shuffled"], "its outputs, given to the wrong clips")
+    if controls := first.get("controls"):
+        constant = controls["constant"]
+        text = " ".join(constant["phones"] * 2)
+        add(
+            "constant", constant, f"{text} …, {counted(constant['length'], 'phone')} for every clip"
+        )
+        add("right length", controls["right_length"], "the same, as long as each reference")
+    return Table(
+        "Controls: the score without listening",
+        ["", *map(str.upper, metrics), "what it writes"],
+        rows,
+        notes=[
+            "Only shuffled tests whether a system listens. The other two put the rates on a scale."
+        ],
+        name="controls",
+    )
 
 
 def group_tables(summary: ScoreSummary, system: str = "") -> list[Table]:

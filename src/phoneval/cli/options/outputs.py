@@ -23,6 +23,9 @@ errors_option = click.option("--errors", is_flag=True, help="Show where the erro
 explain_option = click.option(
     "--explain", is_flag=True, help="Show how each option would change the score."
 )
+controls_option = click.option(
+    "--controls", is_flag=True, help="Show the score that needs no listening, and test against it."
+)
 align_option = click.option("--align", is_flag=True, help="Show each utterance, phone by phone.")
 
 

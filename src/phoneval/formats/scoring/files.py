@@ -82,6 +82,7 @@ def compare_files(
     seed: int = 0,
     by: str | Sequence[str] = (),
     names: Sequence[str] = (),
+    controls: bool = False,
     **options: Any,
 ) -> Comparison:
     """Compare hypotheses against the reference that comes first, or files that hold their own."""
@@ -107,7 +108,9 @@ def compare_files(
             found = f"{counted(len(scores), 'system')} ({some(scores)})"
             raise InputError(f"give one --name for each of the {found}, not {len(names)}")
         scores = dict(zip(names, scores.values(), strict=True))
-    return compare_scores(scores, resample_by=resample_by, resamples=resamples, seed=seed, by=by)
+    return compare_scores(
+        scores, resample_by=resample_by, resamples=resamples, seed=seed, by=by, controls=controls
+    )
 
 
 def _only_score(paths: Sequence[Path], convention: str | Convention, options: FileOptions) -> Score:
@@ -144,7 +147,9 @@ def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
     scores: dict[str, Tally] = {}
     for name, result in zip(names, saved, strict=True):
         scores[name] = load_tally(result)
-        scores[name].source = Source(name, "", [result.key], [result.path, result.beside(".jsonl")])
+        scores[name].source = Source(
+            name, "", result.path, [result.key], [result.path, result.beside(".jsonl")]
+        )
     return scores
 
 
@@ -224,7 +229,9 @@ def _source(
         where,
         score.signature_parts.key,
     ]
-    return Source(name, paths[0].absolute().name, list(identity), [*paths, *options.files])
+    return Source(
+        name, paths[0].absolute().name, file.resolve(), list(identity), [*paths, *options.files]
+    )
 
 
 def _paired(

@@ -12,8 +12,15 @@ from phoneval.errors import InputError
 from phoneval.phones.signature import Signature
 from phoneval.records import Provenance
 from phoneval.results import Result, convert, save_result
+from phoneval.scoring.intervals import Bootstrap
 from phoneval.scoring.score import Score
-from phoneval.scoring.summary import ConfusionCount, ScoreSummary, SummaryOptions, summarise
+from phoneval.scoring.summary import (
+    ConfusionCount,
+    ScoreSummary,
+    SummaryOptions,
+    summarise,
+    with_controls,
+)
 from phoneval.scoring.tally import Tally
 
 SCORE_KINDS = ("run", "score")
@@ -35,12 +42,6 @@ class _Row:
         return [1, self.reference_phones, *edits, self.feature_cost or 0]
 
 
-class SavedScore(Tally):
-    """The counts of a saved result, without its alignments."""
-
-    summary: ScoreSummary
-
-
 def save_score(
     out: Path,
     score: Score,
@@ -51,13 +52,16 @@ def save_score(
     extra: Mapping[str, object] | None = None,
     summary: ScoreSummary | None = None,
 ) -> Result[Any]:
-    """Save the score's JSON with its error pattern, and a row for each utterance."""
+    """Save the score's JSON with its error pattern and controls, and a row for each utterance."""
     summary = summary or summarise(score, SummaryOptions())
+    interval, system = summary["interval"], str((extra or {}).get("system", ""))
+    bootstrap = Bootstrap(resamples=interval["resamples"], seed=interval["seed"])
+    summary = with_controls(summary, score, bootstrap, system)
     whole = {**summary, "pattern": summary.get("pattern") or score.pattern(), **(extra or {})}
     return save_result(out, kind, title, identity, whole, score.rows())
 
 
-def load_tally(saved: Result[Any]) -> SavedScore:
+def load_tally(saved: Result[Any]) -> Tally:
     if saved.kind not in SCORE_KINDS:
         raise InputError(f"{saved.path} is the result of {saved.kind}, not of run or score")
     summary = convert(saved.summary, ScoreSummary, saved.path)
@@ -79,7 +83,7 @@ def load_tally(saved: Result[Any]) -> SavedScore:
             f"{saved.path} is damaged in the field `signature` or `provenance`. Rerun the command "
             "that made it."
         ) from None
-    tally = SavedScore(
+    tally = Tally(
         ids,
         [row.reference for row in rows],
         counts.astype(np.int64),
@@ -92,5 +96,5 @@ def load_tally(saved: Result[Any]) -> SavedScore:
     cells = convert(matrix, list[ConfusionCount], saved.path)
     tally.confusions = {(each["reference"], each["hypothesis"]): each["count"] for each in cells}
     tally.pfer_parts = summary.get("pfer_parts")
-    tally.summary = summary
+    tally.saved = summary
     return tally

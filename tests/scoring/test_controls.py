@@ -1,0 +1,97 @@
+"""The three controls, against the same texts scored in the ordinary way."""
+
+import random
+
+import pytest
+from support.files import put
+
+from phoneval import compare_scores, score, score_files
+
+WORDS = ["kæt", "bɪɡwʊlf", "ʃiːp", "mãːʊs", "ɛlɪfənt", "a", "hɪpəpɒtəməs"]
+LABELS = ["k ae t", "b ih g w uh l f", "sh iy p", "ah", "eh l ih f ah n t"]
+
+
+def alternating(phones, length):
+    return " ".join((phones * length)[:length])
+
+
+@pytest.mark.parametrize(
+    ("convention", "references", "phones", "metric"),
+    [
+        ("ipa", WORDS, ["t", "ə"], "pfer"),
+        ("prism", [*WORDS, "ma˥˩ta˧"], ["t", "ə"], "pfer"),
+        ("arpabet", [each.upper() for each in LABELS], ["T", "AH0"], "pfer"),
+        ("timit61", LABELS, ["t", "ax"], "pfer"),
+        ("timit39", LABELS, ["t", "ax"], "pfer"),
+        ("tokens", ["x y x z x y", "y x", "q x y x"], ["x", "y"], "per"),
+    ],
+)
+def test_constant_and_right_length(convention, references, phones, metric):
+    def scored(lengths):
+        return score(references, [alternating(phones, each) for each in lengths], convention)
+
+    result = score(references, references, convention)
+    controls = result.to_dict(controls=True)["controls"]
+    every = [scored([length] * len(references)) for length in range(1, 15)]
+    best = min(every, key=lambda each: getattr(each, metric))
+    assert controls["constant"]["length"] == every.index(best) + 1
+    exact = scored(each.reference_phones for each in result.per_utterance.values())
+    for name, expected in (("constant", best), ("right_length", exact)):
+        assert (controls[name]["per"], controls[name]["pfer"]) == (expected.per, expected.pfer)
+
+
+def test_shuffled_gives_every_clip_the_output_of_another():
+    said = ["pa", "tike"]
+    shuffled = score(said, ["ba", "dige"]).to_dict(controls=True)["controls"]["shuffled"]
+    swapped = score(said, ["dige", "ba"])
+    assert (shuffled["per"], shuffled["pfer"]) == (swapped.per, swapped.pfer)
+    tokens = list(map("t{}".format, range(50)))
+    assert (
+        score(tokens, tokens, "tokens").to_dict(controls=True)["controls"]["shuffled"]["per"] == 100
+    )
+
+
+def words(seed, count=300):
+    chance = random.Random(seed)
+    return ["".join(chance.choices("ptkmnsaiu", k=chance.randint(4, 12))) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("references", "hypotheses", "answer", "text"),
+    [
+        (words(0), [each[1:] for each in words(0)], "yes", "listens"),
+        (words(0), words(1), "no", "does not listen"),
+        (words(0), ["tətətə"] * 300, "no", "no better than the shuffled"),
+        (words(0, 4), words(0, 4), "cannot tell", "too few utterances"),
+        (["pa"] * 20, ["pa"] * 20, "cannot tell", "same reference"),
+    ],
+)
+def test_the_verdict(references, hypotheses, answer, text):
+    (verdict,) = score(references, hypotheses).to_dict(controls=True)["verdicts"]
+    assert verdict["answer"] == answer
+    assert text in verdict["text"]
+
+
+def test_references_with_no_phones_have_no_controls():
+    with pytest.warns(UserWarning, match="no phones"):
+        assert score("", "a").to_dict(controls=True)["controls"] is None
+
+
+def test_the_commands_and_saved_results(phoneval_cli, tmp_path):
+    texts = {"ref": words(0), "good": words(0), "deaf": words(1)}
+    files = [put(tmp_path, f"{name}.txt", "\n".join(lines)) for name, lines in texts.items()]
+    assert "controls" not in score_files(*files[::2]).to_dict()
+    assert "deaf.txt does not listen" in phoneval_cli("score", *files[::2], "--controls").stdout
+    shown = phoneval_cli("compare", *files, "--controls", "--out", tmp_path).stdout
+    assert "good.txt listens" in shown
+    saved = sorted(tmp_path.glob("results/*.json"), reverse=True)
+    assert phoneval_cli("compare", *saved, "--controls").stdout == shown
+
+
+def test_a_deaf_system_on_real_words(shared):
+    table = shared / "data/timit-outputs/outputs.csv"
+    with pytest.warns(UserWarning, match="prism lost"):
+        real = score_files(table, None, "prism", ref_column="reference", hyp_column="lv60")
+    found = compare_scores({"a": real, "b": real}, controls=True).systems["a"]["controls"]
+    assert real.pfer < found["right_length"]["pfer"] < found["constant"]["pfer"]
+    assert (found["shuffled"]["beaten"], found["shuffled"]["unit"]) == (True, "speaker")
