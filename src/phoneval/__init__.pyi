@@ -34,6 +34,7 @@ from .running.run import run as run
 from .scoring.compare import Comparison as Comparison
 from .scoring.compare import compare_scores as compare_scores
 from .scoring.detection import detect_mispronunciations as detect_mispronunciations
+from .scoring.metric import Metric as Metric
 from .scoring.score import Score as Score
 from .scoring.score import score as score
 from .systems import Clip as Clip

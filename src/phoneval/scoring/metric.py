@@ -1,0 +1,257 @@
+"""`Metric`: PER and PFER in a training loop, from batches of text or of token ids."""
+
+from __future__ import annotations
+
+import copy
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from phoneval.errors import InputError, counted, unknown_name, warn
+from phoneval.phones.convention import Convention, Side
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.phones.reading import reader_for
+from phoneval.phones.tags import is_silence
+from phoneval.scoring.alignment import CorpusAlignment
+from phoneval.scoring.audit import audit_warnings
+from phoneval.scoring.counts import Counts
+from phoneval.scoring.inputs import BLANK_REFERENCES, pair_up
+
+IGNORED_LABEL = -100
+"""What PyTorch and Hugging Face pad labels and logits with."""
+_BLANK_TOKENS = ("<blank>", "<blk>", "<pad>", "[PAD]")
+_MARKER_TOKENS = ("<s>", "</s>", "<sos>", "<eos>", "<bos>", "<sos/eos>", "<eps>")
+_WORD_MARK = "▁"
+
+Vocabulary = Sequence[str] | Mapping[str, int] | Mapping[int, str]
+
+
+class _Decoder:
+    """Token ids to text."""
+
+    def __init__(
+        self,
+        vocabulary: Any,
+        convention: Convention,
+        pad: int | str | None,
+        blank: int | str | None,
+    ) -> None:
+        self.tokens = _tokens_by_id(vocabulary)
+        ids = {token: id_ for id_, token in self.tokens.items()}
+        for token in (pad, blank):
+            if isinstance(token, str) and token not in ids:
+                raise unknown_name("token", token, ids)
+        pad, blank = (ids[each] if isinstance(each, str) else each for each in (pad, blank))
+        if pad is None:
+            pad = getattr(vocabulary, "pad_token_id", None)
+        usual = [ids[token] for token in _BLANK_TOKENS if token in ids]
+        self.has_blank = bool(usual) or blank is not None or pad is not None
+        # An unknown token stands for a phone, so it stays and counts as an error.
+        self._delimiter = getattr(vocabulary, "word_delimiter_token", None) or "|"
+        kept = getattr(vocabulary, "unk_token_id", None), ids.get(self._delimiter)
+        special = {*getattr(vocabulary, "all_special_ids", ())}.difference(kept)
+        markers = map(ids.get, _MARKER_TOKENS)
+        self.ignored = {IGNORED_LABEL, pad, blank, *usual, *special, *markers}
+        self.convention = convention
+
+    def text(self, ids: Iterable[int], side: Side, place: int, *, collapse: bool) -> str:
+        if collapse:
+            ids = (id_ for id_, _ in groupby(ids))
+        # In IPA a token may be one diacritic, which must touch its letter.
+        is_spelt = self.convention.alphabet_of(side) in ("ipa", "xsampa")
+        joint = "" if is_spelt and self.convention.units != "written" else " "
+        separator, parts = self.convention.word_separator, []
+        for id_ in ids:
+            if id_ in self.ignored:
+                continue
+            if id_ not in self.tokens:
+                raise InputError(
+                    f"{side} {place} of this batch has the id {id_}, which is not in the "
+                    f"vocabulary of {counted(len(self.tokens), 'token')}. If it is padding, give "
+                    f"pad={id_}."
+                )
+            token = self.tokens[id_]
+            if token == self._delimiter:
+                parts.append(separator)
+            else:
+                parts.append(f" {token} " if is_silence(token) else token.replace(_WORD_MARK, " "))
+        return joint.join(parts).strip()
+
+
+def _tokens_by_id(vocabulary: Any) -> dict[int, str]:
+    if hasattr(vocabulary, "get_vocab"):
+        vocabulary = vocabulary.get_vocab()
+    pairs: Iterable[tuple[Any, Any]] = ()
+    if isinstance(vocabulary, Mapping):
+        pairs = (pair[::-1] if isinstance(pair[0], str) else pair for pair in vocabulary.items())
+    elif isinstance(vocabulary, Sequence | np.ndarray) and not isinstance(vocabulary, str):
+        pairs = enumerate(vocabulary)
+    tokens = dict(pairs)
+    if not tokens or not all(
+        isinstance(id_, int | np.integer) and isinstance(token, str)
+        for id_, token in tokens.items()
+    ):
+        raise InputError(
+            "a vocabulary is a list of tokens, a dict of tokens and ids, or a tokenizer"
+        )
+    return tokens
+
+
+class Metric:
+    """Adds up error counts, batch by batch. It keeps no text, so it stays small.
+
+    Batches are strings, or token ids if there is a `vocabulary`: a list, a dict or a tokenizer.
+    Padding is ignored: -100, `pad`, and tokens such as `<pad>` and `</s>`. With `ctc`, the ids of
+    the hypotheses are frames, so repeats are merged before `blank` is dropped. References are never
+    merged. `options` are those of Convention.
+    """
+
+    def __init__(
+        self,
+        convention: str | Convention = "ipa",
+        vocabulary: Vocabulary | Any = None,
+        *,
+        ctc: bool = False,
+        blank: int | str | None = None,
+        pad: int | str | None = None,
+        blank_references: str | None = None,
+        **options: Any,
+    ) -> None:
+        if blank_references is not None and blank_references not in BLANK_REFERENCES:
+            raise unknown_name("rule for blank references", blank_references, BLANK_REFERENCES)
+        self.convention = Convention.of(convention, **options)
+        self._ctc, self._blank_references = ctc, blank_references
+        self._decoder = None
+        if vocabulary is not None:
+            self._decoder = _Decoder(vocabulary, self.convention, pad, blank)
+        elif ctc or blank is not None or pad is not None:
+            raise InputError("ctc, blank and pad are about token ids, so give a vocabulary too")
+        if ctc and self._decoder and not self._decoder.has_blank:
+            raise InputError("the vocabulary has no <blank> or <pad>, so give blank=ID for CTC")
+        self.reset()
+
+    @property
+    def signature(self) -> str:
+        return self.convention.signature
+
+    def reset(self) -> None:
+        """Forget all batches."""
+        self.counts = Counts(feature_cost=0 if self.convention.has_features else None)
+        self._doubts: Counter[str] = Counter()
+        """For each side, the utterances of the batches that seemed to be in another alphabet."""
+        self._messages: dict[str, str] = {}
+
+    def update(self, references: Any, hypotheses: Any) -> None:
+        """Add a batch: lists of strings, rows of ids, or for the hypotheses an array of logits."""
+        said, written = self._texts(references, "reference"), self._texts(hypotheses, "hypothesis")
+        if not said and not written:
+            return
+        ids, said, written = pair_up(said, written)[:3]
+        blank = [position for position, text in enumerate(said) if not text.strip()]
+        if self._blank_references == "skip":
+            written = [
+                text if each.strip() else "" for each, text in zip(said, written, strict=True)
+            ]
+        aligned = CorpusAlignment(
+            ids, said, written, reader_for(self.convention), fail_runaways=True
+        )
+        counts = Counts(*aligned.count_matrix().sum(axis=0).tolist())
+        if self._blank_references == "skip":
+            counts += Counts(utterances=-len(blank))
+        self.counts += counts
+
+        if self._blank_references is None and any(written[each].strip() for each in blank):
+            self._messages["blank"] = (
+                "some references are blank, so every phone written for them is an insertion. If "
+                "they are not transcribed yet, give blank_references='skip'."
+            )
+        for failure in aligned.failed.values():
+            self._messages["failed"] = f"a hypothesis was scored as empty: {failure}"
+        for message in audit_warnings({"reference": aligned.reference}, ids):
+            self._messages.setdefault("symbols", f"in one batch, {message}")
+        sides: dict[Side, list[str]] = {"reference": said, "hypothesis": written}
+        for side, texts in sides.items():
+            try:
+                check_alphabet(texts, self.convention, side)
+            except InputError as error:
+                self._doubts[side] += len(texts)
+                self._messages[side] = str(error)
+
+    def compute(self) -> dict[str, Any]:
+        """`per` and `pfer` in percent, and the counts, of all batches since `reset`."""
+        # A small batch can look like another alphabet by chance, so the majority decides.
+        rare = {side for side, count in self._doubts.items() if 2 * count <= self.counts.utterances}
+        messages = {kind: text for kind, text in self._messages.items() if kind not in rare}
+        # Hypotheses get only a warning: a model that has just begun to learn may write anything.
+        if "reference" in messages:
+            raise InputError(messages["reference"])
+        for message in messages.values():
+            warn(message)
+        return self.counts.to_dict()
+
+    def __call__(self, prediction: Any, compute_result: bool = True) -> dict[str, Any]:
+        """Serve as a Hugging Face Trainer's `compute_metrics`, also with `batch_eval_metrics`."""
+        outputs = prediction.predictions
+        self.update(prediction.label_ids, outputs[0] if isinstance(outputs, tuple) else outputs)
+        if not compute_result:
+            return {}
+        try:
+            return {name: value for name, value in self.compute().items() if value is not None}
+        finally:
+            self.reset()
+
+    def __add__(self, other: Metric) -> Metric:
+        """The batches of both, such as those of two processes."""
+        if not isinstance(other, Metric):
+            return NotImplemented
+        signatures = self.convention.signature_parts, other.convention.signature_parts
+        if unlike := ", ".join(signatures[0].differences(signatures[1])):
+            raise InputError(f"these metrics have unlike signatures ({unlike}), so they do not add")
+        total = copy.copy(self)
+        total.counts, total._doubts = self.counts + other.counts, self._doubts + other._doubts
+        total._messages = other._messages | self._messages
+        return total
+
+    def __radd__(self, other: int) -> Metric:
+        """`sum` starts from 0."""
+        return copy.deepcopy(self) if other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        counts = self.counts
+        return f"Metric(per={counts.per}, pfer={counts.pfer}, utterances={counts.utterances})"
+
+    def _texts(self, batch: Any, side: Side) -> Any:
+        if isinstance(batch, str):
+            return [batch]
+        if isinstance(batch, Mapping):
+            raise InputError("a batch is a list in order, not a mapping by id")
+        rows = [each if isinstance(each, str) else _ids(each, side) for each in batch]
+        if all(isinstance(row, str) for row in rows):
+            return rows
+        if self._decoder is None:
+            raise InputError(f"the {side} is not text. For token ids, give Metric a vocabulary.")
+        collapse = self._ctc and side == "hypothesis"
+        return [
+            row if isinstance(row, str) else self._decoder.text(row, side, place, collapse=collapse)
+            for place, row in enumerate(rows, 1)
+        ]
+
+
+def _ids(row: Any, side: Side) -> list[int]:
+    """One utterance's ids, from a list, an array or a tensor on any device."""
+    if hasattr(row, "detach"):
+        row = row.detach().cpu()
+        row = row.float() if row.is_floating_point() else row  # NumPy has no bfloat16.
+    values = np.asarray(row)
+    if side == "hypothesis" and values.ndim == 2 and values.dtype.kind == "f":
+        is_padding = (values == IGNORED_LABEL).all(axis=1)
+        values = np.where(is_padding, IGNORED_LABEL, values.argmax(axis=1))
+    if values.ndim != 1 or (values.size and values.dtype.kind not in "iu"):
+        raise InputError(
+            f"each {side} of a batch is a string or a row of integer ids, not {row!r:.60}. For one "
+            "utterance, give a batch of one."
+        )
+    return list(values.tolist())
