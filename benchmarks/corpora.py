@@ -57,4 +57,4 @@ def seconds_to_open(write: Callable[[Path, Rows], Path], count: int) -> float:
 if __name__ == "__main__":
     for name, write in {"CSV": write_csv, "JSONL": write_json_lines, "Kaldi": write_kaldi}.items():
         small, large = seconds_to_open(write, SMALL), seconds_to_open(write, LARGE)
-        print(f"{name}: {large / small:.1f} ({large:.2f} s / {small:.2f} s). Target: at most 12")
+        print(f"{name}: {large / small:.1f} ({large:.2f} s / {small:.2f} s)")

@@ -136,3 +136,6 @@ def test_a_latin_1_folder_name_gets_one_line(tmp_path, phoneval_cli):
         (line,) = phoneval_cli(*command, status=2).stderr.splitlines()
         assert "caf\\xe9" in line
         assert "is not UTF-8" in line
+    files = [put(each, "a.txt", "u1 k") for each in (tmp_path, folder, folder.parent)]
+    phoneval_cli("compare", *files, "--csv", tmp_path / "t.csv", "--out", tmp_path / "out")
+    assert "caf\\xe9/a.txt" in (tmp_path / "t.csv").read_text("utf-8")

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from phoneval import Convention, InputError, score, split_phones
-from phoneval.formats.textgrid import read_textgrid
-from phoneval.formats.transcripts import read_table_columns
+from phoneval.formats.annotations import read_tiers
+from phoneval.formats.readers.table_columns import read_table_columns
 from phoneval.phones import symbols
 from phoneval.phones.alphabets import to_ipa
 
@@ -114,7 +114,7 @@ def test_doreco_phone_tiers_are_accounted_for(shared):
     labels = [
         interval.label
         for grid in grids
-        for tier in read_textgrid(grid)
+        for tier in read_tiers(grid)
         if tier.name.startswith("ph@")
         for interval in tier.intervals
     ]

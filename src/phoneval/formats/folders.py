@@ -76,12 +76,16 @@ def audio_files(root: Path) -> Iterator[Path]:
         yield from (folder / name for name in recordings(names).values())
 
 
+def printable(name: object) -> str:
+    """A file's name as text, with a code such as `\\xe9` for each byte that is not UTF-8."""
+    return str(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def refuse_undecodable_name(path: Path, folder: Path = Path()) -> None:
     """Names become ids and go into results, which are text."""
     try:
         str(path).encode()
     except UnicodeEncodeError:
-        shown = os.fsencode(folder / path).decode(errors="backslashreplace")
         raise InputError(
-            f"the name {shown} is not UTF-8. It may come from an older system. Rename it."
+            f"the name {printable(folder / path)} is not UTF-8. It may come from an older system. Rename it."
         ) from None

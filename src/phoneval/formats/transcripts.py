@@ -18,7 +18,6 @@ from phoneval.formats.pairing import pair_ids
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.line_ids import lines_have_ids
 from phoneval.formats.readers.prism import read_prism
-from phoneval.formats.readers.table_columns import read_table_columns  # noqa: F401
 from phoneval.formats.registry import FORMATS, Format
 from phoneval.formats.text import filled_lines, plain_stem
 from phoneval.formats.tiers import Tier

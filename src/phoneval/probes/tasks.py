@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoneval.corpora import load_corpus
-from phoneval.corpora.catalog import CATALOG, Entry
-from phoneval.corpora.home import corpus_folder
+from phoneval.corpora.catalogue import CATALOGUE, CorpusEntry, corpus_folder
 from phoneval.errors import InputError, NotReadyError, some
 from phoneval.records import Corpus, Utterance
 
@@ -46,9 +45,9 @@ class Task:
     unverified: Sequence[str] = ()
 
     @property
-    def entry(self) -> Entry:
+    def entry(self) -> CorpusEntry:
         """The labels, licence, citation and reference provenance."""
-        return CATALOG[self.corpora[0]]
+        return CATALOGUE[self.corpora[0]]
 
     @property
     def target(self) -> str | None:
@@ -101,7 +100,7 @@ def at_home(path: str) -> str:
 
 def names_a_corpus(data: str, folder: Path) -> bool:
     """Whether `data` is NAME or NAME:PATH, and not a path from `folder`."""
-    named = data in CATALOG or re.match(r"[a-z][a-z0-9-]+:", data) is not None
+    named = data in CATALOGUE or re.match(r"[a-z][a-z0-9-]+:", data) is not None
     return named and not os.path.lexists(folder / data)
 
 
@@ -144,9 +143,9 @@ def resolve_task(
     return TaskSpec(corpus, task, columns, usual_target, entry.classes)
 
 
-def catalog_entry(corpus: Corpus) -> Entry | None:
+def catalog_entry(corpus: Corpus) -> CorpusEntry | None:
     # Not by the corpus's name, which a user's manifest may share.
-    return CATALOG.get(corpus.source.get("data", "").partition(":")[0])
+    return CATALOGUE.get(corpus.source.get("data", "").partition(":")[0])
 
 
 def shortfall(corpus: Corpus) -> str | None:

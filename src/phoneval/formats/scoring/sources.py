@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from phoneval.columns import Columns, standard_names
 from phoneval.errors import InputError, some, warn
+from phoneval.formats.folders import printable
 from phoneval.formats.pairing import pair_ids
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.kaldi_text import read_keyed_lines
@@ -154,7 +155,7 @@ def _named(labels: Sequence[object], read: Sequence[Transcripts]) -> dict[str, T
 def numbered(labels: Sequence[object]) -> list[str]:
     """The labels as names, with its place after each one that repeats."""
     return [
-        f"{label} ({place})" if labels.count(label) > 1 else str(label)
+        printable(f"{label} ({place})" if labels.count(label) > 1 else label)
         for place, label in enumerate(labels, 1)
     ]
 
