@@ -86,6 +86,4 @@ def refuse_undecodable_name(path: Path, folder: Path = Path()) -> None:
     try:
         str(path).encode()
     except UnicodeEncodeError:
-        raise InputError(
-            f"the name {printable(folder / path)} is not UTF-8. It may come from an older system. Rename it."
-        ) from None
+        raise InputError(f"the name {printable(folder / path)} is not UTF-8. Rename it.") from None
