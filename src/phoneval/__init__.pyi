@@ -1,5 +1,7 @@
+from .analyses.agreement.measure import analyze_agreement as analyze_agreement
 from .analyses.attribution.measure import analyze_attribution as analyze_attribution
 from .analyses.bias.measure import analyze_bias as analyze_bias
+from .analyses.clinical.measure import analyze_clinical as analyze_clinical
 from .analyses.inventory.measure import analyze_inventory as analyze_inventory
 from .analyses.masking.measure import analyze_masking as analyze_masking
 from .analyses.overcorrection.measure import analyze_overcorrection as analyze_overcorrection

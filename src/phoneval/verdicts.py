@@ -9,8 +9,10 @@ if TYPE_CHECKING:
     from phoneval.charts import Chart
     from phoneval.tables import Table
 
-Question = Literal["accurate", "listens", "useful", "robust", "varies", "agrees", "references"]
-"""The first four open the report. `varies` is of a model's answers, and the rest of transcripts."""
+Question = Literal[
+    "accurate", "listens", "useful", "robust", "varies", "agrees", "references", "typical"
+]
+"""The first four open the report. The rest are of a model's answers, transcripts or a speaker."""
 
 Answer = Literal["yes", "no", "cannot tell"]
 

@@ -36,5 +36,7 @@ _ROWS = (
     Analysis("inventory", "Inventories: which phones does it find?"),
     Analysis("attribution", "Attribution: which phones does the probe rely on?"),
     Analysis("bias", "Bias: which answers does it favour?"),
+    Analysis("agreement", "Agreement: do the transcribers write the same phones?"),
+    Analysis("clinical", "Clinical measures: which targets were produced correctly?"),
 )
 ANALYSES = {each.name: each for each in _ROWS}

@@ -1,0 +1,1 @@
+"""How far transcribers and systems agree, when none of them is the reference."""
