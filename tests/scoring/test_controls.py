@@ -67,7 +67,7 @@ def words(seed, count=300):
     ],
 )
 def test_the_verdict(references, hypotheses, answer, text):
-    (verdict,) = score(references, hypotheses).to_dict(controls=True)["verdicts"]
+    _, verdict = score(references, hypotheses).to_dict(controls=True)["verdicts"]
     assert verdict["answer"] == answer
     assert text in verdict["text"]
 

@@ -12,15 +12,15 @@ from phoneval.columns import Units
 from phoneval.scoring import kernel
 from phoneval.scoring.costs import feature_costs
 from phoneval.scoring.counts import Counts
-from phoneval.scoring.intervals import Bootstrap, Resampler
+from phoneval.scoring.intervals import FEWEST_UNITS, Bootstrap, Resampler
 from phoneval.scoring.kernel import Ids, Offsets
 from phoneval.scoring.tally import METRICS, paired_differences, tested
-from phoneval.verdicts import Answer, Verdict, with_interval
+from phoneval.verdicts import Answer, Verdict, is_above, with_interval
 
 if TYPE_CHECKING:
     from phoneval.scoring.alignment import CorpusAlignment
     from phoneval.scoring.score import Score
-    from phoneval.scoring.summary import Controls, Rates, ShuffledControl
+    from phoneval.scoring.summary import Controls, Rates, ScoreSummary, ShuffledControl
 
 _T_AND_SCHWA = {"ipa": ("t", "ə"), "arpabet": ("T", "AH0"), "timit": ("t", "ax")}
 _SHUFFLE_SEED = 0
@@ -58,6 +58,37 @@ def score_controls(score: Score, bootstrap: Bootstrap | None = None) -> Controls
         "right_length": _rates(score, _counts(aligned, right_length, right_length)),
         "shuffled": _shuffled(score, bootstrap or Bootstrap()),
     }
+
+
+def score_verdicts(system: str, summary: ScoreSummary) -> list[Verdict]:
+    """Whether a system is accurate, and whether it listens."""
+    accurate = Verdict("accurate", system, *_accuracy(system, summary))
+    if controls := summary.get("controls"):
+        return [accurate, listening_verdict(system, controls)]
+    text = f"Cannot tell if {system} listens: the score has no controls."
+    return [accurate, Verdict("listens", system, "cannot tell", text)]
+
+
+def _accuracy(system: str, summary: ScoreSummary) -> tuple[Answer, str]:
+    """Accurate means fewer than half of the errors of the best control. To beat it is too easy."""
+    unsure = f"Cannot tell if {system} is accurate"
+    per, interval, controls = summary["per"], summary["interval"]["per"], summary.get("controls")
+    if per is None:
+        return "cannot tell", f"{unsure}: the references hold no phones."
+    figure = f"its PER is {with_interval(per, interval, '')}"
+    if not controls:
+        return "cannot tell", f"{unsure}: {figure}, but there is no control. Score it again."
+    if interval is None or summary["utterances"] < FEWEST_UNITS:
+        return "cannot tell", f"{unsure}: {figure}, but there is too little data."
+    # Shuffled outputs are left out: they depend on the system, and all share one limit.
+    control = min(controls["constant"]["per"] or 0, controls["right_length"]["per"] or 0)
+    against = f"half of the {control:.1f} that a control gets without listening."
+    match is_above(interval, control / 2):
+        case "yes":
+            return "no", f"{system} is not accurate: {figure}, more than {against}"
+        case "no":
+            return "yes", f"{system} is accurate: {figure}, less than {against}"
+    return "cannot tell", f"{unsure}: {figure}, about {against}"
 
 
 def listening_verdict(system: str, controls: Controls) -> Verdict:

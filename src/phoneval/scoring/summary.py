@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from phoneval.scoring import pattern
-from phoneval.scoring.controls import listening_verdict, score_controls
+from phoneval.scoring.controls import score_controls, score_verdicts
 from phoneval.scoring.intervals import Bootstrap
 from phoneval.scoring.tally import Difference, mean_rates
 
@@ -154,5 +154,6 @@ def with_controls(
 ) -> ScoreSummary:
     controls = summary.get("controls") or score_controls(score, bootstrap)
     system = system or (score.source.system if score.source else "The system")
-    verdicts = [asdict(listening_verdict(system, controls))] if controls else []
-    return {**summary, "controls": controls, "verdicts": verdicts}
+    summary = {**summary, "controls": controls}
+    verdicts = score_verdicts(system, summary) if controls else []
+    return {**summary, "verdicts": list(map(asdict, verdicts))}
