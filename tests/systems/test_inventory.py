@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from support.files import put
 from support.listening import hear, noise
+from support.toy_systems import write_corpus
 
-from phoneval import InputError, Prediction, find_system, split_phones
+from phoneval import Convention, InputError, Prediction, find_system, run, split_phones
 from phoneval.records import Interval
 from phoneval.systems.inventory import Inventory, with_masked_logits
 
@@ -98,3 +99,26 @@ def test_masking_takes_the_models_second_choice_and_not_the_nearest_phone(tiny, 
     audio = np.full(1600, 0.0015, np.float32)
     assert (hear(plain, audio).text, hear(system, audio).text) == ("tʰ", "i")
     assert hear(system, noise(0.5)).outcome == "ok"
+
+
+def test_run_restricts_any_system_and_reuses_the_store(tmp_path, phoneval_cli):
+    manifest, out = write_corpus(tmp_path / "corpus", 4), tmp_path / "out"
+    phones = put(tmp_path, "phones.txt", "\ufeffp, a\r\n")
+    plain = run(says, manifest, out=out)
+    restricted = run(says, manifest, out=out, inventory=phones)
+    assert {each.text for each in restricted.predictions.values()} == {"pa"}
+    assert (restricted.reused, len(list(out.glob("results/*.json")))) == (4, 2)
+    assert run(says, manifest, out=out).predictions == plain.predictions
+    labels = {"settings": {"text": "B AA1"}, "inventory": ["p", "a"], "out": out}
+    with pytest.raises(InputError, match="looks like ARPAbet"):
+        run(says, manifest, **labels)
+    declared = run(says, manifest, convention=Convention(hyp_alphabet="arpabet"), **labels)
+    assert declared.per == restricted.per
+
+    bad = put(tmp_path, "bad.txt", "p\n#\n%")
+    refused = phoneval_cli("run", "hama", manifest, "--inventory", bad, "--out", out, status=2)
+    assert "bad.txt:3" in refused.stderr
+
+
+def says(audio, text="bɑ"):
+    return text

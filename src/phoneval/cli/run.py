@@ -19,7 +19,7 @@ from phoneval.cli.options.scoring import (
     fail_above_option,
     provenance_option,
 )
-from phoneval.cli.options.system import system_options
+from phoneval.cli.options.system import inventory_option, system_options
 from phoneval.cli.output import print_json, print_line
 from phoneval.cli.score_view import print_alignments, print_summary
 from phoneval.errors import some
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 @align_option
 @explain_option
 @system_options
+@inventory_option
 @data_options
 @convention_options
 @provenance_option
@@ -61,8 +62,9 @@ def command(
 ) -> None:
     """Run a system on a corpus, and score its output.
 
-    SYSTEM is a name from `phoneval systems`, FAMILY:MODEL, or your own module:object. DATA is a
-    name from `phoneval data list`, NAME:PATH, a Kaldi folder or a manifest.
+    SYSTEM is a name from `phoneval systems`, FAMILY:MODEL, predictions:FILE, trained:DIR, or your
+    own module:object. DATA is a name from `phoneval data list`, NAME:PATH, a Kaldi folder or a
+    manifest.
     """
     from phoneval.running.run import run
 

@@ -20,11 +20,13 @@ from phoneval.records import Corpus, Prediction, Provenance, Utterance
 from phoneval.running.execution import Execution, ShardFinished, printing_to_stderr
 from phoneval.running.inference import Outputs, run_job
 from phoneval.running.job import Job
-from phoneval.running.store import fingerprint
+from phoneval.running.store import Entry, fingerprint
 from phoneval.scoring.inputs import BLANK_REFERENCES, pair_up
 from phoneval.scoring.score import Score, score_texts
 from phoneval.systems import Prompt, System, find_system
 from phoneval.systems.builtin import BuiltIn
+from phoneval.systems.inventory import AnyInventory, Inventory, with_masked_logits
+from phoneval.systems.predictions import PredictionsFile
 
 AnySystem: TypeAlias = "str | System | Callable[..., Any] | SystemUnderTest"
 Data: TypeAlias = str | os.PathLike[str] | Corpus
@@ -41,6 +43,10 @@ class SystemUnderTest:
     """A name means one system, whose newer result replaces its older. Objects may share a name."""
     current: dict[Path, set[str]] = field(default_factory=dict, repr=False)
     """The clips that it has run or been checked on, so that no command does either twice."""
+    inventory: Inventory | None = None
+    """The only phones that it may write."""
+    declared_alphabet: str | None = None
+    """What the user says that it writes, which the inventory needs to know."""
 
     @classmethod
     def find(cls, system: AnySystem, settings: Mapping[str, Any] | None = None) -> SystemUnderTest:
@@ -107,6 +113,34 @@ class Experiment:
         corpus = open_corpus(data, provenance, corpus_options or {})
         return cls(tested, corpus, Path(out), execution or Execution())
 
+    def restricted_to(
+        self, inventory: AnyInventory | None, alphabet: str | None = None
+    ) -> Experiment:
+        """The experiment in which each system writes, in IPA, only the phones of `inventory`."""
+        if inventory is None:
+            return self
+        languages = {each.language for each in self.corpus.utterances if each.language}
+        phones = Inventory.of(inventory, languages)
+        is_file = isinstance(inventory, str | os.PathLike)
+        setting = {"inventory": str(inventory) if is_file else " ".join(phones.key)}
+        tested = [
+            replace(
+                each,
+                system=with_masked_logits(each.system, phones),
+                settings={**each.settings, **setting},
+                inventory=phones,
+                declared_alphabet=alphabet,
+            )
+            for each in self.tested
+        ]
+        return replace(self, tested=tested)
+
+    def require_new_audio(self, purpose: str) -> None:
+        """Refuse `predictions:FILE`, for work that changes or cuts the audio."""
+        for each in self.tested:
+            if isinstance(each.system, PredictionsFile):
+                raise each.system.refusal(purpose)
+
     @cached_property
     def _by_name(self) -> dict[str, SystemUnderTest]:
         return dict(zip(numbered([each.name for each in self.tested]), self.tested, strict=True))
@@ -171,18 +205,32 @@ class Experiment:
         for name, each in self._by_name.items():
             job = Job(each.system, each.identity, prompt, layer)
             try:
-                outputs = run_job(job, clips, self.out, self.execution, each.current)
+                outputs = _restricted(self._outputs(each, job, clips), each)
             except ShardFinished as finished:  # The other systems have their share to do too.
                 shards.append(finished)
                 continue
             results[name] = outputs
             self.reused += outputs.reused
             self._note_failures(name, outputs.failed)
-            if not self.quiet:
+            if not self.quiet and outputs.store is not None:
                 print(f"{name}: {describe_reuse(outputs.reused, len(outputs))}", file=sys.stderr)
         if shards:
             raise ShardFinished.together(shards)
         return results
+
+    def _outputs(self, tested: SystemUnderTest, job: Job, clips: Sequence[Utterance]) -> Outputs:
+        if not isinstance(tested.system, PredictionsFile) or job.gives != "phones":
+            return run_job(job, clips, self.out, self.execution, tested.current)
+        if self.execution.shard is not None:  # There is no work to share.
+            raise ShardFinished(self.execution.shard, 0, {})
+        found = tested.system.look_up([each.id for each in clips])
+        outputs = Outputs({id_: Entry(id_, prediction) for id_, prediction in found.items()})
+        if missing := outputs.failed:
+            warn(
+                f"{tested.name} has no transcript of {len(missing):,} of {len(clips):,} "
+                f"utterances, which count as failed: {some(missing)}"
+            )
+        return outputs
 
     def score(
         self,
@@ -192,15 +240,32 @@ class Experiment:
         corpus: Corpus | None = None,
     ) -> Score:
         """Score one of `systems`. `corpus` is for one that was made from the experiment's."""
-        scored = score_predictions(
-            corpus or self.corpus, self.systems[system], predictions, convention
-        )
+        writer = self.systems[system]
+        if self._by_name[system].inventory:  # Its output is in IPA, whatever the system writes.
+            writer, convention = System(), replace(Convention.of(convention), hyp_alphabet=None)
+        scored = score_predictions(corpus or self.corpus, writer, predictions, convention)
         self._note_failures(system, scored.failed)
         return scored
 
     def _note_failures(self, system: str, failed: Mapping[str, str]) -> None:
         label = f" ({system})" if len(self.tested) > 1 else ""
         self.failed |= {clip + label: why for clip, why in failed.items()}
+
+
+def _restricted(outputs: Outputs, tested: SystemUnderTest) -> Outputs:
+    """This comes after the store, so a system with no logits to mask need not run again."""
+    if (inventory := tested.inventory) is None:
+        return outputs
+    alphabet = tested.declared_alphabet or tested.system.alphabet
+    texts = [each.text for each in outputs.values()]
+    check_alphabet(
+        texts, Convention(hyp_alphabet=None if alphabet == "ipa" else alphabet), "hypothesis"
+    )
+    entries = {
+        name: replace(entry, prediction=inventory.restrict(entry.prediction, alphabet))
+        for name, entry in outputs.entries.items()
+    }
+    return replace(outputs, entries=entries)
 
 
 def describe_reuse(reused: int, clips: int) -> str:

@@ -18,6 +18,7 @@ from phoneval.formats.writing import check_outputs
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance
+from phoneval.results import JsonObject, Result
 from phoneval.running.clip_textgrids import ClipTextGrids, warn_of_own_output
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
@@ -29,6 +30,7 @@ from phoneval.running.store import fingerprint, slug
 from phoneval.scoring.notebook import data_frame
 from phoneval.scoring.score import Score
 from phoneval.scoring.summary import ScoreSummary, SummaryOptions, summarise
+from phoneval.systems.inventory import AnyInventory
 
 _SCORE_NAMES = (
     "per",
@@ -72,6 +74,7 @@ class RunResult:
     _facts: RunFacts = field(repr=False)
     summary: ScoreSummary | None = field(default=None, repr=False)
     """The score's JSON, with its controls."""
+    saved: Result[JsonObject] | None = field(default=None, repr=False)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _SCORE_NAMES:
@@ -131,12 +134,14 @@ def run(
     by: str | Sequence[str] = (),
     errors: bool = False,
     explain: bool = False,
+    inventory: AnyInventory | None = None,
     **corpus_options: Any,
 ) -> RunResult:
     """Run `system` on whatever of `data` the store in `out` lacks, then score all of it.
 
     `corpus_options` are those of `load_corpus`. Clips that fail count as deletions. `by`, `errors`
     and `explain` add groups, the error pattern and the score under other options to the result.
+    `inventory` is a file or a list of the only phones that the system may write.
     """
     convention = Convention.of(convention)
     experiment = Experiment.open(
@@ -147,7 +152,7 @@ def run(
         execution=execution,
         provenance=provenance,
         corpus_options=corpus_options,
-    )
+    ).restricted_to(inventory, convention.declared_alphabet("hypothesis"))
     experiment.quiet = True
     (tested,), corpus = experiment.tested, experiment.corpus
 
@@ -181,7 +186,7 @@ def run(
     scored = experiment.score(tested.name, outputs, convention)
     wanted = SummaryOptions(by=by, errors=errors, explain=explain, controls=True)
     summary = summarise(scored, wanted, tested.name)
-    save_score(
+    saved = save_score(
         experiment.out,
         scored,
         kind="run",
@@ -190,7 +195,7 @@ def run(
         extra=result.facts(),
         summary=summary,
     )
-    return replace(result, score=scored, summary=summary)
+    return replace(result, score=scored, summary=summary, saved=saved)
 
 
 def _key(experiment: Experiment) -> list[object]:

@@ -1,5 +1,6 @@
 """Which systems exist, how each is found by its name, and whether it can run here."""
 
+import os
 import shlex
 import tomllib
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +17,7 @@ from phoneval.errors import InputError, PhonevalError, unknown_name
 from phoneval.systems.base import System
 from phoneval.systems.builtin import BuiltIn
 from phoneval.systems.pretrained import Pretrained
-from phoneval.systems.user import ImportedSystem, NoSuchModuleError, as_system
+from phoneval.systems.user import ImportedSystem, NoSuchModuleError, as_system, typed_arguments
 
 _FAMILIES = {
     "hama": "hama:Hama",
@@ -106,6 +107,8 @@ def find_system(
         if "model" in settings:  # A local copy of the model that the name stands for.
             model = settings["model"]
         return _built_in(family.lower(), name, {**settings, "model": model})
+    if family == "predictions" and is_path(model):
+        return _predictions(name, Path(model).expanduser(), settings)
     if colon:
         return _imported(name, settings)
     if path := plugins().get(name):
@@ -126,11 +129,28 @@ def _built_in(family: str, name: str, settings: Mapping[str, Any]) -> System:
     return as_system(getattr(import_module(f"phoneval.systems.{module}"), kind), name, settings)
 
 
+def is_path(text: str) -> bool:
+    # Unlike pathlib's, these calls raise nothing for an unknown user or an overlong name.
+    return "\0" not in text and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
+
+
+def _predictions(name: str, path: Path, settings: Mapping[str, object]) -> System:
+    from phoneval.systems.predictions import PredictionsFile
+
+    system = PredictionsFile(path, **typed_arguments(PredictionsFile, name, settings, 1))
+    system.name = name
+    return system
+
+
 def _imported(path: str, settings: Mapping[str, Any]) -> System:
     module, _, model = path.partition(":")
+    if module == "predictions" and not all(part.isidentifier() for part in model.split(".")):
+        raise InputError(f"there is no file {model}")
     try:
         return ImportedSystem(path, path, settings, str(Path.cwd()))
     except NoSuchModuleError as error:
+        if module == "predictions":
+            raise InputError(f"there is no file {model}") from None
         if near := get_close_matches(module.lower(), _TAKE_A_MODEL, n=1):
             raise InputError(f"{error}. Did you mean {near[0]}:{model}?") from None
         raise

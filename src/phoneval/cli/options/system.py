@@ -1,5 +1,6 @@
 """Options that configure a system."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -36,4 +37,11 @@ system_options = bundle(
         is_flag=True,
         help="Let a model run the Python code that comes with it.",
     ),
+)
+
+inventory_option = click.option(
+    "--inventory",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write only the phones that this file lists, in IPA.",
 )

@@ -1,0 +1,74 @@
+"""`predictions:FILE`: transcripts that were made elsewhere, standing in for a system."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from phoneval.errors import InputError, some
+from phoneval.formats.readers import InputFile
+from phoneval.formats.transcripts import read_hypotheses
+from phoneval.records import Prediction
+from phoneval.systems.base import Clip, System
+from phoneval.systems.checkpoints import file_digest
+
+
+class NoSharedIdsError(InputError):
+    """The file holds transcripts of another corpus."""
+
+
+class PredictionsFile(System):
+    """Its transcripts are matched to utterances by id. It uses no audio and no store."""
+
+    reads: frozenset[str] = frozenset()
+
+    def __init__(
+        self,
+        path: Path,
+        *,
+        column: str | None = None,
+        id_column: str | None = None,
+        tier: str | None = None,
+        sheet: str | None = None,
+        format: str | None = None,
+        alphabet: Literal["ipa", "arpabet", "timit", "xsampa"] | None = None,
+    ) -> None:
+        self.path = path.absolute()
+        self.file = InputFile(
+            self.path, "hyp", tier=tier, column=column, id_column=id_column, sheet=sheet
+        )
+        self._format, self._declared = format, alphabet
+        self.alphabet = alphabet or "ipa"
+
+    def identity(self) -> dict[str, object]:
+        files = sorted(self.path.rglob("*")) if self.path.is_dir() else [self.path]
+        digests = " ".join(file_digest(file) for file in files if file.is_file())
+        return {
+            "family": "predictions",
+            "revision": hashlib.sha256(digests.encode()).hexdigest(),
+            "column": self.file.column,
+            "tier": self.file.tier,
+        }
+
+    def transcribe(self, clips: Sequence[Clip]) -> list[Prediction]:
+        raise self.refusal("A new clip")
+
+    def refusal(self, purpose: str) -> InputError:
+        return InputError(
+            f"{purpose} needs a system that can transcribe new audio, and {self.name} is a file "
+            "of finished transcripts. Give the system that made them."
+        )
+
+    def look_up(self, ids: Sequence[str]) -> dict[str, Prediction]:
+        """A prediction for each id. An id that the file lacks is a failed clip."""
+        read = read_hypotheses(self.file, ids, format=self._format)
+        if read.format == "lines" and read.texts.keys() != set(ids):
+            raise NoSharedIdsError(f"{self.path} has no ids. Start each line with its clip's id.")
+        if read.texts.keys().isdisjoint(ids):
+            raise NoSharedIdsError(
+                f"{self.name} shares no id with the corpus. Its ids are {some(read.texts, 3)}; "
+                f"the corpus's are {some(ids, 3)}."
+            )
+        self.alphabet = self._declared or read.alphabet or "ipa"
+        missing = Prediction(outcome="failed", error=f"{self.path.name} has no transcript of it")
+        return {id_: Prediction(read.texts[id_]) if id_ in read.texts else missing for id_ in ids}
