@@ -13,8 +13,8 @@ from support.listening import noise
 from support.tones import write_labelled, write_manifest, write_whole_plan
 
 import phoneval
-from phoneval.formats.results import read_results
 from phoneval.probes.tasks import TASKS
+from phoneval.results import load_results
 from phoneval.systems.registry import catalogue
 
 EAR, ORACLE = "support.tones:Ear", "support.tones:Oracle"
@@ -59,8 +59,9 @@ def test_all_15_tasks(tmp_path, phoneval_cli, monkeypatch):
     monkeypatch.setattr("phoneval.running.inference.deal", None)
     monkeypatch.setattr("phoneval.probes.training._Trainer", None)
     text = run().stdout
-    [saved] = (each for each in read_results(tmp_path / "out") if each.kind == "benchmark")
-    assert saved.summary == summary
+    [saved] = (each for each in load_results(tmp_path / "out") if each.kind == "benchmark")
+    assert saved.summary["reused"] > summary["reused"]
+    assert saved.summary == summary | {"reused": saved.summary["reused"]}
     for part in ("Whisper-small (published)", "Controls", "How far the rankings agree", "Skipped"):
         assert part in text
         assert part in saved.path.with_suffix(".md").read_text("utf-8")
@@ -127,13 +128,22 @@ def test_ones_own_recogniser_on_ones_own_manifest(own_plan, tmp_path):
     }
     expected = phoneval.score(["pa", "kit"], ["pa", "pa"], convention="prism").pfer
     assert found["pfer", "Lazy"]["Words"]["value"] == pytest.approx(expected)
-    assert [found["pfer", name]["Words"]["marks"] for name in (best, "Lazy")] == [[], ["settings"]]
+    assert [found["pfer", name]["Words"]["marks"] for name in (best, "Lazy")] == [
+        [],
+        ["settings", "length"],
+    ]
     assert "length" in found["transcript", best]["Size"]["marks"]
     assert [found["transcript", name]["PI-drc"]["value"] for name in (best, "Lazy")] == [100, 50]
     flags = [found["transcript", name]["PI-drc"]["flags"] for name in (best, "Lazy")]
     assert ["chance" in each for each in flags] == [False, True]
     assert flags[0]["corpus"] == "clips was not read as the corpus of PI-drc."
     assert summary["tasks"][0]["provenance"] == "a dictionary (mine)"
+    saved = {each.key: each for each in load_results(tmp_path / "out")}
+    words = found["pfer", "Lazy"]["Words"]
+    assert saved[words["result"]].summary["settings"] == {"says": "pa"}
+    assert saved[found["transcript", best]["Size"]["result"]].kind == "probe"
+    assert words["details"]["controls"]["shuffled"]["pfer"] == pytest.approx(expected)
+    assert "Controls for PFER" in result.exports["markdown"].read_text("utf-8")
     assert all(path.stat().st_size for path in result.exports.values())
     frame = result.to_frame().query("system == 'Lazy' and task == 'Words'")
     assert frame["value"].tolist() == [pytest.approx(expected)]

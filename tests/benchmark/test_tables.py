@@ -1,18 +1,19 @@
 """The leaderboard, from figures that are given."""
 
 import csv
+import json
 import math
+from dataclasses import replace
 
 import pytest
 from scipy.stats import kendalltau
 
-from phoneval.benchmark.cells import SCORE_WEIGHTS, Cell, aggregate
-from phoneval.benchmark.export import export
-from phoneval.benchmark.layout import remarks
-from phoneval.benchmark.published import published
-from phoneval.benchmark.tables import leaderboard
-from phoneval.formats.results import save_result
+from phoneval.benchmark import leaderboard as board
+from phoneval.benchmark.leaderboard import SCORE_WEIGHTS, aggregate, published
+from phoneval.benchmark.summary import Cell, Skipped
+from phoneval.benchmark.views import export, leaderboard_tables, remarks
 from phoneval.probes.tasks import TASKS
+from phoneval.results import save_result, to_json
 
 METRICS = {name: task.metric for name, task in TASKS.items()}
 SCORED = ["DYS-ez", "DYS-ua", "CSD-us", "L1-eda", "L1-arc", "L2-so"]
@@ -27,6 +28,14 @@ def cells(tasks, value, **more):
     return {task: Cell(value=value, **more) for task in tasks}
 
 
+def summary_of(measured, skipped=()):
+    return replace(board.leaderboard("plan", "prism", measured, METRICS), skipped=list(skipped))
+
+
+def leaderboard(measured):
+    return to_json(summary_of(measured))
+
+
 def ours(table):
     return {row["system"]: row["cells"] for row in table["rows"] if not row["published"]}
 
@@ -34,9 +43,9 @@ def ours(table):
 def test_the_aggregate_gives_all_21_published_scores():
     assert (list(SCORE_WEIGHTS), len(PUBLISHED_ROWS)) == (SCORED, 21)
     for figures in PUBLISHED_ROWS:
-        score = aggregate({task: Cell(value=figures[task]) for task in SCORED}, SCORE_WEIGHTS)
+        score = aggregate(figures, SCORE_WEIGHTS)
         # Half a last digit for the tasks' rounding, and half for the score's.
-        assert score.value == pytest.approx(figures["Score"], abs=0.1)
+        assert score.value == pytest.approx(figures["Score"].value, abs=0.1)
 
 
 def test_an_aggregate_carries_its_tasks_marks_and_errors():
@@ -48,7 +57,7 @@ def test_an_aggregate_carries_its_tasks_marks_and_errors():
 
 def test_no_aggregate_is_given_over_a_missing_task():
     figures = {"partial": cells(SCORED[1:], 90), "whole": cells(SCORED, 10)}
-    [table] = leaderboard({"transcript": figures}, METRICS)["tables"]
+    [table] = leaderboard({"transcript": figures})["tables"]
     assert list(ours(table)) == ["whole", "partial"]
     assert "Score" not in ours(table)["partial"]
     assert table["notes"][0].startswith("No Score is given for partial")
@@ -57,7 +66,7 @@ def test_no_aggregate_is_given_over_a_missing_task():
 def test_seen_and_unseen_are_plain_means_ranked_from_the_lowest():
     tasks = [name for name in TASKS if name.startswith("PR-")]
     rising = {task: Cell(value=10.0 * n) for n, task in enumerate(tasks)}
-    [table] = leaderboard({"pfer": {"rising": rising, "flat": cells(tasks, 30)}}, METRICS)["tables"]
+    [table] = leaderboard({"pfer": {"rising": rising, "flat": cells(tasks, 30)}})["tables"]
     row = ours(table)["rising"]
     found = [(row[name]["value"], row[name]["rank"]) for name in ("Seen", "Unseen")]
     assert found == [(pytest.approx(10), 1), (pytest.approx(40), 2)]
@@ -73,7 +82,7 @@ def test_rankings_agree_by_kendalls_tau_and_a_better_pfer_is_lower():
         "transcript": {str(n): cells(["L2-so"], value) for n, value in enumerate(tau)},
         "representation": {str(n): cells(["L2-so"], 5) for n in range(4)},
     }
-    [pair] = (each for each in leaderboard(measured, METRICS)["agreement"] if not each["published"])
+    [pair] = (each for each in leaderboard(measured)["agreement"] if not each["published"])
     assert (pair["first"], pair["second"], pair["systems"]) == (
         "pfer: PR-vox",
         "transcript: L2-so",
@@ -87,20 +96,15 @@ def test_the_probes_meet_only_on_groups_that_both_have_whole():
         "transcript": {"one": cells(SCORED, 10)},
         "representation": {"one": cells(SCORED[:5], 30)},
     }
-    row = ours(leaderboard(measured, METRICS)["tables"][-1])["one"]
+    row = ours(leaderboard(measured)["tables"][-1])["one"]
     assert {name: cell["value"] for name, cell in row.items()} == pytest.approx(
         {"pathological: transcript": 10, "pathological: representation": 30}
     )
 
 
-def summary_of(measured, skipped=()):
-    rest = {"published_source": "the paper", "tasks": [], "skipped": list(skipped)}
-    return leaderboard(measured, METRICS) | rest
-
-
 def test_a_remark_names_only_the_pairs_that_it_concerns():
     pairs = ["a1", "a2", "b1", "b2", "c2"]
-    skipped = [{"system": system, "task": task, "reason": "no"} for system, task in pairs]
+    skipped = [Skipped(system, task, None, "no", False) for system, task in pairs]
     assert remarks(summary_of({}, skipped)) == {"Skipped": ["a, b on 1, 2: no", "c on 2: no"]}
 
 
@@ -118,3 +122,26 @@ def test_exports_keep_a_name_as_text_and_figures_unrounded(tmp_path):
     with paths["csv"].open(encoding="utf-8-sig", newline="") as file:
         row = next(csv.DictReader(file))
     assert (row["system"], float(row["value"]), row["length"]) == (f"'{name}", math.pi, "1.5")
+
+
+def test_ties_are_marked_and_published_rows_stand_apart():
+    figures = {
+        name: cells(["PR-vox"], value) for name, value in zip("abc", (9, 10, 30), strict=True)
+    }
+    tied = lambda table, column, found: {x for x in found if found[x].value < 20}  # noqa: E731
+    [table] = leaderboard_tables(summary_of({"pfer": figures}), tied)
+    assert [row[2].marks for row in table.rows[:3]] == ["≈", "≈", ""]
+    assert table.rows[3].text == "Published"
+
+
+def test_the_published_leaderboard_needs_no_run(phoneval_cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tables = json.loads(phoneval_cli("benchmark", "--published", "--json").stdout)["tables"]
+    assert [len(table["rows"]) for table in tables] == [9, 9, 9, 3, 7]
+    best = tables[2]["rows"][0]
+    assert (best["system"], best["cells"]["Score"]["value"]) == ("Whisper-small", 68.5)
+    rows = map(str.split, phoneval_cli("benchmark", "--published").stdout.splitlines())
+    assert "1 POWSM 13.7 11.3 27.6 17.1 17.1 22.0 17.5 18.7".split() in rows
+    assert not list(tmp_path.iterdir())
+    assert "runs nothing" in phoneval_cli("benchmark", "quick", "--published", status=2).stderr
+    assert "give a plan" in phoneval_cli("benchmark", status=2).stderr

@@ -1,90 +1,98 @@
 """A plan: which systems meet which tasks, and how."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from phoneval.errors import InputError, unknown_name
 from phoneval.formats.text import read_text
 from phoneval.phones.convention import ALPHABETS, Convention
-from phoneval.probes.method import NEEDS, PUBLISHED_SCHEDULES, PUBLISHED_SEEDS, ProbeOptions
+from phoneval.probes.method import PUBLISHED_SEEDS, ProbeOptions
 from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
 from phoneval.records import Provenance
-from phoneval.systems.catalogue import paper_settings
-from phoneval.systems.shown import shown_settings
+from phoneval.systems.registry import paper_settings
+from phoneval.systems.settings import redact_settings
 
-KINDS = (*NEEDS, "few-shot")
+KINDS = ("transcript", "representation", "prompt", "few-shot")
+_TRAINED_KINDS = KINDS[:2]
 _SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("plans").glob("*.toml"))}
-_Types = Mapping[str, tuple[type, ...]]
-_PLAN: _Types = {
-    "systems": (list,),
-    "tasks": (list,),
-    "kinds": (list,),
-    "convention": (str,),
-    "paper_settings": (bool,),
-    "seeds": (int,),
-    "limit": (int,),
-    "training": (dict,),
+_PLAIN_WORDS = {
+    "array": "a list",
+    "object": "a table",
+    "str": "text in quotes",
+    "int": "a whole number",
+    "bool": "true or false",
+    "float": "a number with decimals",
 }
-_SYSTEM: _Types = {
-    "name": (str,),
-    "title": (str,),
-    "settings": (dict,),
-    "kinds": (list,),
-    "layer": (str, int),
-}
-_TASK: _Types = {
-    "name": (str,),
-    "data": (str,),
-    "label": (str, list),
-    "target": (str,),
-    "split": (str,),
-    "limit": (int,),
-    "columns": (dict,),
-    "alphabet": (str,),
-    "provenance": (str,),
-    "instruction": (str,),
-}
-_TYPE_NAMES = {
-    bool: "true or false",
-    list: "a list",
-    dict: "a table",
-    str: "text in quotes",
-    int: "a whole number",
-}
+
+_Name = Annotated[str, Meta(min_length=1)]
+_Count = Annotated[int, Meta(ge=1)]
+
+
+class _SystemEntry(Struct, forbid_unknown_fields=True):
+    name: _Name
+    title: str | None = None
+    settings: dict[str, object] = {}
+    kinds: list[str] | None = None
+    layer: str | int = "last"
+    trained_on: list[str] = []
+
+
+class PlannedTask(Struct, forbid_unknown_fields=True, frozen=True):
+    name: _Name
+    data: str | None = None
+    label: str | list[str] | None = None
+    target: str | None = None
+    split: str | None = None
+    limit: _Count | None = None
+    columns: dict[str, str] | None = None
+    sheet: str | None = None
+    utterance_tier: str | None = None
+    alphabet: str | None = None
+    provenance: str | None = None
+    instruction: str | None = None
+
+    @property
+    def task(self) -> Task | None:
+        """None for a user's own."""
+        return find_task(self.name)
+
+    @property
+    def probed(self) -> bool:
+        return bool(self.task.target if self.task else self.label)
+
+
+class _PlanFile(Struct, forbid_unknown_fields=True):
+    systems: list[_Name | _SystemEntry] = []
+    tasks: list[_Name | PlannedTask] = []
+    kinds: list[str] | None = None
+    convention: str = "prism"
+    paper_settings: bool = False
+    seeds: _Count = PUBLISHED_SEEDS
+    limit: _Count | None = None
+    training: dict[str, object] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
 class PlannedSystem:
     name: str
     title: str
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    methods: Mapping[str, ProbeOptions]
+    settings: Mapping[str, object]
+    probes: Mapping[str, ProbeOptions]
     """By kind."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlannedTask:
-    name: str
-    task: Task | None
-    """None for a user's own."""
-    data: str | None = None
-    label: str | Sequence[str] | None = None
-    target: str | None = None
-    split: str | None = None
-    limit: int | None = None
-    columns: Mapping[str, str] | None = None
-    alphabet: str | None = None
-    provenance: Provenance | None = None
-    instruction: str | None = None
-
-    @property
-    def probed(self) -> bool:
-        return bool(self.task.target if self.task else self.label)
+    trained_on: Sequence[str]
+    """The tasks on whose corpora the user says that it was trained."""
+    folder: Path | None
+    """Where its module or file is looked for first, if not in the current folder."""
 
 
 @dataclass(frozen=True)
@@ -112,117 +120,139 @@ def read_plan(
         path = _SHIPPED[path.stem]
     text = read_text(path)
     try:
-        return _plan(path, tomllib.loads(text), systems, data or {})
+        return _plan(path, msgspec.convert(tomllib.loads(text), _PlanFile), systems, data or {})
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {_in_plain_words(str(error))}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _plan(
-    path: Path, table: dict[str, Any], more_systems: Sequence[str], data: Mapping[str, str]
-) -> Plan:
-    _check_keys(table, _PLAN, "key")
-    trained: _Types = dict.fromkeys(PUBLISHED_SCHEDULES, (dict,))
-    _check_keys(table.get("training", {}), trained, "kind under [training]")
-    convention = table.get("convention", "prism")
-    Convention.of(convention)
-    systems = [_system(each, table) for each in [*table.get("systems", ()), *more_systems]]
-    entries = [_task_entry(each, path.parent) for each in table.get("tasks", ())]
+def _in_plain_words(error: str) -> str:
+    problem, _, place = error.partition(" - at `$.")
+    place = place.rstrip("`")
+    if unknown := re.fullmatch("(?s)Object contains unknown field `(.*)`", problem):
+        if place and unknown[1] in _PlanFile.__struct_fields__:
+            return f"`{unknown[1]}` belongs at the top of the plan, above the first [table]"
+        holder = {"systems": _SystemEntry, "tasks": PlannedTask}.get(place.partition("[")[0])
+        keys = (holder or _PlanFile).__struct_fields__
+        return str(unknown_name(f"key of {place}" if place else "key", unknown[1], keys))
+    if problem.startswith("Object missing"):
+        return f"`{place}` has no `name`"
+
+    def words(types: re.Match[str]) -> str:
+        names = [name for name in types[1].split(" | ") if name != "null"]
+        return " or ".join(_PLAIN_WORDS.get(name, f"a {name}") for name in names)
+
+    problem = re.sub("`(.*?)`", words, problem.removeprefix("Expected "))
+    return f"`{place}` takes {problem.replace(', got', ', not').replace('>=', 'of at least')}"
+
+
+def _plan(path: Path, file: _PlanFile, added: Sequence[str], data: Mapping[str, str]) -> Plan:
+    Convention.of(file.convention)
+    for kind in file.training:
+        if kind not in _TRAINED_KINDS:
+            raise unknown_name("kind under [training]", kind, _TRAINED_KINDS)
+    tasks = [_task(each, file, path.parent) for each in file.tasks]
+    names = [each.name for each in tasks]
     for name, location in data.items():
-        matching = [each for each in entries if each["name"].lower() == name.lower()]
-        if not matching:
-            raise unknown_name("task of this plan", name, [each["name"] for each in entries])
-        matching[0]["data"] = at_home(location)
-    tasks = [_task({"limit": table.get("limit"), **each}) for each in entries]
+        position = _position_of(name, names)
+        tasks[position] = replace(tasks[position], data=at_home(location))
+    for task in tasks:
+        _check_task(task)
+    systems = [_system(each, file, names, path.parent) for each in file.systems]
+    systems += [
+        _system(each, file, names, None if _is_here(each) else path.parent) for each in added
+    ]
     _check_names("systems", [each.title for each in systems], "title")
-    _check_names("tasks", [each.name for each in tasks], "name")
-    return Plan(path, convention, systems, tasks)
+    _check_names("tasks", names, "name")
+    return Plan(path, file.convention, systems, tasks)
 
 
-def _system(entry: object, plan: Mapping[str, Any]) -> PlannedSystem:
-    table = _named_table(entry, _SYSTEM, "system")
-    settings, layer = table.get("settings", {}), table.get("layer", "last")
-    methods = {}
-    for kind in table.get("kinds", plan.get("kinds", list(NEEDS))):
-        if kind not in KINDS:
-            raise unknown_name("kind", kind, KINDS)
-        methods[kind] = ProbeOptions(
-            "prompt" if kind == "few-shot" else kind,
-            seeds=plan.get("seeds", PUBLISHED_SEEDS),
-            layer=layer if kind == "representation" else "last",
-            training=plan.get("training", {}).get(kind, {}),
-            few_shot=kind == "few-shot",
-        )
-    changes = [shown_settings(settings)] if settings else []
-    changes += [f"layer {layer}"] * (layer != "last")
-    title = table.get("title") or table["name"] + (f" ({', '.join(changes)})" if changes else "")
-    if plan.get("paper_settings"):
-        own = {key.replace("-", "_") for key in settings}
-        paper = paper_settings(table["name"])
-        settings = {**{key: paper[key] for key in paper if key not in own}, **settings}
-    return PlannedSystem(name=table["name"], title=title, settings=settings, methods=methods)
+def _position_of(task: str, names: Sequence[str]) -> int:
+    folded = [name.lower() for name in names]
+    if task.lower() not in folded:
+        raise unknown_name("task of this plan", task, names)
+    return folded.index(task.lower())
 
 
-def _task_entry(entry: object, folder: Path) -> dict[str, Any]:
-    table = _named_table(entry, _TASK, "task")
-    name, _, location = table["name"].partition(":")
-    if location and find_task(name) and "data" not in table:
-        table.update(name=name, data=location)
-    if "data" in table:
-        table["data"] = _beside(folder, table["data"])
-    return table
+def _is_here(system: str, folder: Path = Path()) -> bool:
+    """Whether the module or the file that a system names lies in `folder`."""
+    family, colon, rest = system.partition(":")
+    top = family.partition(".")[0]
+    names = [f"{top}.py", top] if top.isidentifier() else []
+    if family in ("predictions", "trained"):
+        names.append(rest)
+    return bool(colon) and any(os.path.exists(folder / name) for name in names)  # noqa: PTH110
 
 
-def _beside(folder: Path, data: str) -> str:
+def _system(
+    given: str | _SystemEntry, file: _PlanFile, tasks: Sequence[str], folder: Path | None
+) -> PlannedSystem:
+    entry = _SystemEntry(given) if isinstance(given, str) else given
+    kinds = next(each for each in (entry.kinds, file.kinds, KINDS[:3]) if each is not None)
+    changes = [redact_settings(entry.settings)] if entry.settings else []
+    changes += [] if entry.layer == "last" else [f"layer {entry.layer}"]
+    paper = paper_settings(entry.name) if file.paper_settings else {}
+    own = {key.replace("-", "_") for key in entry.settings}
+    return PlannedSystem(
+        name=entry.name,
+        title=entry.title or entry.name + (f" ({', '.join(changes)})" if changes else ""),
+        settings={key: paper[key] for key in paper if key not in own} | entry.settings,
+        probes={kind: _probe_options(kind, entry, file) for kind in kinds},
+        trained_on=[tasks[_position_of(task, tasks)] for task in entry.trained_on],
+        folder=folder if folder and _is_here(entry.name, folder) else None,
+    )
+
+
+def _probe_options(kind: str, entry: _SystemEntry, file: _PlanFile) -> ProbeOptions:
+    if kind not in KINDS:
+        raise unknown_name("kind", kind, KINDS)
+    if not isinstance(training := file.training.get(kind, {}), dict):
+        raise InputError(f"`training.{kind}` takes a table")
+    return ProbeOptions(
+        "prompt" if kind == "few-shot" else kind,
+        seeds=file.seeds,
+        layer=entry.layer if kind == "representation" else "last",
+        training=training,
+        few_shot=kind == "few-shot",
+    )
+
+
+def _task(given: str | PlannedTask, file: _PlanFile, folder: Path) -> PlannedTask:
+    entry = PlannedTask(given) if isinstance(given, str) else given
+    name, _, location = entry.name.partition(":")
+    if location and find_task(name) and entry.data is None:
+        entry = replace(entry, name=name, data=location)
+    return replace(
+        entry,
+        name=entry.task.name if entry.task else entry.name,
+        data=entry.data and _from_folder(folder, entry.data),
+        limit=entry.limit or file.limit,
+    )
+
+
+def _from_folder(folder: Path, data: str) -> str:
     """DATA with any relative path taken from the plan's folder."""
     name, colon, path = data.partition(":") if names_a_corpus(data, folder) else ("", "", data)
     return name + colon + (str(folder.absolute() / at_home(path)) if path else "")
 
 
-def _task(table: dict[str, Any]) -> PlannedTask:
-    name, task = table["name"], find_task(table["name"])
-    if task is None and "data" not in table:
+def _check_task(entry: PlannedTask) -> None:
+    name = entry.name
+    if entry.task is None and entry.data is None:
         raise InputError(f"{unknown_name('task', name, TASKS)} A task of your own needs `data`.")
-    if task and {"label", "target"} & table.keys():
-        raise InputError(f"{task.name} has its own labels. To predict others, give it a new name.")
+    if entry.task and (entry.label, entry.target) != (None, None):
+        raise InputError(f"{name} has its own labels. To predict others, give it a new name.")
     if name.lower() in ("score", "seen", "unseen"):
         raise InputError(f"{name!r} names an aggregate, so give the task another name")
-    if table["limit"] is not None and table["limit"] < 1:
-        raise InputError(f"the limit must be at least 1, not {table['limit']}")
-    if "target" in table and table["target"] not in TARGETS:
-        raise unknown_name("target", table["target"], TARGETS)
-    if "target" in table and not table.get("label"):
+    if entry.target not in (None, *TARGETS):
+        raise unknown_name("target", entry.target, TARGETS)
+    if entry.target and not entry.label:
         raise InputError(f"the task {name} has a target, so it needs a `label`")
-    if not all(
-        isinstance(each, str)
-        for each in [*table.get("label", ()), *table.get("columns", {}).values()]
-    ):
-        raise InputError(f"the labels and columns of {name} must be text in quotes")
-    if "alphabet" in table and table["alphabet"] not in ALPHABETS:
-        raise unknown_name("alphabet", table["alphabet"], ALPHABETS)
-    if "provenance" in table:
-        table["provenance"] = Provenance.parse(table["provenance"])
-    return PlannedTask(**{**table, "name": task.name if task else name, "task": task})
-
-
-def _named_table(entry: object, types: _Types, what: str) -> dict[str, Any]:
-    table = {"name": entry} if isinstance(entry, str) else entry
-    if not isinstance(table, dict):
-        raise InputError(f"each {what} is a name in quotes or a table, not {entry!r}")
-    _check_keys(table, types, f"key of a {what}")
-    if not table.get("name"):
-        raise InputError(f"a {what} has no `name`")
-    return dict(table)
-
-
-def _check_keys(table: Mapping[str, Any], types: _Types, what: str) -> None:
-    for key, value in table.items():
-        if key in _PLAN and key not in types:
-            raise InputError(f"`{key}` belongs at the top of the plan, above the first [table]")
-        if key not in types:
-            raise unknown_name(what, key, types)
-        if type(value) not in types[key]:
-            expected = " or ".join(_TYPE_NAMES[each] for each in types[key])
-            raise InputError(f"`{key}` takes {expected}, not {value!r:.60}")
+    if entry.alphabet not in (None, *ALPHABETS):
+        raise unknown_name("alphabet", entry.alphabet, ALPHABETS)
+    if entry.provenance is not None:
+        Provenance.parse(entry.provenance)
 
 
 def _check_names(what: str, names: Sequence[str], key: str) -> None:

@@ -1,48 +1,50 @@
 """Every system of a plan on every task, then the leaderboard."""
 
-import copy
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from phoneval.benchmark.cells import Cell
-from phoneval.benchmark.export import CSV_HEADER, csv_rows, export
-from phoneval.benchmark.layout import skipped_name
-from phoneval.benchmark.measuring import Bench, Entrant, OpenTask
+from phoneval.benchmark.leaderboard import leaderboard, published_summary
+from phoneval.benchmark.measure import BenchmarkSystem, BenchmarkTask, measure
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
-from phoneval.benchmark.published import SOURCE
-from phoneval.benchmark.tables import leaderboard
+from phoneval.benchmark.summary import BenchmarkSummary, Cell, Skipped, SystemFacts
+from phoneval.benchmark.views import export, figures_table
 from phoneval.errors import NotReadyError, PhonevalError
-from phoneval.formats.results import SavedResult, save_result
 from phoneval.probes.method import NEEDS
-from phoneval.running.execution import Execution, ShardFinished
-from phoneval.running.streams import printing_to_stderr
+from phoneval.results import JsonObject, Result, save_result, to_json
+from phoneval.running.execution import Execution, ShardFinished, printing_to_stderr
+from phoneval.running.experiment import Experiment, SystemUnderTest, open_corpus
 from phoneval.scoring.notebook import data_frame
-from phoneval.systems import find_system
+from phoneval.systems.predictions import NoSharedIdsError
 
 
 @dataclass(frozen=True)
 class BenchmarkResult:
-    saved: SavedResult = field(repr=False)
-    exports: Mapping[str, Path]
+    summary: BenchmarkSummary = field(repr=False)
+    saved: Result[BenchmarkSummary] | None = field(default=None, repr=False)
+    exports: Mapping[str, Path] = field(default_factory=dict)
     """The files for `markdown`, `latex`, `csv` and `json`."""
 
     @property
     def ok(self) -> bool:
         """Whether something was measured and nothing went wrong. Missing corpora do not count."""
-        return bool(self.saved.summary["ok"])
+        return self.summary.ok
 
-    def to_dict(self) -> dict[str, Any]:
-        return copy.deepcopy(dict(self.saved.summary))
+    def to_dict(self) -> JsonObject:
+        return self.saved.to_dict() if self.saved else dict(to_json(self.summary))
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each figure."""
-        rows = csv_rows(self.saved.summary)
-        return data_frame(dict(zip(CSV_HEADER, row, strict=True)) for row in rows)
+        return data_frame(figures_table(self.summary).records())
+
+
+def published_leaderboard() -> BenchmarkResult:
+    """The leaderboard of the PRiSM paper. Nothing is run or saved."""
+    return BenchmarkResult(published_summary())
 
 
 def run_benchmark(
@@ -53,60 +55,110 @@ def run_benchmark(
     data: Mapping[str, str | os.PathLike[str]] | None = None,
     execution: Execution | None = None,
     allow_commands: bool = False,
+    blank_references: str | None = None,
 ) -> BenchmarkResult:
     """Run a TOML plan, or the shipped `paper` or `quick`, doing only what `out` lacks.
 
     `systems` join the plan's own, and `data` says where a task's corpus is.
     """
     read = read_plan(plan, systems, {task: os.fspath(at) for task, at in (data or {}).items()})
-    bench = Bench(Path(out), execution or Execution(), read.convention)
-    ledger = _Ledger()
-    entrants = [each for planned in read.systems if (each := _enter(planned, read, ledger))]
+    benchmark = _Benchmark(read, Path(out), execution or Execution())
+    found = [system for each in read.systems if (system := benchmark.find_system(each))]
     # All corpora and labels are checked before the first model loads.
-    opened = (_open(planned, read.convention, allow_commands, ledger) for planned in read.tasks)
-    tasks = [task for task in opened if task]
+    opened = (benchmark.open_task(each, allow_commands) for each in read.tasks)
+    blanks = {"blank_references": blank_references}
+    tasks = [replace(x, corpus=open_corpus(x.corpus, None, blanks)) for x in opened if x]
     for task in tasks:
-        for entrant in entrants:
-            _measure(bench, entrant, task, ledger)
-    if ledger.shards:
-        raise _all_shares(ledger)
-
-    summary = {
-        "plan": read.path.stem,
-        "convention": read.convention,
-        "systems": [
-            {
-                "title": each.planned.title,
-                "name": each.system.name,
-                "settings": {key: str(value) for key, value in each.planned.settings.items()},
-            }
-            for each in entrants
-        ],
-        "tasks": [_about(task) for task in tasks],
-        **leaderboard(ledger.measured, {task.planned.name: task.metric for task in tasks}),
-        "published_source": SOURCE,
-        "skipped": ledger.skipped,
-        "ok": ledger.ok,
-    }
-    saved = save_result(bench.out, "benchmark", read.path.stem, read.identity, summary)
-    return BenchmarkResult(saved, export(saved))
+        for system in found:
+            benchmark.measure(system, task)
+    summary = benchmark.summarise(found, tasks)
+    saved = save_result(Path(out), "benchmark", summary.plan, read.identity, summary)
+    return BenchmarkResult(summary, saved, export(saved))
 
 
 @dataclass
-class _Ledger:
+class _Benchmark:
+    """One run of a plan: what it has measured and skipped so far."""
+
+    plan: Plan
+    out: Path
+    execution: Execution
     measured: dict[str, dict[str, dict[str, Cell]]] = field(default_factory=dict)
     """By table, system and task."""
-    skipped: list[dict[str, Any]] = field(default_factory=list)
-    shards: dict[str, ShardFinished] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    shards: list[ShardFinished] = field(default_factory=list)
+    reused: int = 0
 
-    @property
-    def ok(self) -> bool:
+    def find_system(self, planned: PlannedSystem) -> BenchmarkSystem | None:
+        """A mistyped system stops the run at once."""
+        try:
+            with chdir(planned.folder) if planned.folder else nullcontext():
+                tested = SystemUnderTest.find(planned.name, planned.settings)
+            with printing_to_stderr():
+                # Some systems must download a model's description to tell what they give.
+                gives = frozenset(tested.system.gives)
+        except NotReadyError:
+            with self._skipping(planned.title, None):
+                raise
+            return None
+        # Beside another plan, the same name may mean another system.
+        return BenchmarkSystem(planned, replace(tested, by_name=not planned.folder), gives)
+
+    def open_task(self, planned: PlannedTask, allow_commands: bool) -> BenchmarkTask | None:
+        absent = planned.data is None and not (planned.task and planned.task.fetched)
+        with self._skipping(None, planned.name, optional=absent):
+            return BenchmarkTask.open(planned, self.plan.convention, allow_commands)
+        return None
+
+    def measure(self, system: BenchmarkSystem, task: BenchmarkTask) -> None:
+        title, name = system.planned.title, task.planned.name
+        needs = {"transcript" if task.is_inventory else "pfer": "phones"}
+        if task.dataset:
+            needs = {kind: NEEDS[options.kind] for kind, options in system.planned.probes.items()}
+        tables = [table for table, need in needs.items() if need in system.gives]
+        if not tables:
+            with self._skipping(title, name, optional=True):
+                lacking = " or ".join(dict.fromkeys(needs.values())).replace("_", " ")
+                raise PhonevalError(f"it gives no {lacking}" if needs else "its `kinds` are empty")
+        for table in tables:
+            print(f"{title} on {name}: {table}", file=sys.stderr)
+            experiment = Experiment([system.tested], task.corpus, self.out, self.execution, True)
+            with self._skipping(title, name, table):
+                try:
+                    cell = measure(system, task, table, experiment)
+                    self.measured.setdefault(table, {}).setdefault(title, {})[name] = cell
+                except ShardFinished as share:
+                    where = f"{title} on {name} ({table})"
+                    share.failed = {f"{where}: {clip}": why for clip, why in share.failed.items()}
+                    self.shards.append(share)
+            self.reused += experiment.reused
+
+    def summarise(
+        self, systems: Sequence[BenchmarkSystem], tasks: Sequence[BenchmarkTask]
+    ) -> BenchmarkSummary:
+        errors = {each.name: each.reason for each in self.skipped if each.error}
+        if self.shards:
+            finished = ShardFinished.together(self.shards)
+            finished.failed |= errors
+            raise finished
         rows = [cells for table in self.measured.values() for cells in table.values()]
         failed = any("failed" in cell.flags for cells in rows for cell in cells.values())
-        return bool(rows) and not failed and not any(each["error"] for each in self.skipped)
+        facts = [task.facts() for task in tasks]
+        metrics = {task.name: task.metric for task in facts}
+        return replace(
+            leaderboard(self.plan.path.stem, self.plan.convention, self.measured, metrics),
+            systems=[
+                SystemFacts(each.planned.title, each.tested.name, dict(each.tested.settings))
+                for each in systems
+            ],
+            tasks=facts,
+            skipped=self.skipped,
+            ok=bool(rows) and not failed and not errors,
+            reused=self.reused,
+        )
 
     @contextmanager
-    def skipping(
+    def _skipping(
         self,
         system: str | None,
         task: str | None,
@@ -114,85 +166,10 @@ class _Ledger:
         *,
         optional: bool = False,
     ) -> Iterator[None]:
-        """List a failure and go on. It is an error unless something is merely not at hand."""
+        """List a failure and go on. It is an error unless something is only not available here."""
         try:
             yield
         except PhonevalError as reason:
-            error = not (optional or isinstance(reason, NotReadyError))
-            entry = {"system": system, "task": task, "kind": kind, "reason": str(reason)}
-            self.skipped.append({**entry, "error": error})
-            print(f"Skipping {skipped_name(entry)}: {reason}", file=sys.stderr)
-
-
-def _enter(planned: PlannedSystem, plan: Plan, ledger: _Ledger) -> Entrant | None:
-    """A mistyped system stops the run at once. A user's module may lie beside the plan."""
-    module, colon, _ = planned.name.partition(":")
-    top = plan.path.parent / module.partition(".")[0]
-    beside = (
-        bool(colon)
-        and top.name.isidentifier()
-        and (top.with_suffix(".py").exists() or top.is_dir())
-    )
-    try:
-        with printing_to_stderr(), chdir(plan.path.parent) if beside else nullcontext():
-            system = find_system(planned.name, planned.settings)
-            # Some systems must download a model's description to tell what they give.
-            return Entrant(planned, system, frozenset(system.gives), beside)
-    except NotReadyError:
-        with ledger.skipping(planned.title, None):
-            raise
-    return None
-
-
-def _open(
-    planned: PlannedTask, convention: str, allow_commands: bool, ledger: _Ledger
-) -> OpenTask | None:
-    absent = planned.data is None and not (planned.task and planned.task.fetched)
-    with ledger.skipping(None, planned.name, optional=absent):
-        return OpenTask.of(planned, convention, allow_commands)
-    return None
-
-
-def _measure(bench: Bench, entrant: Entrant, task: OpenTask, ledger: _Ledger) -> None:
-    title, name = entrant.planned.title, task.planned.name
-    needs = {"transcript" if task.is_inventory else "pfer": "phones"}
-    if task.problem:
-        needs = {kind: NEEDS[method.kind] for kind, method in entrant.planned.methods.items()}
-    tables = [table for table, need in needs.items() if need in entrant.gives]
-    if not tables:
-        with ledger.skipping(title, name, optional=True):
-            lacking = " or ".join(dict.fromkeys(needs.values())).replace("_", " ")
-            raise PhonevalError(f"it gives no {lacking}" if needs else "its `kinds` are empty")
-    for table in tables:
-        print(f"{title} on {name}: {table}", file=sys.stderr)
-        with ledger.skipping(title, name, table):
-            try:
-                cell = bench.measure(entrant, task, table)
-                ledger.measured.setdefault(table, {}).setdefault(title, {})[name] = cell
-            except ShardFinished as share:
-                ledger.shards[f"{title} on {name} ({table})"] = share
-
-
-def _all_shares(ledger: _Ledger) -> ShardFinished:
-    shares = ledger.shards.values()
-    failed = {
-        f"{cell}: {name}": why
-        for cell, share in ledger.shards.items()
-        for name, why in share.failed.items()
-    }
-    failed |= {skipped_name(each): each["reason"] for each in ledger.skipped if each["error"]}
-    return ShardFinished(next(iter(shares)).shard, sum(each.utterances for each in shares), failed)
-
-
-def _about(opened: OpenTask) -> dict[str, Any]:
-    task, corpus = opened.planned.task, opened.corpus
-    return {
-        "name": opened.planned.name,
-        "title": task.title if task else opened.planned.name,
-        "group": task.group if task else None,
-        "metric": opened.metric,
-        "data": dict(corpus.source),
-        "credit": corpus.credit,
-        "provenance": None if opened.problem else str(corpus.provenance),
-        "unverified": list(task.unverified) if task else [],
-    }
+            is_error = not (optional or isinstance(reason, NotReadyError | NoSharedIdsError))
+            self.skipped.append(Skipped(system, task, kind, str(reason), is_error))
+            print(f"Skipping {self.skipped[-1].name}: {reason}", file=sys.stderr)
