@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
 def follow(page, folder):
@@ -20,7 +20,7 @@ def follow(page, folder):
         (folder / name).symlink_to(ROOT / name)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     printed = ""
-    for language, text in BLOCK.findall((ROOT / "docs/how-to" / page).read_text("utf-8")):
+    for language, title, text in BLOCK.findall((ROOT / "docs/how-to" / page).read_text("utf-8")):
         if language == "sh":
             options = {"cwd": folder, "env": {**os.environ, "PATH": path}, "encoding": "utf-8"}
             done = subprocess.run(["bash", "-ec", text], capture_output=True, **options)
@@ -30,7 +30,7 @@ def follow(page, folder):
             for line in text.splitlines():
                 assert line.strip("…") in printed
         else:
-            (folder / text.split()[1]).write_text(text, "utf-8")
+            (folder / (title or text.split()[1])).write_text(text, "utf-8")
     return printed
 
 
@@ -38,6 +38,11 @@ def test_transcribers(tmp_path):
     assert "Accuracy by word position" in follow("transcribers.md", tmp_path)
     assert (tmp_path / "agreement.csv").exists()
     assert (tmp_path / "agreement.html").exists()
+
+
+def test_therapy_workbook(tmp_path):
+    assert "not a diagnosis" in follow("therapy-workbook.md", tmp_path)
+    assert "frontal lisp" in (tmp_path / "therapy/report.html").read_text("utf-8")
 
 
 def test_recogniser(tmp_path):
@@ -58,7 +63,7 @@ def test_probe(tmp_path):
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
 def test_python_examples(page):
     blocks = [
-        text for kind, text in BLOCK.findall((ROOT / page).read_text("utf-8")) if kind == "pycon"
+        text for kind, _, text in BLOCK.findall((ROOT / page).read_text("utf-8")) if kind == "pycon"
     ]
     examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
     outcome = doctest.DocTestRunner().run(examples)

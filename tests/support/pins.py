@@ -3,6 +3,9 @@
 import hashlib
 import math
 import re
+from pathlib import Path
+
+import phoneval
 
 # Wording, clocks and what is installed may change.
 FREE_KEYS = {"warnings", "version", "inference_seconds", "bytes", "ready", "remedy"}
@@ -30,7 +33,8 @@ def pin(printed, folder, shared):
         return reduce(value)
 
     def reduce_text(text):
-        text = text.replace(f"{folder}/", "").replace(f"{shared}/", "")
+        for root in (folder, shared, Path(phoneval.__file__).parents[1]):
+            text = text.replace(f"{root}/", "")
         if PROSE.search(text):
             return None
         if len(text) > 4 and not text.isascii():  # No transcript of a corpus is committed.

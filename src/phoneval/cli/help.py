@@ -30,7 +30,7 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (_OWN, *_GROUPS)}
-        options = self.get_params(ctx)
+        options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         flags = {option.opts[0] for option in options}
         for option in options:
             if row := option.get_help_record(ctx):

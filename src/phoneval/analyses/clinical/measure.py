@@ -94,7 +94,7 @@ def analyze_clinical(
     )
     identity = [source.identity, score.signature_parts.key, [each.name for each in groupings]]
     identity += [joined, rules and str(Path(rules).resolve())]
-    title = " and ".join(dict.fromkeys([source.corpus, source.system]))
+    title = " in ".join(dict.fromkeys([source.system, source.corpus]))
     return save_analysis(Path(out), "clinical", title, identity, summary, _rows(summary, score))
 
 

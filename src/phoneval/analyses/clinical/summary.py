@@ -95,19 +95,16 @@ class ClinicalSummary(Sample, CorpusSummary):
 
 def _verdicts(summary: ClinicalSummary) -> Iterator[Verdict]:
     figures = [
-        f"{with_interval(share.accuracy, summary.intervals[key])} of {counted(share.targets, noun)}"
-        for key, share, noun in (
-            ("pcc", summary.consonants, "target consonant"),
-            ("pvc", summary.vowels, "target vowel"),
-            ("whole_word", summary.words, "word"),
-        )
-        if share.accuracy is not None
+        f"{title} is {with_interval(value, summary.intervals[key])}"
+        for key, title in _MEASURES.items()
+        if (value := getattr(summary, key)) is not None
     ]
     speakers = len(summary.by.get("speaker", ()))
-    who = f"With all {speakers} speakers pooled" if speakers > 1 else "In this sample"
+    pooled = f" of {speakers} speakers together" * (speakers > 1)
     text = (
-        f"{who}, these are correct: {', '.join(figures) or 'none, as there are no targets'}. "
-        "This is a count, not a diagnosis: it knows nothing of age, dialect or norms."
+        f"Over {counted(summary.words.targets, 'target word')}{pooled}, "
+        f"{'; '.join(figures) or 'there is nothing to count'}. "
+        "This is a count, not a diagnosis: it takes no account of age, dialect or norms."
     )
     yield Verdict("typical", summary.corpus, "cannot tell", text)
 
@@ -124,16 +121,21 @@ def _blocks(summary: ClinicalSummary) -> Iterator[Block]:
     yield _accuracy_by_position(summary, title + ", in all utterances" * (len(samples) > 1))
     if len(samples) > 1:
         for name, sample in samples.items():
-            choice = Choice(menu.replace(",", " × ").capitalize(), name)
+            choice = Choice(_crossed(menu).capitalize(), name)
             yield _accuracy_by_position(sample, title, choice)
     yield _phones(samples)
     yield _process_counts(summary)
 
 
+def _crossed(grouping: str) -> str:
+    return grouping.replace(",", " × ")
+
+
 def _groups(summary: ClinicalSummary) -> Iterator[tuple[str, Sample]]:
     yield _ALL, summary
     for groups in summary.by.values():
-        yield from groups.items()
+        if len(groups) > 1:
+            yield from groups.items()
 
 
 def _overview(summary: ClinicalSummary) -> Table:
@@ -149,7 +151,10 @@ def _overview(summary: ClinicalSummary) -> Table:
     measures = [Column(title, ".1f", key=key) for key, title in _MEASURES.items()]
     added = [Column("+C", key="inserted_consonants"), Column("+V", key="inserted_vowels")]
     columns = ["group", *measures, "consonants", "vowels", "words", *added]
-    return Table("Percent correct", columns, rows, notes=list(_notes(summary)))
+    by = "; ".join(_crossed(name) for name, groups in summary.by.items() if len(groups) > 1)
+    return Table(
+        "Percent correct" + f", by {by}" * bool(by), columns, rows, notes=list(_notes(summary))
+    )
 
 
 def _notes(summary: ClinicalSummary) -> Iterator[str]:
