@@ -142,11 +142,8 @@ def read_processes(path: Path | None = None) -> dict[str, list[Rule]]:
 def _read_rules(path: Path) -> dict[str, list[Rule]]:
     table = read_table(path)
     required = [table.column(name) for name in ("process", "target", "production")]
-    if unknown := [name for name in table.columns if name not in (*required, "position", "note")]:
-        raise InputError(
-            f"{path} has a column {unknown[0]!r}. A table of rules has process, target and "
-            "production, and may have position and note."
-        )
+    if len(table.columns) > len(required):
+        table.column("position")  # Under another name it would be ignored, and the rules widened.
     processes: dict[str, list[Rule]] = {}
     for row in table.rows:
         name, target, production = (" ".join(row[column].split()) for column in required)
