@@ -13,7 +13,7 @@ from phoneval.analyses.view import AnalysisSummary, View
 from phoneval.charts import Axis, Bars, BarSeries, Chart, HeatMap, Panel
 from phoneval.errors import counted
 from phoneval.results import JsonObject, Result, to_json
-from phoneval.tables import Column, Table
+from phoneval.tables import Column, Row, Table
 from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
 
 _TERMINAL_ROWS = 6
@@ -106,7 +106,9 @@ def _blocks(summary: BiasSummary) -> Iterator[Block]:
             f"{with_interval(each.accuracy_change, each.interval, ' points')}."
         )
         if each.changes:
-            rows = [[label_text(x.before), label_text(x.after), x.clips] for x in each.changes]
+            rows: list[Row] = [
+                [label_text(x.before), label_text(x.after), x.clips] for x in each.changes
+            ]
             yield Table("The commonest changes", ["from", "to", "clips"], rows, terminal_rows=3)
 
 

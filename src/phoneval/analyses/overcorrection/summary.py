@@ -16,8 +16,8 @@ from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
 
 LEAST_CONTRAST = 10.0
 """In points. A system whose contrast is surely lower does not listen."""
-_PHONES_DRAWN = 10
-_TERMINAL_ROWS = 24
+_PHONES_DRAWN = 8
+_TERMINAL_ROWS = 18
 
 
 @dataclass(kw_only=True)
@@ -124,7 +124,7 @@ def _judge(rates: SystemRates, utterances: int) -> tuple[Answer, str]:
     if is_above(interval.contrast, LEAST_CONTRAST) == "no":
         return "no", f"{rates.system} does not listen: {figures}."
     if is_above(interval.overcorrection, 50) == "yes":
-        return "no", f"{rates.system} mostly guesses: {figures}."
+        return "no", f"{rates.system} corrects most mispronunciations: {figures}."
     if is_above(interval.contrast) != "yes":
         return "cannot tell", f"{unsure}: {figures}."
     extent = "" if is_above(interval.overcorrection, rates.accuracy / 2) == "no" else " in part"
@@ -208,7 +208,7 @@ def _detection_tables(systems: Sequence[SystemRates]) -> Iterator[Table]:
         rows.append(Heading(system.system))
         rows += [[x.column, _group(x, system), x.departures, *cells(x)] for x in system.by_group]
     if rows:
-        header = ["by", "group", "mispronounced", *columns]
+        header: list[Column | str] = ["by", "group", "mispronounced", *columns]
         yield Table("Detection by group", header, rows, terminal_rows=2 * _TERMINAL_ROWS)
 
 
@@ -220,7 +220,9 @@ def _breakdown(system: SystemRates, summary: OvercorrectionSummary) -> Table:
     parts: dict[str, list[tuple[Cell, Rates]]] = {"kind": [(x.kind, x) for x in system.by_kind]}
     for each in system.by_group:
         parts.setdefault(each.column, []).append((_group(each, system), each))
-    phones = [(Phone(each.phone, system.system, each.examples), each) for each in system.by_phone]
+    phones: list[tuple[Cell, Rates]] = [
+        (Phone(each.phone, system.system, each.examples), each) for each in system.by_phone
+    ]
     rows: list[Row | Heading] = []
     for name, members in [*parts.items(), ("phone", phones)]:
         found = [[x, y.departures, *_rate_cells(y, summary)] for x, y in members if y.departures]
