@@ -9,6 +9,7 @@ from .analyses.overcorrection.measure import (
     analyze_overcorrection_files as analyze_overcorrection_files,
 )
 from .analyses.result import AnalysisResult as AnalysisResult
+from .analyses.suspects.measure import analyze_suspects as analyze_suspects
 from .benchmark.run import BenchmarkResult as BenchmarkResult
 from .benchmark.run import run_benchmark as run_benchmark
 from .corpora import load_corpus as load_corpus

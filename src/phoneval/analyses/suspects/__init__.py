@@ -1,0 +1,1 @@
+"""The references that are most likely wrong."""

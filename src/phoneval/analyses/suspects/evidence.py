@@ -1,0 +1,104 @@
+"""What speaks against a reference: its symbols, and systems that agree on another phone.
+
+A finding weighs its surprisal in bits, so one that is common in the corpus weighs little. If the
+systems always write `t` for `tʰ`, that says more about them than about any one reference.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from phoneval.scoring.alignment import Pair
+
+_FEWEST_UTTERANCES = 10
+"""In a language with fewer, most phones are rare."""
+
+
+@dataclass
+class Symbol:
+    """A symbol of the reference that is outside the inventory."""
+
+    symbol: str
+    reason: str
+    """`not in the inventory`, `in no other utterance`, or the audit's, such as `not IPA`."""
+    bits: float | None = None
+    """None unless it is only rare: the other reasons go before any weight."""
+
+
+@dataclass
+class Disagreement:
+    position: int
+    """Of the reference's phone, from 1. An inserted phone comes before the phone at this place."""
+    reference: str | None
+    written: str | None
+    systems: list[str]
+    bits: float
+
+
+class _Vote(NamedTuple):
+    position: int
+    reference: str | None
+    written: str | None
+    systems: list[str]
+
+
+def rare_phones(references: Mapping[str, Sequence[str]]) -> dict[str, list[Symbol]]:
+    """For one language with no inventory: each utterance's phones that no other has."""
+    if len(references) < _FEWEST_UTTERANCES:
+        return {}
+    utterances = Counter(phone for phones in references.values() for phone in set(phones))
+    rare = {phone for phone, count in utterances.items() if count == 1}
+    bits = math.log2(sum(map(len, references.values())) / len(rare)) if rare else 0.0
+    return {
+        id_: [Symbol(x, "in no other utterance", bits) for x in dict.fromkeys(phones) if x in rare]
+        for id_, phones in references.items()
+    }
+
+
+def disagreements(
+    references: Mapping[str, Sequence[str]],
+    alignments: Mapping[str, Mapping[str, Sequence[Pair]]],
+    systems: int,
+) -> dict[str, list[Disagreement]]:
+    """`alignments` are by utterance, and then by each system that did not fail on it."""
+    votes = {id_: list(_votes(each, min(2, systems))) for id_, each in alignments.items()}
+    places: Counter[str | None] = Counter(x for phones in references.values() for x in phones)
+    places[None] = places.total() + len(references)  # The gaps, where a phone may be missing.
+    pairs = Counter((x.reference, x.written) for each in votes.values() for x in each)
+    usual = pairs.total() / places.total()
+
+    def weighed(vote: _Vote) -> Disagreement:
+        # The rate at the phone's other places, with one more place at the corpus's usual rate.
+        rate = (pairs[vote.reference, vote.written] - 1 + usual) / places[vote.reference]
+        return Disagreement(*vote, bits=max(0.0, -math.log2(rate)) * len(vote.systems) / systems)
+
+    return {id_: list(map(weighed, each)) for id_, each in votes.items()}
+
+
+def _votes(alignments: Mapping[str, Sequence[Pair]], needed: int) -> Iterator[_Vote]:
+    """Where at least `needed` systems write one thing, and fewer write what the reference has."""
+    at_phones: dict[tuple[int, str], dict[str | None, list[str]]] = {}
+    in_gaps: dict[int, dict[str | None, list[str]]] = {}
+    for system, pairs in alignments.items():
+        position = 1
+        for reference, written in pairs:
+            if reference is not None:
+                voters = at_phones.setdefault((position, reference), {}).setdefault(written, [])
+                position += 1
+            else:
+                voters = in_gaps.setdefault(position, {}).setdefault(written, [])
+            if system not in voters:
+                voters.append(system)
+    found = []
+    for (position, phone), ballot in at_phones.items():
+        written, voters = max(ballot.items(), key=lambda item: len(item[1]))
+        if len(voters) >= needed and len(voters) > len(ballot.get(phone, ())):
+            found.append(_Vote(position, phone, written, voters))
+    for position, ballot in in_gaps.items():
+        against = len(alignments) - len({each for voters in ballot.values() for each in voters})
+        for written, voters in ballot.items():
+            if len(voters) >= needed and len(voters) > against:
+                found.append(_Vote(position, None, written, voters))
+    yield from sorted(found, key=lambda vote: (vote.position, vote.reference is not None))

@@ -1,0 +1,135 @@
+"""Rank a corpus's references by the evidence that they are wrong."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from phoneval.analyses.phone_lists import PhoneLists, as_inventories, by_language, phone_lists
+from phoneval.analyses.result import AnalysisResult, save_analysis
+from phoneval.analyses.suspects.evidence import Symbol, disagreements, rare_phones
+from phoneval.analyses.suspects.summary import Suspect, SuspectsSummary
+from phoneval.errors import InputError, some, warn
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.records import Corpus
+from phoneval.running.execution import Execution
+from phoneval.running.experiment import AnySystem, Data, Experiment
+from phoneval.scoring.controls import listening_verdict, score_controls
+from phoneval.scoring.score import Score
+
+
+def analyze_suspects(
+    system: AnySystem | Sequence[AnySystem],
+    data: Data,
+    *,
+    inventory: PhoneLists | None = None,
+    convention: str | Convention = "ipa",
+    out: str | os.PathLike[str] = "runs",
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    **corpus_options: Any,
+) -> AnalysisResult:
+    """List the references that are most likely wrong, the likeliest first.
+
+    The evidence is symbols outside the inventory, and places where the systems agree against the
+    reference. `inventory` is as in `analyze_inventory`, and does not restrict the systems.
+    """
+    experiment = Experiment.open(
+        system, data, settings=settings, out=out, execution=execution, corpus_options=corpus_options
+    )
+    corpus = _transcribed(experiment.corpus)
+    experiment = replace(experiment, corpus=corpus)
+    rules = Convention.of(convention, silence="drop")
+    texts = [each.reference or "" for each in corpus.utterances]
+    check_alphabet(texts, rules.with_alphabets(corpus.alphabet, None), "reference")
+    members = by_language(corpus)
+    listed = {} if inventory is None else as_inventories(phone_lists(inventory), members, rules)
+    if listed and (unlisted := [each for each in members if each not in listed]):
+        warn(f"the inventory lacks {some(unlisted)}, for which the other references are used")
+    if len(experiment.systems) == 1:
+        warn("the errors of one system look like wrong references. Give several systems.")
+
+    outputs = experiment.transcribe()
+    scores = {name: experiment.score(name, outputs[name], rules) for name in outputs}
+    first = next(iter(scores.values()))
+    references = {x: [said for said, _ in first.alignment(x) if said] for x in first.ids}
+    symbols = _outside(first, references, members, listed)
+    # A failed clip is scored as empty, which is no vote for deleting its phones.
+    alignments = {
+        id_: {x: scores[x].alignment(id_) for x in scores if outputs[x][id_].outcome != "failed"}
+        for id_ in first.ids
+    }
+    against = disagreements(references, alignments, len(scores))
+    bits = {
+        id_: sum(x.bits or 0.0 for x in symbols[id_]) + sum(x.bits for x in against[id_])
+        for id_ in first.ids
+    }
+    usual = sum(bits.values()) / max(1, sum(map(len, references.values())))
+    suspects = [
+        Suspect(
+            id=each.id,
+            language=each.language,
+            reference=each.reference or "",
+            score=bits[each.id] - usual * len(references[each.id]),
+            symbols=symbols[each.id],
+            disagreements=against[each.id],
+            hypotheses={name: outputs[name][each.id].text for name in outputs},
+        )
+        for each in corpus.utterances
+        if symbols[each.id] or against[each.id]
+    ]
+    summary = SuspectsSummary(
+        systems=list(scores),
+        signature=first.signature,
+        utterances=first.utterances,
+        inventories=list(listed),
+        listening=[
+            listening_verdict(name, controls)
+            for name, each in scores.items()
+            if (controls := score_controls(each))
+        ],
+        suspects=sorted(suspects, key=lambda each: (not each.has_odd_symbol, -each.score)),
+        **experiment.facts(),
+    )
+    lists = {language: sorted(phones) for language, phones in listed.items()}
+    identity = [*experiment.key, first.signature_parts.key, lists]
+    return save_analysis(experiment.out, "suspects", experiment.title, identity, summary)
+
+
+def _transcribed(corpus: Corpus) -> Corpus:
+    blank = [each.id for each in corpus.utterances if not (each.reference or "").strip()]
+    if len(blank) == len(corpus.utterances):
+        raise InputError(f"{corpus.name} has no references, so there is nothing to check")
+    if blank:
+        warn(f"{len(blank):,} utterances have no reference and are left out: {some(blank)}")
+    return replace(corpus, utterances=[x for x in corpus.utterances if (x.reference or "").strip()])
+
+
+def _outside(
+    scored: Score,
+    references: Mapping[str, Sequence[str]],
+    members: Mapping[str, Sequence[str]],
+    listed: Mapping[str, set[str]],
+) -> Mapping[str, list[Symbol]]:
+    """Each utterance's symbols outside the inventory, each with its strongest reason."""
+    symbols: dict[str, list[Symbol]] = defaultdict(list)
+    for note, positions in scored.aligned.reference.utterances_by_note().items():
+        for position in positions if note.action == "reported" else ():
+            symbols[scored.ids[position]].append(Symbol(note.symbol, note.rule.partition(",")[0]))
+    for language, ids in members.items():
+        if inventory := listed.get(language):
+            outside = {x: [y for y in references[x] if y not in inventory] for x in ids}
+            found = {
+                id_: [Symbol(phone, "not in the inventory") for phone in dict.fromkeys(phones)]
+                for id_, phones in outside.items()
+            }
+        else:
+            found = rare_phones({id_: references[id_] for id_ in ids})
+        for id_, each in found.items():
+            known = [symbol.symbol for symbol in symbols[id_]]
+            symbols[id_] += [x for x in each if not any(part in x.symbol for part in known)]
+    return symbols

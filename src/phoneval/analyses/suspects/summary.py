@@ -1,0 +1,133 @@
+"""The suspect references, and the verdicts and table that show them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from phoneval.analyses.suspects.evidence import Disagreement, Symbol
+from phoneval.analyses.view import CorpusSummary, View
+from phoneval.errors import counted
+from phoneval.results import Result
+from phoneval.tables import Column, Confusion, Group, Phone, Row, Table, cell_text
+from phoneval.verdicts import Block, Transcripts, Verdict
+
+_ROWS_SHOWN = 200
+_TERMINAL_ROWS = 20
+_DISAGREEMENTS_SHOWN = 4
+
+
+@dataclass(kw_only=True)
+class Suspect:
+    id: str
+    language: str | None
+    reference: str
+    score: float
+    """The bits of its findings, less those of an average utterance of its length."""
+    symbols: list[Symbol]
+    disagreements: list[Disagreement]
+    hypotheses: dict[str, str]
+
+    @property
+    def has_odd_symbol(self) -> bool:
+        return any(each.bits is None for each in self.symbols)
+
+
+@dataclass(kw_only=True)
+class SuspectsSummary(CorpusSummary):
+    systems: list[str]
+    signature: str
+    utterances: int
+    inventories: list[str]
+    """The languages for which the user gave an inventory."""
+    listening: list[Verdict]
+    """Whether each system beats its own output for other clips."""
+    suspects: list[Suspect]
+    """Each utterance with any finding, the likeliest first."""
+
+
+def _verdicts(summary: SuspectsSummary) -> Iterator[Verdict]:
+    """A system's disagreement with a reference is evidence only if the system listens."""
+    consequences = {
+        "yes": "Its disagreements are evidence against a reference.",
+        "no": "Its disagreements are no evidence against a reference.",
+        "cannot tell": "Its disagreements may be no evidence against a reference.",
+    }
+    for each in summary.listening:
+        text = f"{each.text} {consequences[each.answer]}"
+        yield Verdict("references", each.system, each.answer, text)
+
+
+def _blocks(summary: SuspectsSummary) -> Iterator[Block]:
+    suspects, references = summary.suspects, counted(summary.utterances, "reference")
+    if not suspects:
+        yield f"Nothing speaks against any of the {references}."
+        return
+    odd = sum(each.has_odd_symbol for each in suspects)
+    yield (
+        f"Of {references}, {odd:,} have a symbol that is doubtful IPA or not in your inventory. "
+        f"They come first. Another {len(suspects) - odd:,} have weaker evidence against them. "
+        "This is an order in which to check the references. Many of those listed will be right."
+    )
+    cut = f"The CSV file has all {len(suspects):,}."
+    yield Table(
+        "Suspect references, the likeliest first",
+        ["id", "reference", Column("score", "z.1f"), "symbols", "the systems write"],
+        list(map(_row, suspects[:_ROWS_SHOWN])),
+        notes=[
+            "Score: the evidence in bits, beyond that of an average utterance of the same length.",
+            *[cut] * (len(suspects) > _TERMINAL_ROWS),
+            f"Signature: {summary.signature}",
+        ],
+        terminal_rows=_TERMINAL_ROWS,
+    )
+
+
+def _row(suspect: Suspect) -> Row:
+    weightiest = sorted(suspect.disagreements, key=lambda each: -each.bits)[:_DISAGREEMENTS_SHOWN]
+    changes = [
+        Confusion(each.reference, each.written, examples=[suspect.id])
+        for each in suspect.disagreements
+        if each in weightiest
+    ]
+    return [Group("id", suspect.id), suspect.reference, suspect.score, _symbols(suspect), changes]
+
+
+def _symbols(suspect: Suspect) -> list[Phone]:
+    return [Phone(x.symbol, examples=[suspect.id], note=f"({x.reason})") for x in suspect.symbols]
+
+
+def _methods(summary: SuspectsSummary) -> str:
+    against = (
+        "two or more systems agreed against" if summary.systems[1:] else "the system differed from"
+    )
+    return (
+        "References were ranked for review by symbols outside the inventory, and then by the "
+        f"surprisal of the places where {against} them."
+    )
+
+
+def _exports(result: Result[SuspectsSummary]) -> Iterator[Table]:
+    summary = result.summary
+    rows: list[Row] = [
+        [
+            *(rank, each.id, each.language, each.reference, each.score, _symbols(each)),
+            ", ".join(map(_described, each.disagreements)),
+            *map(each.hypotheses.get, summary.systems),
+        ]
+        for rank, each in enumerate(summary.suspects, 1)
+    ]
+    columns = ["rank", "id", "language", "reference", "score", "symbols", "disagreements"]
+    yield Table("Suspects", [*columns, *(f"hypothesis_{x}" for x in summary.systems)], rows)
+
+
+def _described(found: Disagreement) -> str:
+    return f"{cell_text(Confusion(found.reference, found.written))} at {found.position}"
+
+
+def _transcripts(result: Result[SuspectsSummary]) -> Transcripts:
+    shown = result.summary.suspects[:_ROWS_SHOWN]
+    return {each.id: {"Reference": each.reference, **each.hypotheses} for each in shown}
+
+
+VIEW = View(
+    SuspectsSummary, _verdicts, _blocks, _methods, exports=_exports, transcripts=_transcripts
+)
