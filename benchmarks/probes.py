@@ -77,7 +77,8 @@ def peak_of_an_epoch(clips: int, layers: int) -> float:
         np.save(path, np.random.default_rng(0).normal(size=(layers, 1000, WIDTH)).astype("f2"))
         parts = Parts.of(["validation", "test"] * 8 + ["train"] * (clips - 16))
         labels = np.arange(clips) // 2 % 2
-        job = LabelJob(HiddenStates([path] * clips), parts, SCHEDULE, labels, Classes(["a", "b"]))
+        states = HiddenStates([path] * clips, ["clip"] * clips)
+        job = LabelJob(states, parts, SCHEDULE, labels, Classes(["a", "b"]))
         train([job], 1, Path(folder), Execution(device="cpu"))
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9

@@ -1,6 +1,7 @@
 """From a manifest to a saved result."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 
@@ -37,10 +38,11 @@ def test_the_command_and_its_json(labelled, out, phoneval_cli):
     assert result["flags"].keys() == {"settings", "made_splits"}
 
     text = phoneval_cli(*arguments).stdout
-    assert "macro F1 100.00 ± 0.00 (2 seeds)" in text
+    assert re.search(r"probe +100.00 +± 0.00", text)
+    assert "The test split has only 6 clips." in text
     assert "speaker-disjoint" in text
     [saved] = (each for each in load_results(out) if each.summary["probe"] == "transcript")
-    assert saved.summary == result
+    assert saved.summary == result | {"reused": 30}
 
     assert len(phoneval.ProbeResult(saved).to_frame()) == result["clips"]["test"]
     trained = phoneval.ProbeResult(saved).trained(seed=2)
@@ -109,12 +111,14 @@ def test_a_clip_is_heard_once_and_a_failed_one_counts_against_the_system(tmp_pat
 
 def test_shards_and_workers_give_the_serial_result(labelled, out, tmp_path, phoneval_cli):
     arguments = ["probe", EAR, labelled, "--kind", "representation", "--label", "pitch", "--json"]
-    arguments += ["--seeds", 1, *(f"--train={key}={value}" for key, value in BRIEF.items())]
+    arguments += ["--seeds", 2, *(f"--train={key}={value}" for key, value in BRIEF.items())]
     share = phoneval_cli(*arguments, "--out", tmp_path, "--shard", "1/2")
     assert json.loads(share.stdout)["utterances"] == len(list(tmp_path.rglob("*.npy"))) == 15
     assert not (tmp_path / "results").exists()
     whole = phoneval_cli(*arguments, "--out", tmp_path, "--workers", 2)
-    assert json.loads(whole.stdout) == probe_states(labelled, out).to_dict()
+    assert json.loads(whole.stdout) == probe_states(labelled, out, seeds=2).to_dict() | {
+        "reused": 15
+    }
 
 
 def test_a_corrected_manifest_replaces_its_result_and_a_limit_does_not(tmp_path):
@@ -152,7 +156,9 @@ def test_an_open_corpus_takes_no_options_for_opening(labelled, out):
 def test_an_out_folder_can_be_moved(labelled, out, tmp_path, monkeypatch):
     before = probe_states(labelled, out).to_dict()
     monkeypatch.setattr("phoneval.probes.training._Trainer", None)
-    assert probe_states(labelled, shutil.copytree(out, tmp_path / "moved")).to_dict() == before
+    assert probe_states(labelled, shutil.copytree(out, tmp_path / "moved")).to_dict() == before | {
+        "reused": 30
+    }
 
 
 @pytest.mark.parametrize(
@@ -160,6 +166,10 @@ def test_an_out_folder_can_be_moved(labelled, out, tmp_path, monkeypatch):
     [
         (["--kind", "prompt"], "gives no answers, so use the kind transcript or representation"),
         (["--layer", "3"], "does not take a layer"),
+        (["--head", "linear"], "does not take a head"),
+        (["--save", "mine"], "does not take a folder"),
+        (["--tone", "score"], "does not take a convention"),
+        (["--kind", "phones"], "does not take a label"),
         (["--few-shot"], "does not take examples"),
         (["--seeds", "0"], "1 or more"),
         (["--train", "max_epoch=2"], "Did you mean max_epochs"),

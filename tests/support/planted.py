@@ -29,7 +29,11 @@ def planted_job(kind, folder, *, shuffled=False, epochs=None):
             states[0, :, :2] = 0
             states[0, random.integers(states.shape[1]), label] = 20
             np.save(path, states)
-        inputs, rate, usual = HiddenStates(paths), 3e-2, 15
+        inputs, rate, usual = (
+            HiddenStates(paths, [f"states/{path.name}" for path in paths]),
+            3e-2,
+            15,
+        )
     schedule = Schedule(rate, 16, epochs or usual, epochs or usual, patience=5)
     labels = random.permutation(labels) if shuffled else labels
     return LabelJob(inputs, parts, schedule, labels, Classes(["a", "b"]))

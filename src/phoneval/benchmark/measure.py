@@ -130,14 +130,7 @@ def _probe(system: BenchmarkSystem, task: BenchmarkTask, kind: str, experiment: 
     if options.kind == "prompt":
         options = replace(options, instruction=task.planned.instruction)
     options.check(system.tested.system)
-    saved = run_probe(
-        system.tested.system,
-        system.planned.settings,
-        task.dataset,
-        options,
-        experiment.out,
-        experiment.execution,
-    ).saved
+    saved = run_probe(experiment, task.dataset, options).saved
     result = saved.to_dict()
     return Cell(
         value=result["mean"],
@@ -265,10 +258,7 @@ def _system_flags(tested: BenchmarkSystem, task: BenchmarkTask, table: str) -> F
             changed |= windows
     if changed:
         flags["system"] = f"The system ran with {redact_settings(changed)}."
-    trained_on = getattr(system, "trained_on", None)
-    if task.planned.name in tested.planned.trained_on or (
-        callable(trained_on) and trained_on(task.corpus)
-    ):
+    if task.planned.name in tested.planned.trained_on or system.trained_on(task.corpus):
         flags["trained"] = "The system was trained on this corpus."
     return flags
 

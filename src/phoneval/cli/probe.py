@@ -1,32 +1,63 @@
 """`phoneval probe`: one system on one downstream task."""
 
-from typing import Any
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.probe import KINDS, method_options, task_options
+from phoneval.cli.options.scoring import convention_options
 from phoneval.cli.options.system import system_options
-from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.cli.output import print_json, print_line, print_tables
+from phoneval.tables import Table
 
-_METRIC_NAMES = {"macro_f1": "macro F1", "kendall_tau": "Kendall's tau"}
+if TYPE_CHECKING:
+    from phoneval.probes.result import ProbeResult
 
 
-@click.command("probe")
+@subcommand(
+    "probe",
+    "phoneval probe hama clips.csv --kind transcript --label dialect",
+    "phoneval probe whisper-small clips.csv --kind phones --set mode=trimmed --save mine",
+)
 @click.argument("system")
 @click.argument("data")
 @click.option(
     "--kind",
     required=True,
-    type=KINDS,
-    help="Train on transcripts, train on hidden states, or ask an audio language model.",
+    type=click.Choice([*KINDS.choices, "phones"]),
+    help="transcript, representation: learn a label from transcripts, or from hidden states. "
+    "prompt: ask an audio language model for it. phones: learn phones from hidden states.",
 )
 @task_options
 @method_options
+@click.option(
+    "--head",
+    type=click.Choice(["strong", "linear"]),
+    help="For phones. strong makes the best recogniser, and linear measures the encoder.  "
+    "[default: strong]",
+)
+@click.option(
+    "--curve",
+    type=click.Choice(["layers", "minutes"]),
+    help="For phones. Also give PER by layer, or by minutes of training speech.",
+)
+@click.option(
+    "--save",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="For phones. Save the recogniser, to use it as the system trained:DIR.",
+)
 @system_options
 @data_options
+@convention_options
 @execution_options
 @out_option
 @json_option
@@ -39,10 +70,11 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Measure how well a label can be told from what SYSTEM makes of each clip.
+    """Train a probe on a system, for a label or for phones.
 
-    DATA is a task of the benchmark (L2-so, or L2-so:PATH), or any corpus or manifest with --label.
-    Here --limit caps the clips of each split.
+    DATA is a task of the benchmark (L2-so, or L2-so:PATH), or any corpus or manifest. Give --label
+    to predict one of its columns, or --kind phones to learn its references. Here --limit caps the
+    clips of each split.
     """
     from phoneval.probes.probe import probe
 
@@ -50,28 +82,32 @@ def command(
     if as_json:
         print_json(result.to_dict())
     else:
-        _print_result(result.to_dict())
+        _print_result(result)
     if result.failed:
         click.get_current_context().exit(1)
 
 
-def _print_result(result: dict[str, Any]) -> None:
-    metric, interval = result["metric"], result["interval"]
-    low, high = interval[metric]
-    spread = "" if result["sd"] is None else f" ± {result['sd']:.2f} ({len(result['seeds'])} seeds)"
-    print_line(result["title"])
-    print_line(f"{_METRIC_NAMES.get(metric, metric)} {result['mean']:.2f}{spread}")
-    print_line(f"95% interval {low:.2f} to {high:.2f}, resampling by {interval['unit']}")
-    if result["probe"] == "prompt" or result["invalid_rate"]:
-        print_line(f"Invalid answers: {result['invalid_rate']:.2f}%")
-    print_line("Clips: " + ", ".join(f"{n:,} {name}" for name, n in result["clips"].items()))
+def _print_result(result: ProbeResult) -> None:
+    from phoneval.probes.views import blocks
+
+    summary, facts = result.summary, result.summary.phones
+    print_line(result.saved.title)
+    print_line("Clips: " + ", ".join(f"{n:,} {name}" for name, n in summary.clips.items()))
+    if facts:
+        print_line(f"Training: {facts.minutes:.1f} minutes, {len(facts.inventory)} distinct phones")
+        print_line(f"Signature: {facts.signature}")
+    if summary.probe == "prompt" or summary.invalid_rate:
+        print_line(f"Invalid answers: {summary.invalid_rate:.2f}%")
+    print_tables(*(x for x in blocks(summary) if isinstance(x, Table) and not x.detail))
     print_line()
-    measures = result["measures"]
-    print_table(
-        ["", *(_METRIC_NAMES.get(name, name) for name in measures["probe"])],
-        ([name, *values.values()] for name, values in measures.items()),
-    )
-    print_line("\n" + result["verdicts"][0]["text"])
-    notes = [f"Note: {flag}" for flag in result["flags"].values()] + [result["credit"]]
-    if any(notes):
-        print_line("\n" + "\n".join(notes).rstrip())
+    for line in (
+        *(verdict.text for verdict in summary.verdicts),
+        *(f"Note: {flag}" for flag in summary.flags.values()),
+        *filter(None, [summary.credit]),
+    ):
+        print_line(line)
+    if summary.curve:
+        print_line(f"Chart: {result.saved.beside(f'-{summary.curve.by}.svg')}")
+    if facts and summary.recogniser:
+        name = shlex.quote(f"trained:{summary.recogniser}")
+        print_line(f"Saved seed {facts.best_seed}, the best on validation. Use it as: {name}")

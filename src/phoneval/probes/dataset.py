@@ -7,6 +7,7 @@ from statistics import median
 
 import numpy as np
 
+from phoneval.columns import spelling_key
 from phoneval.errors import InputError, some
 from phoneval.formats.audio import FirstSeconds
 from phoneval.probes import labels as reading
@@ -14,8 +15,8 @@ from phoneval.probes.metrics import Array
 from phoneval.probes.splits import (
     Parts,
     assign_splits,
+    limited,
     overlap_flags,
-    sample,
     with_published_validation,
 )
 from phoneval.probes.targets import Classes, Place, Scale, Target
@@ -51,8 +52,6 @@ class ProbeDataset:
 
 def prepare_dataset(spec: TaskSpec, limit: int | None = None) -> ProbeDataset:
     """Check every label before any audio is read. `limit` caps the clips of each split."""
-    if limit is not None and limit < 1:
-        raise InputError(f"the limit must be at least 1, not {limit}")
     task, utterances = spec.task, reading.with_plain_speakers(spec.corpus.utterances)
     if task:
         utterances = with_published_validation(utterances, task.validation_speakers)
@@ -67,11 +66,9 @@ def prepare_dataset(spec: TaskSpec, limit: int | None = None) -> ProbeDataset:
         seconds = durations(utterances, kept)
         # An unreadable clip has no duration. It stays, and fails where all can see.
         kept = [clip for clip in kept if not seconds[clip] < task.shortest]
-    if limit and limit < max(Counter(splits[clip] for clip in kept).values(), default=0):
-        kept = sample(utterances, kept, splits, strata, limit)
-        flags["subset"] = f"This run has at most {limit:,} clips of each split."
-    else:
-        limit = None
+    kept, limit_flags = limited(utterances, kept, splits, strata, limit)
+    flags |= limit_flags
+    limit = limit if limit_flags else None
     seconds = seconds or durations(utterances, kept)
 
     clips = [
@@ -108,8 +105,8 @@ def _read_labels(spec: TaskSpec) -> tuple[str, list[str], Array, dict[str, str]]
             "The labels are whole numbers, and were taken as unordered classes. If they are "
             "ratings, give --target scale; if not, --target classes."
         )
-    spellings = Counter(map(reading.bare, classes))
-    if twins := [name for name in classes if spellings[reading.bare(name)] > 1]:
+    spellings = Counter(map(spelling_key, classes))
+    if twins := [name for name in classes if spellings[spelling_key(name)] > 1]:
         flags["spelling"] = (
             f"These classes differ only in case or in zeros, and were kept apart: {some(twins)}."
         )

@@ -1,22 +1,22 @@
 """Scoring a probe of labels, beside what can be scored without listening."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
+from phoneval.columns import Columns, Units
 from phoneval.probes.dataset import ProbeDataset
 from phoneval.probes.metrics import Array
 from phoneval.probes.result import Lead, Measures, ProbeScores
 from phoneval.results import JsonObject
+from phoneval.scoring.intervals import Resampler, middle_95
 
 _CHANCE_SEEDS = range(24, 29)
 _BANDS = (2, 3, 4, 6, 8, 12, 16, 24, 32, 64)
 _RESAMPLES = 500
 _FEWEST_SPEAKERS = 20
-_TAILS = (2.5, 97.5)
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ def evaluate(dataset: ProbeDataset, answers: Answers) -> ProbeScores:
     scores = [target.score(dataset.truth, each) for each in answers.predicted]
     controls = control_answers(dataset, answers.lengths)
     measures = {"probe": answers.predicted, **controls}
-    resampling = Resampling(dataset)
-    resampled = resampling.scores(answers.predicted)
+    resampler = Resampler(_units(dataset), _RESAMPLES)
+    resampled = _resampled(dataset, answers.predicted, resampler)
     baselines = {
         name: fmean(target.score(dataset.truth, each) for each in sets)
         for name, sets in controls.items()
@@ -49,7 +49,7 @@ def evaluate(dataset: ProbeDataset, answers: Answers) -> ProbeScores:
     leads = {
         name: Lead(
             fmean(scores) - baselines[name],
-            np.percentile(resampled - resampling.scores(sets), _TAILS).tolist(),
+            middle_95(resampled - _resampled(dataset, sets, resampler)),
         )
         for name, sets in controls.items()
     }
@@ -61,9 +61,9 @@ def evaluate(dataset: ProbeDataset, answers: Answers) -> ProbeScores:
     return ProbeScores(
         metric=target.metric,
         seeds=scores,
-        interval=np.percentile(resampled, _TAILS).tolist(),
-        unit=resampling.unit,
-        units=resampling.units,
+        interval=middle_95(resampled),
+        unit=resampler.units.name,
+        units=resampler.units.count,
         baselines=baselines,
         leads=leads,
         measures={name: _measures(dataset, sets) for name, sets in measures.items()},
@@ -128,31 +128,15 @@ def _by_band(dataset: ProbeDataset, lengths: Array, train: Array, bands: int) ->
     return np.asarray(np.array([dataset.target.typical(labels) for labels in members])[band])
 
 
-class Resampling:
-    """Scores on the same resamples of the test set, so that differences are paired.
-
-    Speakers are resampled whole where that is possible: with few, classes would drop out.
-    """
-
-    def __init__(self, dataset: ProbeDataset) -> None:
-        self._problem = dataset
-        speakers = [each.speaker for each in dataset.test]
-        self.unit = "speaker" if _enough(speakers) else "clip"
-        names = speakers if self.unit == "speaker" else range(len(speakers))
-        self._groups = np.unique(np.array(names), return_inverse=True)[1]
-        self.units = int(self._groups.max()) + 1
-
-    def scores(self, answers: Sequence[Array]) -> Array:
-        """The mean score of `answers` on each resample."""
-        scorers = [self._problem.target.scorer(self._problem.truth, each) for each in answers]
-        return np.array([fmean(score(clips) for score in scorers) for clips in self._resamples()])
-
-    def _resamples(self) -> Iterator[Array]:
-        random, count = np.random.default_rng(0), self.units
-        for _ in range(_RESAMPLES):
-            times = np.bincount(random.integers(count, size=count), minlength=count)
-            yield np.repeat(np.arange(len(self._groups)), times[self._groups])
+def _units(dataset: ProbeDataset) -> Units:
+    """Whole speakers where there are enough. With few, classes would drop out of a resample."""
+    speakers = [each.speaker for each in dataset.test]
+    if all(speakers) and len(set(speakers)) >= _FEWEST_SPEAKERS:
+        return Columns.of_utterances(dataset.test).units("speaker")
+    return Units.each(len(speakers), "clip")
 
 
-def _enough(speakers: Sequence[str | None]) -> bool:
-    return all(speakers) and len(Counter(speakers)) >= _FEWEST_SPEAKERS
+def _resampled(dataset: ProbeDataset, answers: Sequence[Array], resampler: Resampler) -> Array:
+    """The mean score of `answers` on each resample."""
+    scorers = [dataset.target.scorer(dataset.truth, each) for each in answers]
+    return np.array([fmean(score(clips) for score in scorers) for clips in resampler.positions()])

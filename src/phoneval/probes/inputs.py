@@ -1,6 +1,8 @@
 """What a probe reads of each clip: the characters of a transcript, or stored hidden states."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -10,6 +12,7 @@ from torch import Tensor
 
 from phoneval.errors import PhonevalError
 from phoneval.probes.metrics import Array
+from phoneval.running.inference import Outputs
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<bos>", "<eos>")
 _UNKNOWN = SPECIAL_TOKENS.index("<unk>")
@@ -19,8 +22,9 @@ _TRAINING_BYTES_PER_TOKEN = 48_000
 class Inputs(Protocol):
     """Small and picklable, since workers are sent it."""
 
-    keys: Sequence[str]
-    """For each clip, text that changes whenever its input does."""
+    @property
+    def keys(self) -> Sequence[str]:
+        """For each clip, text that changes whenever its input does."""
 
     def load(self, clip: int) -> Tensor: ...
 
@@ -46,34 +50,57 @@ class Transcripts:
         return len(self.keys[clip]) * _TRAINING_BYTES_PER_TOKEN
 
 
+@dataclass(frozen=True)
 class HiddenStates:
-    """A (layers, frames, width) array for each clip. `layer` picks one of the stored layers."""
+    """A (layers, frames, width) array for each clip, in the precision in which it is stored."""
 
-    def __init__(self, paths: Sequence[Path], layer: int | None = None) -> None:
-        self._paths = [path.absolute() for path in paths]
-        self._layer = layer
-        self._stored_layers, _, self.width = _read(paths[0]).shape
-        self.layers = self._stored_layers if layer is None else 1
-        self._sizes = [path.stat().st_size * self.layers // self._stored_layers for path in paths]
-        # The store names each file after the audio, the system and its settings.
-        ending = "" if layer is None else f"[{layer}]"
-        self.keys: Sequence[str] = [f"{p.parents[1].name}/{p.name}{ending}" for p in paths]
+    paths: Sequence[Path]
+    stored_keys: Sequence[str]
+    layer: int | None = None
+    """Picks one of the stored layers."""
+
+    @classmethod
+    def of(cls, outputs: Outputs, ids: Sequence[str]) -> "HiddenStates":
+        paths, keys = outputs.states, outputs.state_keys
+        return cls([paths[name].absolute() for name in ids], [keys[name] for name in ids])
+
+    @cached_property
+    def keys(self) -> Sequence[str]:
+        return [key if self.layer is None else f"{key}[{self.layer}]" for key in self.stored_keys]
+
+    @cached_property
+    def _stored_shape(self) -> tuple[int, ...]:
+        """The layers and the width."""
+        return tuple(_read(self.paths[0]).shape[::2])
+
+    @property
+    def layers(self) -> int:
+        return self._stored_shape[0] if self.layer is None else 1
+
+    @property
+    def width(self) -> int:
+        return self._stored_shape[1]
 
     def frames(self, clip: int) -> int:
-        return int(_read(self._paths[clip]).shape[1])
+        return int(_read(self.paths[clip]).shape[1])
 
     def load(self, clip: int) -> Tensor:
-        states = _read(self._paths[clip])
-        if states.shape[::2] != (self._stored_layers, self.width):
+        states = _read(self.paths[clip])
+        if states.shape[::2] != self._stored_shape:
             raise PhonevalError(
-                f"{self._paths[clip]} holds hidden states of shape {states.shape}, but other clips "
-                f"have {self._stored_layers} layers of width {self.width}"
+                f"{self.paths[clip]} holds hidden states of shape {states.shape}, but other clips "
+                f"have {self._stored_shape[0]} layers of width {self.width}"
             )
-        chosen = states if self._layer is None else states[self._layer][None]
-        return torch.from_numpy(np.array(chosen)).float()
+        chosen = states if self.layer is None else states[self.layer][None]
+        return torch.from_numpy(np.array(chosen))
 
     def memory(self, clip: int) -> int:
-        return 2 * self._sizes[clip]  # The store holds most in half precision.
+        return self._sizes[clip]
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        share = 2 * self.layers / self._stored_shape[0]  # The store holds most in half precision.
+        return [round(share * path.stat().st_size) for path in self.paths]
 
 
 def _read(path: Path) -> Array:

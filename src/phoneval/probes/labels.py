@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from phoneval.columns import Columns, cell_number, spelling_key
+from phoneval.columns import Columns, cell_number
 from phoneval.errors import InputError, some, unknown_name
 from phoneval.probes.metrics import Array
 from phoneval.probes.targets import TARGETS
@@ -37,9 +37,6 @@ def read_column(utterances: Sequence[Utterance], name: str) -> list[str]:
     if missing := [each for each, text in zip(utterances, texts, strict=True) if text is None]:
         raise InputError(f"{some(map(where, missing), 3)}: the label {key!r} is missing")
     return list(filter(None, texts))
-
-
-bare = spelling_key
 
 
 def with_plain_speakers(utterances: Sequence[Utterance]) -> list[Utterance]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,18 +11,18 @@ from torch import Tensor, nn
 
 from phoneval.errors import InputError, PhonevalError, some
 from phoneval.phones.alphabets import to_ipa
-from phoneval.probes.answers import failures
 from phoneval.probes.dataset import ProbeDataset
 from phoneval.probes.evaluation import Answers
 from phoneval.probes.inputs import HiddenStates, Transcripts, tokenise
-from phoneval.probes.method import Schedule
+from phoneval.probes.method import ProbeOptions
 from phoneval.probes.metrics import Array
 from phoneval.probes.models import RepresentationModel, TranscriptModel, losses
 from phoneval.probes.splits import Parts
 from phoneval.probes.targets import Classes, Target
 from phoneval.probes.training import TrainingJob, as_tensors, finite, load_arrays
-from phoneval.records import Prediction, Utterance
+from phoneval.records import Utterance
 from phoneval.results import JsonObject
+from phoneval.running.experiment import Experiment
 from phoneval.systems import System
 
 _LONGEST_TRANSCRIPT = 512
@@ -33,6 +33,14 @@ class LabelJob(TrainingJob):
     inputs: Transcripts | HiddenStates
     labels: Array
     target: Target
+
+    @property
+    def name(self) -> str:
+        return "the probe (may stop early)"
+
+    def load(self, clip: int) -> Tensor:
+        loaded = self.inputs.load(clip)
+        return loaded if isinstance(self.inputs, Transcripts) else loaded.float()
 
     def record(self) -> JsonObject:
         return {"target": self.target.to_dict(), **self._input_record()}
@@ -86,36 +94,26 @@ class LabelProbe:
     dataset: ProbeDataset
     job: LabelJob
     failed: Mapping[str, str]
-    transcripts: Sequence[str] | None = None
+    transcripts: Sequence[str] | None
 
     @classmethod
-    def on_transcripts(
-        cls,
-        dataset: ProbeDataset,
-        schedule: Schedule,
-        system: System,
-        predictions: Mapping[str, Prediction],
-    ) -> "LabelProbe":
-        failed = failures(predictions)
-        clips, parts = usable_clips(dataset.utterances, failed, system.name)
-        texts = [_characters(system, predictions[x.id].text, x.id) for x in dataset.utterances]
-        inputs = Transcripts([texts[clip] for clip in clips], parts.train.tolist())
+    def of(cls, experiment: Experiment, dataset: ProbeDataset, options: ProbeOptions) -> Self:
+        """Run the system on whatever the store lacks."""
+        [system], utterances = experiment.systems.values(), dataset.utterances
+        if options.kind == "transcript":
+            [outputs] = experiment.transcribe(utterances).values()
+        else:
+            [outputs] = experiment.hidden_states(options.stored_layer, utterances).values()
+        clips, parts = usable_clips(utterances, outputs.failed, system.name)
+        inputs: Transcripts | HiddenStates
+        if options.kind == "transcript":
+            texts = [_characters(system, outputs[each.id].text, each.id) for each in utterances]
+            inputs = Transcripts([texts[clip] for clip in clips], parts.train.tolist())
+        else:
+            texts, inputs = None, HiddenStates.of(outputs, [utterances[clip].id for clip in clips])
+        schedule = options.schedule(dataset.spec.task, len(dataset.parts.train))
         job = LabelJob(inputs, parts, schedule, dataset.labels[clips], dataset.target)
-        return cls(dataset, job, failed, texts)
-
-    @classmethod
-    def on_hidden_states(
-        cls,
-        dataset: ProbeDataset,
-        schedule: Schedule,
-        system: System,
-        paths: Mapping[str, Path],
-        failed: Mapping[str, str],
-    ) -> "LabelProbe":
-        clips, parts = usable_clips(dataset.utterances, failed, system.name)
-        inputs = HiddenStates([paths[dataset.utterances[clip].id] for clip in clips])
-        job = LabelJob(inputs, parts, schedule, dataset.labels[clips], dataset.target)
-        return cls(dataset, job, failed)
+        return cls(dataset, job, outputs.failed, texts)
 
     def answers(self, test_outputs: Iterable[Array]) -> Answers:
         """`test_outputs` has an array for each seed."""

@@ -1,33 +1,41 @@
-"""One system on one downstream task."""
+"""One system and one probe, from the arguments to the saved result."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from phoneval.errors import warn
+from phoneval.charts import Chart
+from phoneval.errors import PhonevalError, warn
+from phoneval.formats.writing import check_outputs, write_text
+from phoneval.phones.convention import Convention
 from phoneval.probes.dataset import ProbeDataset, prepare_dataset
 from phoneval.probes.evaluation import evaluate, rows
 from phoneval.probes.method import ProbeOptions
+from phoneval.probes.phone_dataset import PhoneDataset, prepare_phones
 from phoneval.probes.prompting import choose_examples, read_replies, write_prompt
-from phoneval.probes.result import ProbeResult, ProbeSummary, spread
+from phoneval.probes.result import ProbeResult, ProbeScores, ProbeSummary, spread
 from phoneval.probes.splits import speaker_overlap
-from phoneval.probes.tasks import open_task
-from phoneval.probes.views import verdict
+from phoneval.probes.tasks import open_data, open_task
+from phoneval.probes.views import blocks, verdict
 from phoneval.records import Corpus
-from phoneval.results import load_result, save_result
-from phoneval.running import inference
+from phoneval.results import JsonObject, load_result, save_result
 from phoneval.running.execution import Execution
-from phoneval.running.job import Job
-from phoneval.running.store import Store, fingerprint
-from phoneval.running.streams import printing_to_stderr
-from phoneval.systems import System, find_system
-from phoneval.systems.shown import shown_settings
+from phoneval.running.experiment import Experiment, SystemUnderTest
+from phoneval.running.store import fingerprint
+from phoneval.systems import System
+from phoneval.systems.registry import non_paper_settings
+from phoneval.systems.settings import redact_settings
+from phoneval.systems.trained import RECORD_FILE, WEIGHTS_FILE
+from phoneval.tables import Table
 
-if TYPE_CHECKING:
-    from phoneval.probes.learning import LabelProbe
+_ASKED = ("system", "settings", "task", "label", "corpus", "data", "probe", "layer", "few_shot")
+"""The fields of a summary that say what was asked. A newer answer replaces the older."""
 
 
 def probe(
@@ -38,10 +46,14 @@ def probe(
     label: str | Sequence[str] | None = None,
     target: str | None = None,
     seeds: int = 5,
-    layer: int | str = "last",
+    layer: int | str | None = None,
     training: Mapping[str, object] | None = None,
     few_shot: bool = False,
     instruction: str | None = None,
+    head: str | None = None,
+    curve: str | None = None,
+    convention: str | Convention = "ipa",
+    save: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] = "runs",
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
@@ -49,145 +61,216 @@ def probe(
     limit: int | None = None,
     allow_commands: bool = False,
     columns: Mapping[str, str] | None = None,
+    **corpus_options: Any,
 ) -> ProbeResult:
-    """Measure how well a label can be told from what a system makes of each clip.
+    """Measure how well a label, or the phones, can be predicted from a system's output.
 
-    `kind` is `transcript`, `representation` or `prompt`. `data` is a task (`L2-so`, `L2-so:PATH`)
-    or any corpus. `limit` caps the clips of each split. See docs/probes.md for the rest.
+    `kind` is `transcript`, `representation`, `prompt` or `phones`. `data` is a task (`L2-so`,
+    `L2-so:PATH`) or any corpus. `limit` caps the clips of each split. `head`, `curve`, `convention`
+    and `save` are for `phones` alone. See docs/probes.md for the rest.
     """
-    options = ProbeOptions(kind, seeds, layer, dict(training or {}), few_shot, instruction)
-    with printing_to_stderr():  # A user's module may print as it is imported.
-        found = find_system(system, settings)
-    options.check(found)
-    spec = open_task(
-        data, label, target, split=split, allow_commands=allow_commands, columns=columns
+    options = ProbeOptions(
+        kind, seeds, layer, dict(training or {}), few_shot, instruction, head, curve
     )
+    is_phones, convention = kind == "phones", Convention.of(convention)
+    options.refuse_unless(is_phones, "a convention", convention != Convention())
+    options.refuse_unless(is_phones, "a folder to save a recogniser in", save is not None)
+    options.refuse_unless(not is_phones, "a label or a target", bool(label or target))
+    tested = SystemUnderTest.find(system, settings)
+    options.check(tested.system)
+    corpus_options |= {"split": split, "allow_commands": allow_commands, "columns": columns}
+    experiment_on = partial(Experiment, [tested], out=Path(out), execution=execution or Execution())
+    # A name or a path means one thing, whose newer result replaces its older. Objects share names.
+    objects: list[object] = [] if tested.by_name else [tested.identity]
+
+    if is_phones:
+        corpus, _ = open_data(data, **corpus_options)
+        phones = prepare_phones(corpus, convention, limit)
+        if isinstance(data, Corpus):
+            objects += [[(each.id, each.split) for each in phones.utterances], phones.phones]
+        folder = None if save is None else Path(save)
+        return _run_phone_probe(experiment_on(corpus), phones, options, folder, objects)
+    spec = open_task(data, label, target, **corpus_options)
     dataset = prepare_dataset(spec, limit)
     if "target" in dataset.flags:  # Now, and not after hours of inference.
         warn(dataset.flags["target"])
-    # A name or a path means one thing, whose newer result replaces its older. Objects share names.
-    objects: list[object] = []
-    if not isinstance(system, str):
-        with printing_to_stderr():
-            objects.append(found.identity())
     if isinstance(data, Corpus):
         objects += [[(each.id, each.split) for each in dataset.utterances], dataset.labels.tolist()]
-    return run_probe(
-        found, settings or {}, dataset, options, Path(out), execution or Execution(), objects
-    )
+    return run_probe(experiment_on(spec.corpus), dataset, options, objects)
 
 
 def run_probe(
-    system: System,
-    settings: Mapping[str, Any],
+    experiment: Experiment,
     dataset: ProbeDataset,
     options: ProbeOptions,
-    out: Path,
-    execution: Execution,
     objects: Sequence[object] = (),
 ) -> ProbeResult:
-    spec, corpus = dataset.spec, dataset.spec.corpus
+    """A probe of labels. `objects` tell apart the results of Python objects with one name."""
+    spec = dataset.spec
     schedule = runs = instruction = examples = None
     if options.kind == "prompt":
         shots = choose_examples(dataset) if options.few_shot else []
         prompt = write_prompt(dataset, shots, options.instruction)
-        replies = inference.answer(system, dataset.test, prompt, out, execution)
+        [replies] = experiment.answer(prompt, dataset.test).values()
         answers = read_replies(dataset, replies)
         instruction, examples = prompt.instruction, [dataset.utterances[n].id for n in shots]
     else:
-        from phoneval.probes.training import train  # It imports torch.
+        from phoneval.probes.learning import LabelProbe  # These import torch.
+        from phoneval.probes.training import train
 
-        ready = _label_probe(system, dataset, options, out, execution)
-        [trained] = train([ready.job], options.seeds, out, execution)
+        ready = LabelProbe.of(experiment, dataset, options)
+        [trained] = train([ready.job], options.seeds, experiment.out, experiment.execution)
         answers = ready.answers(each.test_outputs for each in trained)
         schedule, runs = ready.job.schedule, [each.run for each in trained]
 
-    scores, speakers = (
-        evaluate(dataset, answers),
-        speaker_overlap(dataset.utterances, dataset.parts),
-    )
-    flags = settings_flag(settings) | options.flags(spec.task) | dataset.flags | dict(scores.flags)
-    if answers.failed:
-        flags["failed"] = (
-            f"The system failed on {len(answers.failed):,} of the clips. Those of the test split "
-            "count as invalid answers. Run the command again to retry them."
-        )
-    subject = spec.task.name if spec.task else f"{corpus.name} ({', '.join(spec.columns)})"
-    with printing_to_stderr():
-        identity = system.identity()
-    summary = ProbeSummary(
-        system=system.name,
-        settings={name: str(value) for name, value in settings.items()},
+    subject = spec.task.name if spec.task else f"{spec.corpus.name} ({', '.join(spec.columns)})"
+    scores = evaluate(dataset, answers)
+    summary = _summary(experiment, dataset, options, scores, subject, answers.failed)(
         task=spec.task.name if spec.task else None,
         label=list(spec.columns),
+        target=dataset.target.name,
+        classes=getattr(dataset.target, "classes", None),
+        invalid_rate=100 * fmean(outcome != "ok" for outcome in answers.outcomes),
+        training=schedule,
+        runs=runs,
+        instruction=instruction,
+        examples=examples,
+    )
+    variant = [dataset.limit, _changes(summary, options), options.instruction, fingerprint(objects)]
+    title = f"{summary.system} on {subject}, {options.name}"
+    return _save(experiment.out, title, summary, variant, list(rows(dataset, answers)))
+
+
+def train_ahead(probes: Iterable[tuple[Experiment, ProbeDataset, ProbeOptions]]) -> None:
+    """Train many probes at once, so that all workers stay busy. `run_probe` then finds them saved.
+
+    Errors and warnings are left for `run_probe` to report.
+    """
+    from phoneval.probes.learning import LabelProbe
+    from phoneval.probes.training import train_all
+
+    jobs = []
+    with warnings.catch_warnings(action="ignore"):
+        for experiment, dataset, options in probes:
+            with suppress(PhonevalError):
+                ready = LabelProbe.of(replace(experiment, quiet=True), dataset, options)
+                jobs.append((ready.job, options.seeds))
+        if jobs:
+            with suppress(PhonevalError):
+                train_all(jobs, experiment.out, experiment.execution)
+
+
+def _run_phone_probe(
+    experiment: Experiment,
+    dataset: PhoneDataset,
+    options: ProbeOptions,
+    save: Path | None,
+    objects: Sequence[object],
+) -> ProbeResult:
+    from phoneval.probes.phone_probe import PhoneProbe  # It imports torch.
+
+    if save is not None:
+        check_outputs([save / RECORD_FILE, save / WEIGHTS_FILE])
+    done, corpus = PhoneProbe(experiment, dataset, options), experiment.corpus.name
+    if save is not None:
+        done.save(save)
+    subject = f"the phones of {corpus}"
+    summary = _summary(experiment, dataset, options, done.scores(), subject, done.failed)(
+        task=None,
+        label=["phones"],
+        target="phones",
+        classes=None,
+        invalid_rate=100 * fmean(each.id in done.failed for each in dataset.test),
+        training=done.job.schedule,
+        runs=[each.run for each in done.tested.seeds],
+        phones=done.facts(),
+        curve=done.curve(),
+        recogniser=None if save is None else str(save),
+    )
+    variant = [dataset.limit, _changes(summary, options), fingerprint(objects)]
+    variant += [options.head_kind, options.curve, dataset.convention.signature_parts.key]
+    title = f"{summary.system} on {corpus}, {options.name}"
+    return _save(experiment.out, title, summary, variant, done.rows())
+
+
+def _summary(
+    experiment: Experiment,
+    dataset: ProbeDataset | PhoneDataset,
+    options: ProbeOptions,
+    scores: ProbeScores,
+    subject: str,
+    failed: Mapping[str, str],
+) -> partial[ProbeSummary]:
+    """The fields that every kind of probe fills in the same way."""
+    [tested], corpus = experiment.tested, experiment.corpus
+    flags = _system_flags(tested, dataset)
+    flags |= options.flags(dataset.spec.task if isinstance(dataset, ProbeDataset) else None)
+    flags |= {**dataset.flags, **scores.flags}
+    if failed:
+        flags["failed"] = (
+            f"The system failed on {len(failed):,} of the clips. Those of the test split "
+            "count as invalid answers. Run the command again to retry them."
+        )
+    speakers = speaker_overlap(dataset.utterances, dataset.parts)
+    return partial(
+        ProbeSummary,
+        system=tested.name,
+        settings=dict(tested.settings),
+        identity=dict(tested.identity),
         corpus=corpus.name,
         data=dict(corpus.source),
-        probe=options.kind,
-        layer=options.layer if options.kind == "representation" else None,
-        few_shot=options.few_shot,
-        identity=identity,
         credit=corpus.credit,
+        probe=options.kind,
+        layer=options.chosen_layer if options.reads_states else None,
+        few_shot=options.few_shot,
         metric=scores.metric,
         mean=scores.mean,
         sd=spread(scores.seeds),
         seeds=list(scores.seeds),
         interval={scores.metric: scores.interval, "unit": scores.unit},
         baselines=scores.baselines,
-        measures=scores.measures,
-        invalid_rate=100 * fmean(outcome != "ok" for outcome in answers.outcomes),
-        flags=flags | _told_flag(system, dataset),
-        failed=dict(answers.failed),
-        target=dataset.target.name,
-        classes=getattr(dataset.target, "classes", None),
-        clips={name: len(part) for name, part in dataset.parts._asdict().items()},
         leads=scores.leads,
+        measures=scores.measures,
+        flags=flags,
+        failed=dict(failed),
+        reused=experiment.reused,
+        clips={name: len(part) for name, part in dataset.parts._asdict().items()},
         speakers=speakers,
-        verdicts=[verdict(system.name, subject, scores, speakers)],
-        training=schedule,
-        runs=runs,
-        instruction=instruction,
-        examples=examples,
+        verdicts=[verdict(tested.name, subject, scores, speakers)],
     )
-    # What was asked, and nothing that follows from the rows, which may since have been corrected.
-    changes = {key: asdict(schedule)[key] for key in options.training} if schedule else {}
-    variant = [summary.target, dataset.limit, changes, options.instruction, fingerprint(objects)]
-    key = [{name: getattr(summary, name) for name in _ASKED}, variant, len(scores.seeds)]
-    answered = list(rows(dataset, answers))
-    title = f"{system.name} on {subject}, {options.name}"
-    saved = save_result(out, "probe", title, key, summary, answered)
-    return ProbeResult(load_result(saved.path), _rows=answered)
 
 
-_ASKED = ("system", "settings", "task", "label", "corpus", "data", "probe", "layer", "few_shot")
-
-
-def settings_flag(settings: Mapping[str, Any]) -> dict[str, str]:
-    return {"system": f"The system ran with {shown_settings(settings)}."} if settings else {}
-
-
-def _told_flag(system: System, dataset: ProbeDataset) -> dict[str, str]:
-    told = " and ".join(
+def _system_flags(tested: SystemUnderTest, dataset: ProbeDataset | PhoneDataset) -> dict[str, str]:
+    flags = {}
+    if changed := non_paper_settings(tested.system, tested.settings):
+        flags["system"] = f"The system ran with {redact_settings(changed)}."
+    if told := [
         name
-        for name in sorted(system.reads - {"audio"})
+        for name in sorted(tested.system.reads - {"audio"})
         if len({getattr(each, name) for each in dataset.utterances}) > 1
-    )
-    flag = f"The system is told each clip's {told}, which may give the label away."
-    return {"told": flag} if told else {}
+    ]:
+        flags["told"] = (
+            f"The system is told each clip's {' and '.join(told)}, which may give the label away."
+        )
+    return flags
 
 
-def _label_probe(
-    system: System, dataset: ProbeDataset, options: ProbeOptions, out: Path, execution: Execution
-) -> "LabelProbe":
-    from phoneval.probes.learning import LabelProbe
+def _changes(summary: ProbeSummary, options: ProbeOptions) -> dict[str, float]:
+    """The user's training settings, as numbers."""
+    used = asdict(summary.training) if summary.training else {}
+    return {key: used[key] for key in options.training}
 
-    schedule = options.schedule(dataset.spec.task, len(dataset.parts.train))
-    if options.kind == "transcript":
-        predictions = inference.transcribe(system, dataset.utterances, out, execution)
-        return LabelProbe.on_transcripts(dataset, schedule, system, predictions)
-    job = Job(system, layer="all" if options.layer == "mix" else options.layer)
-    entries = inference.infer(job, dataset.utterances, out, execution)
-    store = Store(out, job.about)
-    paths = {name: store.states_path(each.key) for name, each in entries.items()}
-    return LabelProbe.on_hidden_states(
-        dataset, schedule, system, paths, inference.failures(entries)
-    )
+
+def _save(
+    out: Path, title: str, summary: ProbeSummary, variant: Sequence[object], rows: list[JsonObject]
+) -> ProbeResult:
+    # What was asked, and nothing that follows from the rows, which may since have been corrected.
+    asked = {name: getattr(summary, name) for name in _ASKED}
+    key = [asked, [summary.target, *variant], len(summary.seeds)]
+    saved = save_result(out, "probe", title, key, summary, rows)
+    for block in blocks(summary) if summary.curve else ():
+        if isinstance(block, Chart):
+            write_text(saved.beside(f"-{block.name}.svg"), block.svg())
+        elif isinstance(block, Table):
+            write_text(saved.beside(f"-{block.name}.csv"), block.csv())
+    return ProbeResult(load_result(saved.path), _rows=rows)

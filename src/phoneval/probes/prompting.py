@@ -2,19 +2,19 @@
 
 import json
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from phoneval.errors import InputError
-from phoneval.probes.answers import failures
 from phoneval.probes.dataset import ProbeDataset
 from phoneval.probes.evaluation import Answers
 from phoneval.probes.labels import where
 from phoneval.probes.targets import Classes, Place, Scale, Target
 from phoneval.records import Prediction, Waveform
 from phoneval.results import JsonObject
+from phoneval.running.inference import Outputs
 from phoneval.systems import Prompt
 
 _EXAMPLE_SEED = 42
@@ -31,7 +31,7 @@ def write_prompt(dataset: ProbeDataset, examples: Sequence[int], instruction: st
     )
 
 
-def read_replies(dataset: ProbeDataset, replies: Mapping[str, Prediction]) -> Answers:
+def read_replies(dataset: ProbeDataset, replies: Outputs) -> Answers:
     ordered = [replies[each.id] for each in dataset.test]
     outcomes, labels = zip(*(read_reply(each, dataset.target) for each in ordered), strict=True)
     return Answers(
@@ -42,7 +42,7 @@ def read_replies(dataset: ProbeDataset, replies: Mapping[str, Prediction]) -> An
             for each in ordered
         ],
         lengths=dataset.seconds,
-        failed=failures(replies),
+        failed=replies.failed,
     )
 
 

@@ -70,6 +70,39 @@ class ProbeScores:
         return fmean(self.seeds)
 
 
+class PhoneFacts(Struct):
+    """What only the phone probe has."""
+
+    head: str
+    signature: str
+    inventory: list[str]
+    """The phones of the training clips, which are all that the head can write."""
+    minutes: float
+    """Of training speech."""
+    best_seed: int
+    control_seeds: list[float]
+    unseen: dict[str, int]
+    """How often each phone that training lacks is in the test references."""
+    left_out: dict[str, str]
+    """Training clips with more phones than frames, by id."""
+
+
+class CurvePoint(Struct):
+    layer: int | None
+    minutes: float
+    clips: int
+    mean: float
+    sd: float | None
+    seeds: list[float]
+    interval: list[float] | None
+    validation: float
+
+
+class Curve(Struct):
+    by: str
+    points: list[CurvePoint]
+
+
 class ProbeSummary(Struct, kw_only=True, omit_defaults=True):
     """The JSON of `phoneval probe`, which docs/probes.md describes."""
 
@@ -97,6 +130,7 @@ class ProbeSummary(Struct, kw_only=True, omit_defaults=True):
     target: str
     classes: list[str] | None
     clips: dict[str, int]
+    reused: int | None = None
     leads: dict[str, Lead] = {}
     speakers: SpeakerOverlap | None = None
     verdicts: list[Verdict] = []
@@ -104,6 +138,10 @@ class ProbeSummary(Struct, kw_only=True, omit_defaults=True):
     runs: list[SeedRun] | None = None
     instruction: str | None = None
     examples: list[str] | None = None
+    phones: PhoneFacts | None = None
+    curve: Curve | None = None
+    recogniser: str | None = None
+    """The folder of `--save`."""
 
     @property
     def ends(self) -> list[float] | None:

@@ -129,14 +129,21 @@ def with_published_validation(utterances: list[Utterance], share: float) -> list
     ]
 
 
-def sample(
+def limited(
     utterances: Sequence[Utterance],
     clips: Sequence[int],
     splits: Sequence[str],
     strata: Sequence[Hashable],
-    limit: int,
-) -> list[int]:
-    """Up to `limit` of the `clips` in each split, seeded. One of every stratum goes first."""
+    limit: int | None,
+) -> tuple[list[int], dict[str, str]]:
+    """Up to `limit` of the `clips` in each split, and a flag if that leaves any out.
+
+    The choice is seeded, and one clip of every stratum goes first.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit must be at least 1, not {limit}")
+    if limit is None or limit >= max(Counter(splits[clip] for clip in clips).values(), default=0):
+        return list(clips), {}
     chosen = []
     for split in Parts._fields:
         members = [clip for clip in clips if splits[clip] == split]
@@ -146,7 +153,7 @@ def sample(
             firsts.setdefault(strata[clip], clip)
         leading = [firsts[stratum] for stratum in sorted(firsts, key=str)]
         chosen += list(dict.fromkeys(leading + members))[:limit]
-    return sorted(chosen)
+    return sorted(chosen), {"subset": f"This run has at most {limit:,} clips of each split."}
 
 
 def _given_splits(utterances: Sequence[Utterance]) -> list[str]:

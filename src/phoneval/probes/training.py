@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError
+from phoneval.errors import InputError, NotReadyError, PhonevalError, some
 from phoneval.formats.writing import atomic
 from phoneval.probes.inputs import Inputs
 from phoneval.probes.method import Schedule
@@ -26,6 +27,7 @@ from phoneval.probes.splits import Parts
 from phoneval.progress import progress
 from phoneval.results import JsonObject, check_format, convert
 from phoneval.running.execution import Execution
+from phoneval.running.pool import Failure, Pool
 from phoneval.systems.torch_runtime import choose_device
 
 PROBE_FORMAT = 1
@@ -47,6 +49,11 @@ class TrainingJob(ABC):
     inputs: Inputs
     parts: Parts
     schedule: Schedule
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What progress calls it."""
 
     @abstractmethod
     def record(self) -> JsonObject:
@@ -85,6 +92,9 @@ class TrainingJob(ABC):
     def validate(self, outputs: Array) -> tuple[float, float]:
         """The merit of the validation outputs, of which more is better, and their score."""
 
+    def load(self, clip: int) -> Tensor:
+        return self.inputs.load(clip)
+
     @property
     def epoch_steps(self) -> int:
         return self.schedule.epoch_steps(len(self.parts.train))
@@ -118,11 +128,51 @@ def train_all(jobs: Sequence[tuple[TrainingJob, int]], out: Path, execution: Exe
     }
     for file in trainings:
         file.parent.mkdir(parents=True, exist_ok=True)
-    # This machine need not have a cluster's GPUs.
+    waiting = [training for file, training in trainings.items() if not file.exists()]
+    if waiting and (execution.scheduler or min(execution.workers, len(waiting)) > 1):
+        _train_on_workers(waiting, execution)
+    # What is left was held by another command. This machine need not have a cluster's GPUs.
     device = "auto" if execution.scheduler and execution.device != "cpu" else execution.device
     for wait in (False, True):
         for training in trainings.values():
-            training(device, wait=wait)
+            training.run(device, wait=wait)
+
+
+def _train_on_workers(trainings: Sequence["_Training"], execution: Execution) -> None:
+    failures = []
+    with (
+        progress("Training probes", len(trainings)) as advance,
+        # The time limit is for one clip, and not for a whole training.
+        Pool("training", _Worker(), replace(execution, time_limit=None), len(trainings)) as pool,
+    ):
+
+        def keep(training: _Training, reply: Failure | None) -> None:
+            if reply is not None:
+                failures.append(f"seed {training.seed} ({reply.error})")
+            advance(1)
+
+        # The longest first, so that no worker is left with a long one at the end.
+        pool.run(sorted(trainings, key=_Training.work, reverse=True), keep)
+    if failures:
+        raise PhonevalError(
+            f"training failed on a worker: {some(failures, 2)}. What was finished is kept."
+        )
+
+
+class _Worker:
+    """The pool's task: one training at a time."""
+
+    def load(self, device: str) -> int:
+        self._device = device
+        return 1
+
+    def perform(self, items: Sequence["_Training"]) -> list[None]:
+        for training in items:
+            training.run(self._device, shows_progress=not sys.stderr.isatty())
+        return [None] * len(items)
+
+    def may_spoil(self, reply: None) -> bool:
+        return False
 
 
 def _files(job: TrainingJob, seeds: int, out: Path) -> list[Path]:
@@ -143,7 +193,11 @@ class _Training:
     file: Path
     threads: int
 
-    def __call__(self, device: str, *, wait: bool = False) -> None:
+    def work(self) -> int:
+        job = self.job
+        return job.schedule.max_epochs * sum(map(job.inputs.memory, job.parts.train.tolist()))
+
+    def run(self, device: str, *, wait: bool = False, shows_progress: bool = True) -> None:
         """If another process is training this seed, leave it to that one, or else `wait`."""
         if not self.file.parent.is_dir():
             raise NotReadyError(
@@ -154,7 +208,8 @@ class _Training:
         with suppress(Timeout), FileLock(self.file.with_name("lock"), blocking=wait):
             if not self.file.exists():
                 with torch.random.fork_rng(), torch.enable_grad(), _using_threads(self.threads):
-                    _Trainer(self.job, self.seed, choose_device(device)).run(checkpoint, self.file)
+                    trainer = _Trainer(self.job, self.seed, choose_device(device))
+                    trainer.run(checkpoint, self.file, shows_progress)
             for leftover in (checkpoint, *self.file.parent.glob(".*.part")):
                 leftover.unlink(missing_ok=True)
 
@@ -197,12 +252,13 @@ class _Trainer:
         self._kept: dict[int, Tensor] = {}
         self._room = _BYTES_KEPT_IN_MEMORY
 
-    def run(self, checkpoint: Path, finished: Path) -> None:
+    def run(self, checkpoint: Path, finished: Path, shows_progress: bool) -> None:
         job = self.job
         if checkpoint.exists():
             self._restore(checkpoint)
         left = job.schedule.max_epochs * job.epoch_steps - self.state.steps
-        with progress(f"Training seed {self.seed} (may stop early)", left) as advance:
+        label = f"Training {job.name}, seed {self.seed}"
+        with progress(label, left) if shows_progress else nullcontext(lambda _: None) as advance:
             self._train(checkpoint, advance)
         self.model.load_state_dict(as_tensors(self.best))
         run = {
@@ -268,7 +324,7 @@ class _Trainer:
         loaded = []
         for clip in clips:
             if (tensor := self._kept.get(clip)) is None:
-                tensor = self.job.inputs.load(clip)
+                tensor = self.job.load(clip)
                 if tensor.nbytes <= self._room:
                     self._kept[clip] = tensor
                     self._room -= tensor.nbytes

@@ -240,12 +240,27 @@ class Experiment:
         corpus: Corpus | None = None,
     ) -> Score:
         """Score one of `systems`. `corpus` is for one that was made from the experiment's."""
+        self._warn_of_training_clips(system)
         writer = self.systems[system]
         if self._by_name[system].inventory:  # Its output is in IPA, whatever the system writes.
             writer, convention = System(), replace(Convention.of(convention), hyp_alphabet=None)
         scored = score_predictions(corpus or self.corpus, writer, predictions, convention)
         self._note_failures(system, scored.failed)
         return scored
+
+    @cached_property
+    def _training_overlap(self) -> dict[str, list[str]]:
+        """By system, the clips with references that it was trained on."""
+        scored = [each for each in self.corpus.utterances if each.reference]
+        return {name: system.training_clips(scored) for name, system in self.systems.items()}
+
+    def _warn_of_training_clips(self, system: str) -> None:
+        if seen := self._training_overlap.pop(system, None):
+            warn(
+                f"{system} was trained on {len(seen):,} of these "
+                f"{counted(len(self.corpus.utterances), 'clip')}, so its score is too good: "
+                f"{some(seen, 3)}. Score it on other clips, as with --split test."
+            )
 
     def _note_failures(self, system: str, failed: Mapping[str, str]) -> None:
         label = f" ({system})" if len(self.tested) > 1 else ""

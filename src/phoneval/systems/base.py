@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import InputError
-from phoneval.records import Prediction, Waveform
+from phoneval.records import Corpus, Prediction, Utterance, Waveform
 
 if TYPE_CHECKING:
     import numpy as np
@@ -52,6 +52,14 @@ class System:
     def identity(self) -> dict[str, Any]:
         """The model's revision and every setting that changes a result. Loads no model."""
         raise InputError(f"{self.name} needs an identity() method that gives its revision")
+
+    def training_clips(self, utterances: Sequence[Utterance]) -> list[str]:
+        """The ids of those that it is known to have been trained or validated on."""
+        return []
+
+    def trained_on(self, corpus: Corpus) -> bool:
+        """Whether it is known to have been trained on any split of this corpus."""
+        return False
 
     def check(self) -> None:
         """Raise NotReadyError, with the remedy, if `load` cannot succeed here."""

@@ -101,6 +101,10 @@ def find_system(
     if entry := catalogue().get(name.lower()):
         return _built_in(entry.family, entry.name, {**entry.settings, **settings})
     family, colon, model = name.partition(":")
+    if family == "trained" and model and (folder := Path(model).expanduser()).exists():
+        from phoneval.systems.trained import TrainedRecogniser
+
+        return TrainedRecogniser(name, folder, settings, find_system)
     if family.lower() in _TAKE_A_MODEL:
         if not model:
             raise InputError(f"{family} needs a model, as in {family}:MODEL. See: phoneval systems")

@@ -8,6 +8,7 @@ import click
 from phoneval.cli.options.common import bundle
 
 KINDS = click.Choice(["transcript", "representation", "prompt"])
+_NUMBER = re.compile(r"-?[0-9]{1,4}")
 
 
 def _task(label: tuple[str, ...], target: str | None, train: tuple[str, ...]) -> dict[str, Any]:
@@ -15,8 +16,8 @@ def _task(label: tuple[str, ...], target: str | None, train: tuple[str, ...]) ->
     return {"label": label or None, "target": target, "training": training}
 
 
-def _method(layer: str, **others: Any) -> dict[str, Any]:
-    return {"layer": int(layer) if re.fullmatch(r"-?[0-9]{1,4}", layer) else layer, **others}
+def _method(layer: str | None, **others: Any) -> dict[str, Any]:
+    return {"layer": int(layer) if layer and _NUMBER.fullmatch(layer) else layer, **others}
 
 
 task_options = bundle(
@@ -26,12 +27,12 @@ task_options = bundle(
         "--label",
         multiple=True,
         metavar="COLUMN",
-        help="What to predict, for a task of your own. For a place: LATITUDE,LONGITUDE.",
+        help="The column to predict. For a place, give two: LATITUDE,LONGITUDE.",
     ),
     target=click.option(
         "--target",
         type=click.Choice(["classes", "scale", "place"]),
-        help="What the labels are. Whole numbers are taken as classes unless you say scale.",
+        help="The type of the labels. Whole numbers are classes unless you give scale.",
     ),
     train=click.option(
         "--train",
@@ -45,10 +46,12 @@ method_options = bundle(
     "method_options",
     _method,
     seeds=click.option(
-        "--seeds", default=5, show_default=True, metavar="N", help="How many to train."
+        "--seeds", default=5, show_default=True, metavar="N", help="Train with seeds 1 to N."
     ),
     layer=click.option(
-        "--layer", default="last", show_default=True, help="last, mix (learned) or a number."
+        "--layer",
+        help="The encoder's layer: last, a number, or mix for a learned mix of all.  "
+        "[default: last, or mix for --kind phones]",
     ),
     few_shot=click.option(
         "--few-shot", is_flag=True, help="Show the model one training clip for each label."

@@ -1,0 +1,270 @@
+"""The phone probe: its control, its curves, its scores and the recogniser that it saves."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+
+from phoneval.columns import Columns
+from phoneval.errors import PhonevalWarning, counted, some, warn
+from phoneval.probes.method import ProbeOptions
+from phoneval.probes.phone_dataset import PhoneDataset
+from phoneval.probes.phone_training import PhoneInputs, PhoneJob
+from phoneval.probes.result import (
+    Curve,
+    CurvePoint,
+    Lead,
+    Measures,
+    PhoneFacts,
+    ProbeScores,
+    spread,
+)
+from phoneval.probes.training import TrainedSeed, load_arrays, train
+from phoneval.records import Utterance
+from phoneval.results import JsonObject, to_json
+from phoneval.running.experiment import Experiment, SystemUnderTest
+from phoneval.scoring.intervals import Estimate, Floats, Resampler
+from phoneval.scoring.score import Score, score
+from phoneval.systems.filter_banks import FilterBanks
+from phoneval.systems.pretrained import chosen_layers
+from phoneval.systems.trained import (
+    RecogniserRecord,
+    SavedEncoder,
+    Sweep,
+    TrainingData,
+    audio_digests,
+    save_recogniser,
+)
+
+CONTROL = "filter_banks"
+_CURVE_CLIPS = [size * 10**power for power in range(1, 7) for size in (1, 3)]
+_CURVE_POINTS = 3
+_LARGEST_CURVE_SHARE = 0.75
+
+
+@dataclass(frozen=True)
+class _Tested:
+    """One job's seeds, scored on the test split."""
+
+    seeds: Sequence[TrainedSeed]
+    transcripts: Sequence[Sequence[str]]
+    scores: Sequence[Score]
+
+    @property
+    def pers(self) -> list[float]:
+        return [each.per or 0.0 for each in self.scores]
+
+    @property
+    def measures(self) -> Measures:
+        pfers = [each.pfer for each in self.scores if each.pfer is not None]
+        return {"per": fmean(self.pers), "pfer": fmean(pfers) if pfers else None}
+
+    @property
+    def counts(self) -> Floats:
+        """Each clip's errors, as the mean over the seeds, and its reference phones."""
+        seeds = [each.per_utterance.values() for each in self.scores]
+        counts = [[(clip.errors, clip.reference_phones) for clip in seed] for seed in seeds]
+        return np.asarray(np.mean(counts, axis=0))
+
+
+class PhoneProbe:
+    """Making one runs the encoder, trains every head and scores it."""
+
+    def __init__(self, experiment: Experiment, dataset: PhoneDataset, options: ProbeOptions):
+        self.experiment, self.dataset, self.options = experiment, dataset, options
+        self.inputs, layer, self.failed = self._encode()
+        if left_out := self.inputs.too_short:
+            warn(_left_out_flag(left_out))
+        self.job = self.inputs.job(options, layer=layer)
+        curve_jobs = self._curve_jobs(layer)
+        control = self._control_inputs()
+        control_job = control.job(options)
+        jobs = [self.job, control_job, *curve_jobs]
+        main, controls, *points = train(jobs, options.seeds, experiment.out, experiment.execution)
+
+        self._resampler = Resampler(Columns.of_utterances(dataset.test).units())
+        self.tested = self._test(self.inputs, self.job, main)
+        with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+            self._control = self._test(control, control_job, controls)
+            self._points = [
+                (job, self._test(self.inputs, job, seeds))
+                for job, seeds in zip(curve_jobs, points, strict=True)
+            ]
+
+    def _encode(self) -> tuple[PhoneInputs, int | None, dict[str, str]]:
+        """The inputs, which of their layers the probe reads, and why some clips have none."""
+        asked = self.options.stored_layer
+        stored = "all" if self.options.curve == "layers" else asked
+        [outputs] = self.experiment.hidden_states(stored, self.dataset.utterances).values()
+        inputs = PhoneInputs(self.dataset, outputs, self.experiment.tested[0].name)
+        layer = None if stored == asked else chosen_layers(range(inputs.states.layers), asked)[0]
+        return inputs, layer, outputs.failed
+
+    def _control_inputs(self) -> PhoneInputs:
+        tested = SystemUnderTest(FilterBanks())
+        experiment = replace(self.experiment, tested=[tested], quiet=True)
+        with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+            [outputs] = experiment.hidden_states("last", self.dataset.utterances).values()
+        return PhoneInputs(self.dataset, outputs, tested.name)
+
+    def _curve_jobs(self, layer: int | None) -> list[PhoneJob]:
+        job_of = partial(self.inputs.job, self.options)
+        if self.options.curve == "layers":
+            return [job_of(layer=each) for each in range(self.inputs.states.layers)]
+        if self.options.curve == "minutes":
+            most = _LARGEST_CURVE_SHARE * len(self.inputs.training)
+            sizes = [size for size in _CURVE_CLIPS if size <= most][-_CURVE_POINTS:]
+            sizes = sizes or [max(1, len(self.inputs.training) // 2)]
+            return [*(job_of(layer=layer, clips=size) for size in sizes), self.job]
+        return []
+
+    def _test(self, inputs: PhoneInputs, job: PhoneJob, seeds: Sequence[TrainedSeed]) -> _Tested:
+        """A clip on which the system failed has no output, so all its phones are deletions."""
+        answered = [inputs.clips[clip] for clip in job.parts.test]
+        transcripts = []
+        for seed in seeds:
+            written = dict(zip(answered, job.transcripts(seed.test_outputs), strict=True))
+            transcripts.append([written.get(clip, "") for clip in self.dataset.parts.test])
+        scores = [self._score(transcripts[0])]
+        with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+            scores += map(self._score, transcripts[1:])
+        return _Tested(seeds, transcripts, scores)
+
+    def _score(self, transcripts: Sequence[str]) -> Score:
+        dataset, convention = self.dataset, self.dataset.convention
+        references = {each.id: each.reference or "" for each in dataset.test}
+        if convention.mapping:  # The head learned mapped phones, which must not be mapped again.
+            phones = (" ".join(dataset.phones[clip]) for clip in dataset.parts.test)
+            references = dict(zip(references, phones, strict=True))
+            convention = replace(convention, mapping=None, ref_alphabet=dataset.alphabet)
+        hypotheses = dict(zip(references, transcripts, strict=True))
+        return score(references, hypotheses, replace(convention, hyp_alphabet=dataset.alphabet))
+
+    def _estimate(self, counts: Floats) -> Estimate:
+        return self._resampler.estimate(counts, lambda sums: 100 * sums[:, 0] / sums[:, 1])
+
+    def scores(self) -> ProbeScores:
+        tested, control = self.tested, self._control
+        gains = control.counts - tested.counts * [1, 0]
+        lead = Lead(fmean(control.pers) - fmean(tested.pers), self._estimate(gains).interval)
+        flags = {}
+        if not lead.is_clear:
+            flags[CONTROL] = (
+                f"Filter banks score {fmean(control.pers):.1f}, and this is not clearly better."
+            )
+        if self.inputs.too_short:
+            flags["too_short"] = _left_out_flag(self.inputs.too_short)
+        if unseen := self._unseen():
+            flags["unseen"] = (
+                f"No training clip has these test phones, so all {sum(unseen.values()):,} of their "
+                f"occurrences are errors: {some(unseen, 20)}."
+            )
+        return ProbeScores(
+            metric="per",
+            seeds=tested.pers,
+            interval=self._estimate(tested.counts).interval,
+            unit=self._resampler.units.name,
+            units=self._resampler.units.count,
+            baselines={CONTROL: fmean(control.pers)},
+            leads={CONTROL: lead},
+            measures={"probe": tested.measures, CONTROL: control.measures},
+            flags=flags,
+        )
+
+    def _unseen(self) -> dict[str, int]:
+        return self.dataset.unseen_phones(self.inputs.training_clips(self.job))
+
+    @property
+    def best_seed(self) -> TrainedSeed:
+        return min(self.tested.seeds, key=lambda seed: seed.run.validation or 0.0)
+
+    def facts(self) -> PhoneFacts:
+        convention = replace(self.dataset.convention, hyp_alphabet=self.dataset.alphabet)
+        return PhoneFacts(
+            head=self.job.shape.kind,
+            signature=convention.signature,
+            inventory=list(self.job.phones),
+            minutes=self._minutes(self.job),
+            best_seed=self.best_seed.run.seed,
+            control_seeds=self._control.pers,
+            unseen=self._unseen(),
+            left_out=self.inputs.too_short,
+        )
+
+    def _minutes(self, job: PhoneJob) -> float:
+        return self.dataset.minutes(self.inputs.training_clips(job))
+
+    def curve(self) -> Curve | None:
+        points = [
+            CurvePoint(
+                layer=number if self.options.curve == "layers" else None,
+                minutes=self._minutes(job),
+                clips=len(job.parts.train),
+                mean=fmean(tested.pers),
+                sd=spread(tested.pers),
+                seeds=tested.pers,
+                interval=self._estimate(tested.counts).interval,
+                validation=fmean(seed.run.validation or 0.0 for seed in tested.seeds),
+            )
+            for number, (job, tested) in enumerate(self._points)
+        ]
+        return Curve(self.options.curve, points) if self.options.curve else None
+
+    def rows(self) -> list[JsonObject]:
+        by_clip = zip(self.dataset.parts.test, *self.tested.transcripts, strict=True)
+        return [
+            {
+                "id": utterance.id,
+                "truth": " ".join(self.dataset.phones[clip]),
+                "predictions": predictions,
+                "outcome": "failed" if utterance.id in self.failed else "ok",
+                "speaker": utterance.speaker,
+                "language": utterance.language,
+            }
+            for utterance, (clip, *predictions) in zip(self.dataset.test, by_clip, strict=True)
+        ]
+
+    def save(self, folder: Path) -> None:
+        """Keep the seed that is best on validation."""
+        [tested], dataset, corpus = self.experiment.tested, self.dataset, self.experiment.corpus
+        run, layer, convention = self.best_seed.run, self.options.stored_layer, dataset.convention
+        used = [*self.inputs.training_clips(self.job), *dataset.parts.validation]
+        learned = set(audio_digests(dataset.utterances[clip] for clip in used).values())
+        others = set(audio_digests(corpus.utterances).values()) - learned
+        record = RecogniserRecord(
+            encoder=SavedEncoder.of(
+                tested.system, tested.settings if tested.by_name else None, layer
+            ),
+            head=self.job.shape,
+            phones=list(self.job.phones),
+            alphabet=dataset.alphabet,
+            convention=to_json({x.name: getattr(convention, x.name) for x in fields(convention)}),
+            seed=run.seed,
+            validation_per=run.validation,
+            trained_on=TrainingData(
+                corpus.name, corpus.credit, self._minutes(self.job), sorted(learned), sorted(others)
+            ),
+        )
+        _, saved = load_arrays(self.experiment.out / run.file, "weights")
+        save_recogniser(folder, record, saved["weights"], self._sweep_states(layer))
+
+    def _sweep_states(self, layer: int | str) -> Floats | None:
+        """Only for an encoder whose identity may miss a change of its weights."""
+        system = self.experiment.tested[0].system
+        if system.identity_is_complete or system.reads != {"audio"}:
+            return None
+        experiment = replace(self.experiment, quiet=True)
+        with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+            [outputs] = experiment.hidden_states(layer, [Utterance("sweep", Sweep())]).values()
+        return None if outputs.failed else np.asarray(np.load(outputs.states["sweep"]))
+
+
+def _left_out_flag(too_short: dict[str, str]) -> str:
+    return (
+        "Left out of training, for having more phones than frames: "
+        f"{counted(len(too_short), 'clip')} ({some(too_short, 10)})."
+    )

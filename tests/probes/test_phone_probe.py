@@ -1,0 +1,220 @@
+"""The phone probe, and the recogniser that it saves."""
+
+import json
+import shutil
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from support.spoken import PHONES, beeps, write_language
+
+import phoneval
+from phoneval.errors import InputError, PhonevalWarning
+from phoneval.probes.phone_dataset import prepare_phones
+from phoneval.probes.views import blocks, transcripts
+from phoneval.systems import Clip
+from phoneval.systems.filter_banks import FilterBanks
+from phoneval.systems.phone_head import PhoneHead
+from phoneval.systems.trained import HeadShape
+
+ENCODER = "support.spoken:Encoder"
+LINEAR = {"head": "linear", "training": {"max_epochs": 80, "learning_rate": 0.1}, "seeds": 1}
+ODD_CLIPS = [
+    ("crowded", ["p"], "pata" * 5, "train"),
+    ("blank", ["k"], "", "train"),
+    ("new", ["ʃ", "a", "ʃ"], "ʃaʃ", "test"),
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("phones")
+
+
+@pytest.fixture(scope="module")
+def language(folder):
+    return write_language(folder / "language", more=ODD_CLIPS)
+
+
+def probe_phones(data, out, **options):
+    with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+        return phoneval.probe(ENCODER, data, kind="phones", out=out, **options)
+
+
+@pytest.fixture(scope="module")
+def strong(language, folder):
+    brief = {"seeds": 2, "training": {"max_epochs": 30}, "save": folder / "saved"}
+    with pytest.warns(PhonevalWarning, match=r"more phones than frames: 1 clip \(crowded\)"):
+        return phoneval.probe(ENCODER, language, kind="phones", out=folder / "out", **brief)
+
+
+@pytest.fixture
+def saved(strong, folder, tmp_path):
+    """Moved, as if to another machine."""
+    return shutil.copytree(folder / "saved", tmp_path / "moved")
+
+
+def test_it_learns_the_phones_and_scores_them_as_score_does(strong):
+    summary, rows = strong.to_dict(), strong.rows()
+    assert (strong.metric, list(strong.baselines)) == ("per", ["filter_banks"])
+    assert strong.mean < 15
+    for seed, per in enumerate(strong.seeds):
+        written = [row["predictions"][seed] for row in rows]
+        assert phoneval.score([row["truth"] for row in rows], written).per == pytest.approx(per)
+    assert summary["interval"]["per"][0] <= strong.mean <= summary["interval"]["per"][1]
+    lead = summary["leads"]["filter_banks"]["value"]
+    assert lead == pytest.approx(strong.baselines["filter_banks"] - strong.mean)
+    assert summary["speakers"] == "unknown"
+
+
+def test_odd_clips_are_named(strong):
+    facts = strong.summary.phones
+    assert facts.left_out == {"crowded": "its phones need 20 frames, and it has 6"}
+    assert "blank" in strong.flags["untranscribed"]
+    assert (facts.unseen, facts.inventory) == ({"ʃ": 2}, sorted(PHONES[:6]))
+    assert min(strong.seeds) >= 200 / sum(len(row["truth"].split()) for row in strong.rows())
+    [[phone, count]] = blocks(strong.summary, strong.rows())[-1].rows
+    assert (phone.label, phone.examples, count) == ("ʃ", ["new"], 2)
+    assert transcripts(strong)["new"]["Reference"] == "ʃ a ʃ"
+
+
+def test_the_saved_recogniser_is_the_best_seed_on_validation(strong, saved, language, tmp_path):
+    record = json.loads((saved / "recogniser.json").read_text("utf-8"))
+    validation = [run.validation for run in strong.summary.runs]
+    assert record["seed"] == 1 + np.argmin(validation)
+    assert (record["format"], record["encoder"]["name"]) == (1, ENCODER)
+    assert (record["encoder"]["layer"], record["convention"]["name"]) == ("all", "ipa")
+
+    with warnings.catch_warnings(record=True) as caught:
+        run = phoneval.run(f"trained:{saved}", language, split="test", out=tmp_path)
+    assert not [each for each in caught if "trained on" in str(each.message)]
+    assert run.per == pytest.approx(strong.seeds[record["seed"] - 1])
+
+
+def test_scoring_training_clips_gets_a_warning(saved, language, tmp_path):
+    with pytest.warns(PhonevalWarning, match="was trained on 6 of these 6 clips"):
+        phoneval.run(f"trained:{saved}", language, split="validation", out=tmp_path)
+    system = phoneval.find_system(f"trained:{saved}")
+    assert system.trained_on(phoneval.load_corpus(language, split="test"))
+    other = write_language(tmp_path / "other", (1, 1, 1), phones=["ʃ"])
+    assert not system.trained_on(phoneval.load_corpus(other))
+
+
+def test_it_gives_times_and_confidences_and_obeys_an_inventory(saved):
+    from phoneval.systems.inventory import Inventory
+
+    system, clip = phoneval.find_system(f"trained:{saved}"), Clip(beeps("kipa").astype("f4"))
+    system.load("cpu")
+    [prediction] = system.transcribe([clip])
+    assert prediction.text == "k i p a"
+    for number, phone in enumerate(prediction.times):
+        assert (phone.start + phone.end) / 2 == pytest.approx(0.06 + number / 10, abs=0.1)
+    assert len(prediction.details["confidences"]) == 4
+    assert all(0.3 < each <= 1 for each in prediction.details["confidences"])
+
+    before, system.inventory = system.identity(), Inventory.of(["k", "p", "a"])
+    system.load("cpu")
+    assert {"k", "p", "a"} == set(system.transcribe([clip])[0].text.split())
+    assert system.identity() != before
+
+
+def test_an_encoder_whose_weights_have_changed_is_refused(saved, monkeypatch):
+    monkeypatch.setenv("SPOKEN_GAIN", "1.2")
+    with pytest.raises(InputError, match="has changed since training: it gives other hidden"):
+        phoneval.find_system(f"trained:{saved}").load("cpu")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda record: record.update(format=2), "Upgrade phoneval"),
+        (lambda record: record["encoder"]["identity"].update(code="x"), "differs in code"),
+        (lambda record: record["encoder"].update(name="gone:Encoder"), "needs its encoder"),
+        (lambda record: record["phones"].pop(), "field `phones`"),
+        (lambda record: record["head"].update(width="wide"), "field `head.width`"),
+        (lambda record: record.update(weights_sha256=""), "weights.npz is damaged"),
+    ],
+)
+def test_a_recogniser_that_cannot_be_trusted_is_refused(saved, change, message):
+    record = json.loads((saved / "recogniser.json").read_text("utf-8"))
+    change(record)
+    (saved / "recogniser.json").write_text(json.dumps(record))
+    with pytest.raises(InputError, match=message):
+        phoneval.find_system(f"trained:{saved}").identity()
+
+
+def test_saving_never_replaces_a_users_file(language, tmp_path):
+    (tmp_path / "weights.npz").write_text("mine")
+    with pytest.raises(InputError, match="will not replace"):
+        probe_phones(language, tmp_path / "out", save=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["weights.npz"]
+
+
+def test_the_curve_of_layers_finds_the_layer_that_knows(language, folder):
+    result = probe_phones(language, folder / "out", curve="layers", layer=1, **LINEAR)
+    deaf, hearing = result.summary.curve.points
+    assert hearing.mean == result.mean < 15 < 50 < deaf.mean
+    _, table, chart, _ = blocks(result.summary)
+    assert table.notes == ["Layer 1 is best on validation."]
+    plotted = [(row["x"], row["value"]) for row in chart.table().records()]
+    assert plotted == [(0, deaf.mean), (1, hearing.mean), (None, result.baselines["filter_banks"])]
+    assert result.saved.beside("-layers.svg").exists()
+
+
+def test_the_curve_of_minutes_in_the_terminal(language, folder, phoneval_cli):
+    arguments = ["probe", ENCODER, language, "--kind", "phones", "--out", folder / "out"]
+    arguments += ["--curve", "minutes", "--head", "linear", "--seeds", 1, "--train", "max_epochs=9"]
+    with warnings.catch_warnings(action="ignore"):
+        text = phoneval_cli(*arguments).stdout
+    assert "PER by minutes of training speech" in text
+    [path] = (each for each in (folder / "out/results").glob("*-minutes.csv"))
+    summary = json.loads(path.with_name(path.name.replace("-minutes.csv", ".json")).read_text())
+    few, all_clips = summary["curve"]["points"]
+    assert (few["clips"], all_clips["clips"], all_clips["mean"]) == (10, 24, summary["mean"])
+    assert few["minutes"] < all_clips["minutes"] == summary["phones"]["minutes"]
+
+
+def test_tone_is_learned_on_request_and_a_mapping_is_applied_once(tmp_path):
+    manifest = write_language(tmp_path / "tonal", phones=["p", "t", "a˥", "a˩"])
+    with pytest.warns(PhonevalWarning, match="To learn and write it, give --tone score"):
+        prepare_phones(phoneval.load_corpus(manifest), phoneval.Convention(), None)
+    convention = phoneval.Convention(tone="score", mapping={"p": "t", "t": "p"})
+    result = probe_phones(manifest, tmp_path, convention=convention, layer=1, **LINEAR)
+    assert result.summary.phones.inventory == ["a˥", "a˩", "p", "t"]
+    assert result.mean < 30
+    assert "tone" not in result.flags
+
+
+def test_no_clip_is_cut(tmp_path):
+    long = [("long", ["p", "a"] * 120, "pa" * 120, "train")]
+    corpus = phoneval.load_corpus(write_language(tmp_path, (1, 1, 1), more=long))
+    dataset = prepare_phones(corpus, phoneval.Convention(), None)
+    assert dataset.utterances[-1].audio.seconds() == pytest.approx(24.02)
+
+
+def test_too_little_data_says_how_much_is_needed(language, tmp_path):
+    corpus = phoneval.load_corpus(language, split="validation")
+    with pytest.raises(InputError, match=r"has 6 transcribed clips .* needs at least 10"):
+        probe_phones(corpus, tmp_path)
+    silent = replace(corpus, utterances=[replace(x, reference=None) for x in corpus.utterances])
+    with pytest.raises(InputError, match="has no references"):
+        probe_phones(silent, tmp_path)
+
+
+def test_a_clip_does_not_depend_on_its_batch_and_always_has_room_for_its_phones():
+    torch.manual_seed(0)
+    head = PhoneHead(HeadShape("strong", layers=2, width=4, outputs=3, stride=2))
+    short, long = torch.randn(2, 7, 4), torch.randn(2, 30, 4)
+    assert all(head([short], [7])[1][0] >= 7 for _ in range(20))
+    (alone, [steps]), (together, _) = head.eval()([short]), head([short, long])
+    assert steps == 4
+    torch.testing.assert_close(alone[0], together[0, :steps])
+
+
+def test_filter_banks_peak_at_the_pitch():
+    [states] = FilterBanks().hidden_states([Clip(beeps(["k"]).astype("f4"))], "last")
+    assert states.shape == (1, 6, 160)
+    band = 81 * np.log1p(1200 / 700) / np.log1p(8000 / 700) - 1
+    assert states[0, 2, :80].argmax() == round(band)
