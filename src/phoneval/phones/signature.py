@@ -53,7 +53,8 @@ class Signature:
     def from_version_1(cls, text: str) -> Signature:
         """Migrate from the first release, which saved only the text, and had version 1 rules."""
         parts: dict[str, Any] = dict(part.partition(":")[::2] for part in text.split("|"))
-        return cls(**parts | {"rules": int(parts.get("rules", 1))})
+        parts["rules"] = int(parts.get("rules", 1))
+        return cls(**parts)
 
     @property
     def key(self) -> str:

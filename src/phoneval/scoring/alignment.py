@@ -257,7 +257,7 @@ def paired(
 
 
 def align_labels(
-    reference: Sequence[str], hypothesis: Sequence[str], convention: Convention = WRITTEN_IPA
+    reference: Sequence[str], hypothesis: Sequence[str], convention: Convention
 ) -> list[int]:
     """The steps that align two lists of a convention's phones. Only equal labels match."""
     reader = reader_for(convention)
@@ -272,7 +272,7 @@ def align_labels(
 
 def align_phones(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
     """Align two lists of IPA phones phonetically. A phone may have several letters, as aɪ has."""
-    return list(paired(align_labels(reference, hypothesis), reference, hypothesis))
+    return list(paired(align_labels(reference, hypothesis, WRITTEN_IPA), reference, hypothesis))
 
 
 @lru_cache(maxsize=1 << 12)

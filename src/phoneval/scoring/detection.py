@@ -10,7 +10,7 @@ from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.phones.convention import Convention
 from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
-from phoneval.scoring.alignment import WRITTEN_IPA, CorpusAlignment, Pair, align_labels, paired
+from phoneval.scoring.alignment import CorpusAlignment, Pair, align_labels, paired
 from phoneval.scoring.audit import audit_warnings, check_sides
 from phoneval.scoring.counts import percent
 from phoneval.scoring.inputs import Paired, Texts, pair_up
@@ -139,7 +139,7 @@ def _canonical_texts(texts: Paired, canonical: Texts) -> list[str]:
 
 
 def merge_alignments(
-    to_heard: Sequence[Pair], to_predicted: Sequence[Pair], convention: Convention = WRITTEN_IPA
+    to_heard: Sequence[Pair], to_predicted: Sequence[Pair], convention: Convention
 ) -> list[Position]:
     """Join two alignments of the same canonical phones. The first may be an annotator's own."""
     positions: list[Position] = []

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 from threading import RLock
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,18 +109,18 @@ class PhoneIndex:
         return len(self.readings) - 1, self._phones(reading), flags
 
 
-@lru_cache(maxsize=16)
-def _index_holder(reader: Reader, kernel_module: object) -> list[PhoneIndex]:
-    return [PhoneIndex(reader)]
-
-
 def shared_index(reader: Reader) -> PhoneIndex:
     """The index that every score under one convention uses."""
-    holder = _index_holder(reader, kernel.active)
-    index = holder[0]
+    index = _index_for(reader, kernel.active)
     if len(index.scanner) > _MOST_TRANSITIONS or len(index.labels) > _MOST_PHONES:
-        index = holder[0] = PhoneIndex(reader)
+        _index_for.cache_clear()
+        return _index_for(reader, kernel.active)
     return index
+
+
+@lru_cache(maxsize=32)
+def _index_for(reader: Reader, _kernel: ModuleType) -> PhoneIndex:
+    return PhoneIndex(reader)
 
 
 class Sightings:
@@ -143,16 +144,16 @@ class EncodedSide:
         self.texts = texts
         """In the form that the reader takes: mapped and converted."""
         self._rewritten: dict[Note, list[int]] = {}
-        for_rewrites = index.rewrites[side]
-        if for_rewrites:
-            self._rewrite(for_rewrites)
+        rewrites = index.rewrites[side]
+        if rewrites:
+            self._rewrite(rewrites)
         with index.lock:
             scanned = index.scanner.scan(self.texts)
             if scanned[4] & _SETTLING and self._rewrite([index.reader.settle]):
                 scanned = index.scanner.scan(self.texts)
         self._pieces, self._piece_offsets, phones, offsets, flags, self.longest = scanned
         self._flags = flags
-        self.is_suspect = bool(flags & _CHECK or for_rewrites)
+        self.is_suspect = bool(flags & _CHECK or rewrites)
         self.may_warn = bool(flags & _WARNING or self._rewritten)
         if flags & _ASSEMBLY:
             phones, offsets = self.numbered(lambda utterance: map(index.number, utterance.phones))

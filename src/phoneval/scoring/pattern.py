@@ -196,7 +196,7 @@ def _stresses(said: Assembled, words: list[list[int]], is_ipa: bool) -> dict[int
 
     So in a word with no mark, as a monosyllable is usually written, the stress is not known.
     """
-    stresses = {}
+    stresses: dict[int, str] = {}
     for word in words:
         digits = {each: _stress_at(said, each) for each in word if is_syllabic(said.phones[each])}
         default = _UNMARKED if is_ipa and not any(digits.values()) else _STRESSES["0"]
