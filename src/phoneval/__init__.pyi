@@ -34,6 +34,8 @@ from .running.execution import Execution as Execution
 from .running.execution import ShardFinished as ShardFinished
 from .running.run import RunResult as RunResult
 from .running.run import run as run
+from .running.transcribe import TranscribeResult as TranscribeResult
+from .running.transcribe import transcribe as transcribe
 from .scoring.compare import Comparison as Comparison
 from .scoring.compare import compare_scores as compare_scores
 from .scoring.detection import detect_mispronunciations as detect_mispronunciations

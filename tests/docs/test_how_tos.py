@@ -45,6 +45,14 @@ def test_therapy_workbook(tmp_path):
     assert "frontal lisp" in (tmp_path / "therapy/report.html").read_text("utf-8")
 
 
+def test_drafts(tmp_path):
+    pytest.importorskip("hama")
+    assert re.search(r"PER +[1-9]", follow("drafts.md", tmp_path))
+    own = (tmp_path / "my-drafts/story.TextGrid").read_text("utf-8")
+    assert ("ǰ" in own, "ʃ" in own, "ɝ" in own) == (True, False, False)
+    assert 'TIER_ID="ipa-draft"' in (tmp_path / "filled/story.eaf").read_text("utf-8")
+
+
 def test_recogniser(tmp_path):
     follow("recogniser.md", tmp_path)
     assert len((tmp_path / "mine.py").read_text().splitlines()) < 20

@@ -48,6 +48,7 @@ def test_results_have_what_the_page_lists(tmp_path):
         "RunResult": run,
         "Score": run.score,
         "Comparison": phoneval.compare_scores({"a": run.score, "b": run.score}),
+        "TranscribeResult": phoneval.TranscribeResult,
         "ProbeResult": phoneval.ProbeResult,
         "BenchmarkResult": phoneval.BenchmarkResult(None, {}),
         "AnalysisResult": phoneval.AnalysisResult(None, None, [], []),

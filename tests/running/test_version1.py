@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from support.inference import answer, hidden_states, transcribe
 
 import phoneval
 from phoneval.formats.audio import AudioFile
+from phoneval.formats.drafts import is_draft
 from phoneval.records import Interval, Prediction, Utterance
 from phoneval.results import load_results
 
@@ -141,3 +143,23 @@ def test_a_newer_format_is_refused_and_left_alone(pattern, use):
     with pytest.raises(phoneval.InputError, match=rf"{path.name} is in format 2.*Upgrade phoneval"):
         use()
     assert path.read_bytes() == content
+
+
+def test_built_in_and_users_systems_resume_and_textgrids_are_still_replaced(monkeypatch):
+    """`version1-sample/` holds runs on the demo's sample, by hama 1.7 and by a user's function."""
+    monkeypatch.chdir(shutil.copytree(FIXTURE.with_name("version1-sample"), "sample"))
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    shutil.copy("mine.py.txt", "mine.py")
+    manifest = Path(phoneval.__file__).parent / "demo/assets/synthetic-sample.csv"
+    sys.modules.pop("mine", None)
+    mine = phoneval.run("mine:hear", manifest, limit=8, settings={"repeats": "2"}, out=OUT)
+    del sys.modules["mine"]
+    assert (mine.reused, mine.per) == (8, pytest.approx(95.6284, abs=1e-4))
+
+    [about] = OUT.glob("store/hama-*/about.json")
+    revision = json.loads(about.read_bytes())["identity"]["revision"]
+    monkeypatch.setattr("phoneval.systems.hama.Hama.revisions", lambda _: {"revision": revision})
+    monkeypatch.setattr("phoneval.running.pool.Pool.run", None)
+    hama = phoneval.run("hama", manifest, limit=3, out=OUT, textgrids="grids")
+    assert (hama.reused, hama.per) == (3, pytest.approx(14.4928, abs=1e-4))
+    assert [is_draft(path) for path in Path("grids").iterdir()] == [True] * 3

@@ -18,6 +18,7 @@ _COMMANDS = (
     "score",
     "compare",
     "run",
+    "transcribe",
     "probe",
     "benchmark",
     "analyze",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from phoneval.cli.help import subcommand
-from phoneval.cli.options.common import json_option, out_option
+from phoneval.cli.options.common import json_option, notation_option, out_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.outputs import align_option, by_option, errors_option, explain_option
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     metavar="DIR",
     help="Write a TextGrid of each clip's phones and their times.",
 )
+@notation_option
 @execution_options
 @out_option
 @json_option
@@ -63,8 +64,8 @@ def command(
     """Run a system on a corpus, and score its output.
 
     SYSTEM is a name from `phoneval systems`, FAMILY:MODEL, predictions:FILE, trained:DIR, or your
-    own module:object. DATA is a name from `phoneval data list`, NAME:PATH, a Kaldi folder or a
-    manifest.
+    own module:object. DATA is a name from `phoneval data list`, NAME:PATH, a manifest, a Kaldi
+    folder, or recordings with their TextGrids or ELAN files.
     """
     from phoneval.running.run import run
 
@@ -102,9 +103,7 @@ def _notes(facts: RunFacts) -> dict[str, str]:
     audio, spent = facts["audio_seconds"], facts["inference_seconds"]
     replies = {name: n for name, n in facts["outcomes"].items() if name not in ("ok", "failed")}
     return {
-        f"Failed, and tried again by the next run ({len(facts['failed']):,})": some(
-            facts["failed"], 20
-        ),
+        f"Failed ({len(facts['failed']):,})": some(facts["failed"], 20),
         "Unusable replies": ", ".join(f"{n:,} {name}" for name, n in replies.items()),
         "Tokens": ", ".join(f"{n:,} {name}" for name, n in facts["usage"].items()),
         "Inference": (

@@ -1,25 +1,80 @@
 """Telling a system's drafts from annotations that a person has made or checked."""
 
-from collections.abc import Iterable
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from phoneval.errors import counted, some, warn
+from phoneval.formats.tiers import Tier
 from phoneval.formats.writing import SEAL, own_head
 
+UTTERANCE_TIER, PHONE_TIER = "utterances", "phones"
 _DRAFT = "Draft by phoneval."
-DRAFT_NOTE = f"{_DRAFT} {SEAL}"
-"""Every draft holds this text, so it is known wherever it is copied, until someone edits it."""
+_DRAFT_TIER = "Tier {} is a draft by phoneval."
+_RECORDING = re.compile(rb"Recording ([0-9a-f/]+)\. phoneval-checksum")
 
 
-def is_draft(path: Path) -> bool:
-    return _DRAFT.encode() in own_head(path)
+def draft_note(marks: Sequence[str] = ()) -> str:
+    """Every draft holds this text, so it is known wherever it is copied, until someone edits it.
+
+    `marks` tell its recording from others: it is the same recording if any of them is equal.
+    """
+    return f"{_DRAFT} {_naming(marks)}{SEAL}"
 
 
-def warn_of_drafts(references: Iterable[Path]) -> None:
+def copy_note(marks: Sequence[str], tier: int) -> str:
+    """The same for a copy of a user's file, in which one tier is a draft."""
+    return f"{_DRAFT_TIER.format(tier)} {_naming(marks)}{SEAL}"
+
+
+def _naming(marks: Sequence[str]) -> str:
+    return f"Recording {'/'.join(map(_short, marks))}. " if marks else ""
+
+
+def _short(mark: str) -> str:
+    return hashlib.sha256(mark.encode()).hexdigest()[:8]
+
+
+def is_of_another_recording(draft: Path, marks: Sequence[str]) -> bool:
+    named = _RECORDING.search(own_head(draft))
+    return named is not None and set(named[1].decode().split("/")).isdisjoint(map(_short, marks))
+
+
+def is_draft(path: Path, tier: str | int | None = None) -> bool:
+    """Whether the file, or the `tier` that the user chose in it, is an unedited draft."""
+    head = own_head(path).decode(errors="replace")
+    is_named = "-draft" in str(tier) and _DRAFT_TIER.partition("{}")[2] in head
+    return _DRAFT in head or is_named or _DRAFT_TIER.format(tier) in head
+
+
+def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) -> None:
     """Call this with the files that references are read from."""
-    if drafts := [path for path in references if is_draft(path)]:
+    if drafts := [path for path in references if is_draft(path, tier)]:
         warn(
             f"the references include {counted(len(drafts), 'draft')} that phoneval wrote and "
             f"nobody has edited: {some(drafts, 3)}. A score against a draft measures agreement "
             "with a system, not accuracy."
         )
+
+
+def edited_tier(pairs: Iterable[tuple[Sequence[Tier], Sequence[Tier]]]) -> str | None:
+    """The tier to score, given the tiers of some drafts and of their corrected copies.
+
+    A draft has its phones twice, and a person corrects one of the tiers. None means the usual one.
+    """
+    edited = set()
+    for pair in pairs:
+        for name in (UTTERANCE_TIER, PHONE_TIER):
+            first, second = (
+                [each.label for tier in tiers if tier.kind == name for each in tier.intervals]
+                for tiers in pair
+            )
+            if first and second and first != second:
+                edited.add(name)
+    if len(edited) > 1:
+        warn(
+            f"both tiers differ from the draft, and only {PHONE_TIER!r} is scored. For the other, "
+            f"add --tier {UTTERANCE_TIER}."
+        )
+    return UTTERANCE_TIER if edited == {UTTERANCE_TIER} else None

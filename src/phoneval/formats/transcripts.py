@@ -13,7 +13,7 @@ from phoneval.formats.annotations import (
     read_tiers,
 )
 from phoneval.formats.detect_format import detect_format
-from phoneval.formats.drafts import warn_of_drafts
+from phoneval.formats.drafts import edited_tier, is_draft, warn_of_drafts
 from phoneval.formats.pairing import pair_ids
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.line_ids import lines_have_ids
@@ -50,7 +50,8 @@ def read_files(
     `format` is for files whose suffix does not settle theirs, and picks among those in a folder.
     """
     formats = _identify_all(files, format)
-    warn_of_drafts(files[0].members.values() or [files[0].path])
+    warn_of_drafts(files[0].members.values() or [files[0].path], files[0].tier)
+    _choose_the_edited_tier(formats)
     if utterance_tier is None:
         read = _read_others(formats, _read_whole_recordings(formats))
         matched = _pair_single_recordings([read[file] for file in files])
@@ -150,6 +151,22 @@ def _recordings(file: InputFile, format: Format) -> Iterator[tuple[str, Path, li
         yield plain_stem(file.path), file.path, format.read_tiers(file)
     for key, path in file.members.items():
         yield key, path, read_tiers(path, format)
+
+
+def _choose_the_edited_tier(formats: _Formats) -> None:
+    """Between drafts and their corrected copies, the tier that was corrected is the one meant."""
+    sides = {file: format for file, format in formats.items() if format and format.read_tiers}
+    if len(sides) != 2 or len(formats) != 2 or any(file.tier is not None for file in sides):
+        return
+    if not any(is_draft(path) for file in sides for path in file.members.values() or [file.path]):
+        return
+    first, second = (
+        {key if file.members else "": tiers for key, _, tiers in _recordings(file, format)}
+        for file, format in sides.items()
+    )
+    tier = edited_tier((first[key], second[key]) for key in first.keys() & second.keys())
+    for file in sides:
+        file.tier = tier
 
 
 def _read_whole_recordings(formats: _Formats) -> dict[InputFile, Transcripts]:

@@ -1,5 +1,6 @@
 """`run --textgrids`: a draft for each clip."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -7,27 +8,37 @@ from urllib.parse import quote
 
 from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.annotations import read_tiers, write_textgrid
-from phoneval.formats.drafts import DRAFT_NOTE
+from phoneval.formats.draft_files import Notation
+from phoneval.formats.drafts import PHONE_TIER, draft_note
 from phoneval.formats.writing import check_outputs, is_own, remove
 from phoneval.records import Corpus, Interval
 from phoneval.running.experiment import Experiment
 from phoneval.running.inference import Outputs, stored_outputs
 from phoneval.running.job import Job
 
+_ROUNDING_SECONDS = 0.002
 _UNSAFE_IN_NAMES = frozenset('/\\:*?"<>|%\x7f') | set(map(chr, range(32)))
 
 
 class ClipTextGrids:
     """`ID.TextGrid`, with a tier `phones`, for each prediction that has times."""
 
-    def __init__(self, folder: Path, experiment: Experiment) -> None:
+    def __init__(
+        self, folder: Path, experiment: Experiment, notation: Notation | None = None
+    ) -> None:
         """Refuses at once if a draft would replace an input or someone's annotations."""
         utterances = experiment.corpus.utterances
         self._paths = {each.id: folder / f"{_file_stem(each.id)}.TextGrid" for each in utterances}
-        inputs = {Path(each.origin) for each in utterances if each.origin}
+        inputs = {
+            Path(re.sub(r" at \S+ s$", "", each.origin)) for each in utterances if each.origin
+        }
         unsealed = [each for each in utterances if _is_unsealed(self._paths[each.id])]
         # A draft with no checksum is still phoneval's if it holds just what the store does.
         (tested,) = experiment.tested
+        self._notation, self._alphabet = (
+            notation,
+            "ipa" if tested.inventory else tested.system.alphabet,
+        )
         stored = stored_outputs(Job(tested.system, tested.identity), unsealed, experiment.out)
         self._known = {name for name in stored if _holds(self._paths[name], stored[name].times)}
         check_outputs([self._paths[name] for name in self._known], inputs, named=True)
@@ -44,8 +55,10 @@ class ClipTextGrids:
                 remove(path)
                 continue
             try:
-                tiers = {"phones": times}
-                write_textgrid(path, tiers, duration=entry.audio_seconds, note=DRAFT_NOTE)
+                if self._notation is not None:
+                    times = self._notation.write_times(times, self._alphabet)
+                tiers = {PHONE_TIER: times}
+                write_textgrid(path, tiers, duration=entry.audio_seconds, note=draft_note())
             except InputError as error:
                 unwritten.append(f"{name} ({error})")
         if unwritten:
@@ -53,13 +66,12 @@ class ClipTextGrids:
 
 
 def warn_of_own_output(corpus: Corpus, outputs: Outputs) -> None:
-    """Finds the drafts that have lost their checksum, as when Praat saves one unchanged."""
+    """Finds a tier of phones that nobody corrected, in a draft that was edited or saved again."""
     timed = (each for each in corpus.utterances if each.phone_times and each.origin)
     copies = [
         each.id
         for each in timed
-        if _are_same(each.phone_times or (), outputs[each.id].times or ())
-        and _is_unsealed(Path(each.origin))
+        if _are_same(each.phone_times or (), outputs[each.id].times or (), _ROUNDING_SECONDS)
     ]
     if copies:
         warn(
@@ -80,13 +92,15 @@ def _is_unsealed(path: Path) -> bool:
 def _holds(path: Path, times: Sequence[Interval] | None) -> bool:
     with suppress(InputError):
         tiers = read_tiers(path)
-        is_one_tier = [tier.name for tier in tiers] == ["phones"]
+        is_one_tier = [tier.name for tier in tiers] == [PHONE_TIER]
         return is_one_tier and times is not None and _are_same(tiers[0].intervals, times)
     return False
 
 
-def _are_same(first: Sequence[Interval], second: Sequence[Interval]) -> bool:
+def _are_same(
+    first: Sequence[Interval], second: Sequence[Interval], tolerance: float = 1e-6
+) -> bool:
     return len(first) == len(second) and all(
-        a.label == b.label and abs(a.start - b.start) + abs(a.end - b.end) < 1e-6
+        a.label == b.label and abs(a.start - b.start) + abs(a.end - b.end) < tolerance
         for a, b in zip(first, second, strict=True)
     )

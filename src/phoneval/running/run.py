@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from phoneval.columns import Columns
-from phoneval.errors import warn
+from phoneval.errors import InputError, warn
+from phoneval.formats.draft_files import Notation
 from phoneval.formats.scoring.saving import save_score
 from phoneval.formats.tables import write_csv
 from phoneval.formats.writing import check_outputs
@@ -22,9 +23,6 @@ from phoneval.results import JsonObject, Result
 from phoneval.running.clip_textgrids import ClipTextGrids, warn_of_own_output
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
-from phoneval.running.experiment import open_corpus as open_corpus
-from phoneval.running.experiment import score_predictions as score_predictions
-from phoneval.running.experiment import written_alphabet as written_alphabet
 from phoneval.running.inference import Outputs
 from phoneval.running.store import fingerprint, slug
 from phoneval.scoring.notebook import data_frame
@@ -98,7 +96,7 @@ class RunResult:
     @property
     def failed(self) -> dict[str, str]:
         """Why each failed utterance failed, by id."""
-        return self._outputs.failed
+        return dict(self._facts["failed"])
 
     def facts(self) -> RunFacts:
         return self._facts.copy()
@@ -135,14 +133,19 @@ def run(
     errors: bool = False,
     explain: bool = False,
     inventory: AnyInventory | None = None,
+    notation: str | os.PathLike[str] | Mapping[str, str] | None = None,
     **corpus_options: Any,
 ) -> RunResult:
     """Run `system` on whatever of `data` the store in `out` lacks, then score all of it.
 
     `corpus_options` are those of `load_corpus`. Clips that fail count as deletions. `by`, `errors`
     and `explain` add groups, the error pattern and the score under other options to the result.
-    `inventory` is a file or a list of the only phones that the system may write.
+    `inventory` is a file or a list of the only phones that the system may write. `notation` is a
+    table from IPA to the symbols that the `textgrids` are written in.
     """
+    if notation is not None and textgrids is None:
+        raise InputError("--notation is for the drafts that --textgrids writes, so give both")
+    symbols = None if notation is None else Notation(notation)
     convention = Convention.of(convention)
     experiment = Experiment.open(
         [system],
@@ -165,7 +168,7 @@ def run(
     key = _key(experiment)
     transcripts = Path(out, "transcripts", f"{slug(experiment.title)}-{fingerprint(key)[:10]}.csv")
     check_outputs([transcripts])
-    grids = None if textgrids is None else ClipTextGrids(Path(textgrids), experiment)
+    grids = None if textgrids is None else ClipTextGrids(Path(textgrids), experiment, symbols)
 
     outputs = experiment.transcribe()[tested.name]
     _write_transcripts(transcripts, corpus, outputs)
@@ -184,6 +187,7 @@ def run(
         return result
     warn_of_own_output(corpus, outputs)
     scored = experiment.score(tested.name, outputs, convention)
+    result = replace(result, _facts=_facts(experiment, outputs))  # Scoring can fail a clip too.
     wanted = SummaryOptions(by=by, errors=errors, explain=explain, controls=True)
     summary = summarise(scored, wanted, tested.name)
     saved = save_score(
@@ -192,7 +196,7 @@ def run(
         kind="run",
         title=experiment.title,
         identity=[*key, scored.signature_parts.key],
-        extra=result.facts(),
+        extra={**result.facts(), "reused": result.reused},
         summary=summary,
     )
     return replace(result, score=scored, summary=summary, saved=saved)
@@ -246,11 +250,3 @@ def _write_transcripts(path: Path, corpus: Corpus, outputs: Outputs) -> None:
     own = {f"corpus_{name}" if name in columns | last else name: each for name, each in metadata}
     table: dict[str, Sequence[object]] = {**columns, **own, **last}
     write_csv(path, list(table), zip(*table.values(), strict=True))
-
-
-def corpus_identity(corpus: Corpus) -> object:
-    return Experiment([], corpus, Path()).corpus_key
-
-
-def settings_as_text(settings: Mapping[str, Any]) -> dict[str, str]:
-    return {name: str(value) for name, value in settings.items()}

@@ -21,6 +21,11 @@ out_option = click.option(
 sheet_option = click.option(
     "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the first]"
 )
+notation_option = click.option(
+    "--notation",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A table from IPA to your own symbols, in which the drafts are written.",
+)
 utterance_tier_option = click.option(
     "--utterance-tier",
     metavar="NAME",

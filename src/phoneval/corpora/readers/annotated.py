@@ -113,7 +113,8 @@ def read(request: Request) -> Iterator[Utterance]:
     found = find_annotated(request.path)
     if not found:
         raise request.mismatch("annotation files, such as TextGrids or ELAN files")
-    warn_of_drafts(each.annotation for each in found)
+    tier = request.columns.get("reference", request.utterance_tier)
+    warn_of_drafts((each.annotation for each in found), tier)
     sparse: dict[Path, float] = {}
     with progress("Reading annotations", len(found)) as advance:
         for recording in found:

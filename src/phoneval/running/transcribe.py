@@ -1,0 +1,379 @@
+"""From recordings of any length to drafts that a person can correct."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.formats import draft_files, drafts
+from phoneval.formats.annotations import read_tiers, write_textgrid
+from phoneval.formats.audio import AudioFile
+from phoneval.formats.draft_files import Notation
+from phoneval.formats.tiers import Tier, list_tiers, tiers_called
+from phoneval.formats.utterance_tiers import find_stretches, span_id
+from phoneval.formats.writing import check_outputs
+from phoneval.progress import progress
+from phoneval.records import Corpus, Interval, Prediction, Utterance
+from phoneval.results import Result, save_result
+from phoneval.running.execution import Execution
+from phoneval.running.experiment import AnySystem, Experiment, SystemUnderTest
+from phoneval.running.recordings import Recording, find_recordings
+from phoneval.running.segmentation import Span, find_speech
+from phoneval.scoring.notebook import data_frame
+from phoneval.systems.inventory import AnyInventory
+
+SUFFIXES = {"textgrid": ".TextGrid", "elan": ".eaf", "csv": ".csv"}
+File = str | os.PathLike[str]
+
+
+class SegmentSummary(TypedDict):
+    start: float
+    end: float
+    text: str
+    speaker: NotRequired[str]
+
+
+class RecordingSummary(TypedDict):
+    audio: str
+    file: str | None
+    """The draft, if one was written."""
+    segments: list[SegmentSummary]
+
+
+class TranscribeSummary(TypedDict):
+    system: str
+    settings: dict[str, str]
+    identity: dict[str, Any]
+    recordings: list[RecordingSummary]
+    failed: dict[str, str]
+    """The reason, by recording or by segment."""
+    clips: int
+    reused: int
+
+
+@dataclass(frozen=True)
+class TranscribeResult:
+    saved: Result[TranscribeSummary] = field(repr=False)
+
+    @property
+    def recordings(self) -> list[RecordingSummary]:
+        return self.saved.summary["recordings"]
+
+    @property
+    def failed(self) -> dict[str, str]:
+        return self.saved.summary["failed"]
+
+    @property
+    def reused(self) -> int:
+        return self.saved.summary["reused"]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.saved.to_dict()
+
+    def to_frame(self) -> Any:
+        """A pandas data frame with a row for each segment."""
+        return data_frame(
+            {"audio": each["audio"], **segment}
+            for each in self.recordings
+            for segment in each["segments"]
+        )
+
+
+class _Segment(NamedTuple):
+    """Its times count from the start of the audio."""
+
+    start: float
+    end: float
+    speaker: str = ""
+    words: str | None = None
+    text: str = ""
+    phones: Sequence[Interval] | None = None
+
+
+@dataclass(frozen=True)
+class _Options:
+    to: Path | None
+    format: str | None
+    utterance_tier: str | None
+    fill_tier: str | None
+    notation: Notation
+    out: Path
+
+
+def transcribe(
+    system: AnySystem,
+    audio: File | Sequence[File],
+    *,
+    to: File | None = None,
+    format: str | None = None,
+    utterance_tier: str | None = None,
+    fill_tier: str | None = None,
+    inventory: AnyInventory | None = None,
+    notation: File | Mapping[str, str] | None = None,
+    out: File = "runs",
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+) -> TranscribeResult:
+    """Cut recordings at their pauses, and transcribe each segment.
+
+    `audio` is files and folders. With `to`, each recording gets a draft in that folder, in the
+    `format` `textgrid` (the default), `elan` or `csv`. See docs/transcribe.md for the rest.
+    """
+    if format is not None and format not in SUFFIXES:
+        raise unknown_name("format", format, SUFFIXES)
+    if format is not None and to is None:
+        raise InputError("--format is the format of the drafts, so give their folder with --to")
+    folder = None if to is None else Path(to)
+    options = _Options(folder, format, utterance_tier, fill_tier, Notation(notation), Path(out))
+    paths = [Path(audio)] if isinstance(audio, str | os.PathLike) else list(map(Path, audio))
+    recordings = find_recordings(paths, annotated=bool(utterance_tier or fill_tier))
+    name = paths[0].resolve().stem + (f" and {len(paths) - 1} more" if paths[1:] else "")
+    found = [SystemUnderTest.find(system, settings)]
+    experiment = Experiment(found, Corpus(name, []), Path(out), execution or Execution())
+    experiment.quiet = True
+    experiment.require_new_audio("transcribe")
+    experiment = experiment.restricted_to(inventory)
+    (tested,) = experiment.tested
+
+    failed: dict[str, str] = {}
+    planned = _plan(recordings, options, failed)
+    _check_drafts(planned, recordings)
+    planned = _cut(planned, failed)
+    if not planned:
+        raise InputError(f"no recording could be read: {some(failed.values(), 3)}")
+    outputs = experiment.transcribe([s for draft in planned for s in draft.utterances()])
+    predictions = outputs[tested.name]
+    alphabet = "ipa" if tested.inventory else tested.system.alphabet
+    for draft in planned:
+        draft.write(predictions, alphabet, "times" in tested.system.gives)
+
+    if failed:
+        warn(f"{counted(len(failed), 'recording')} could not be read: {some(failed.values(), 3)}")
+    if silent := [draft.audio for draft in planned if not draft.segments]:
+        place = f" that the tier {fill_tier!r} lacks" if fill_tier else ""
+        what = f"label on the tier {utterance_tier!r}" if utterance_tier else "speech"
+        warn(f"no {what}{place} was found, so the draft is empty, for: {some(silent)}")
+    summary: TranscribeSummary = {
+        "system": tested.name,
+        "settings": dict(tested.settings),
+        "identity": dict(tested.identity),
+        "recordings": [draft.summary() for draft in planned],
+        "failed": failed | predictions.failed,
+        "clips": len(predictions),
+        "reused": predictions.reused,
+    }
+    key = [experiment.key[0], [str(path.resolve()) for path in paths], utterance_tier, fill_tier]
+    return TranscribeResult(save_result(Path(out), "transcribe", experiment.title, key, summary))
+
+
+def _plan(
+    recordings: Sequence[Recording], options: _Options, failed: dict[str, str]
+) -> list[_Draft]:
+    planned = []
+    for recording in recordings:
+        try:
+            audio = AudioFile(recording.audio)
+            duration = audio.seconds()
+            annotated = recording.annotated if options.fill_tier or options.utterance_tier else None
+            tiers = read_tiers(annotated.annotation, annotated.format) if annotated else []
+        except InputError as error:
+            failed[str(recording.source)] = str(error)
+        else:
+            planned.append(_Draft(recording, duration, tiers, options))
+    return planned
+
+
+def _check_drafts(planned: Sequence[_Draft], recordings: Sequence[Recording]) -> None:
+    inputs = [each.source for each in recordings] + [draft.audio.path for draft in planned]
+    check_outputs([draft.path for draft in planned if draft.path], inputs)
+    for draft in planned:
+        if draft.path and drafts.is_of_another_recording(draft.path, draft.marks):
+            raise InputError(
+                f"{draft.path} is the draft of another recording than {draft.audio}, with the same "
+                "name. Give another folder with --to, or transcribe both in one command."
+            )
+
+
+def _cut(planned: Sequence[_Draft], failed: dict[str, str]) -> list[_Draft]:
+    readable = []
+    with progress("Finding speech (seconds)", round(sum(d.duration for d in planned))) as advance:
+        for draft in planned:
+            try:
+                draft.cut(advance)
+                readable.append(draft)
+            except InputError as error:
+                failed[str(draft.recording.source)] = str(error)
+    return readable
+
+
+class _Draft:
+    """One recording, from its segments to its file."""
+
+    def __init__(
+        self, recording: Recording, duration: float, tiers: Sequence[Tier], options: _Options
+    ) -> None:
+        self.recording, self.duration, self.audio = recording, duration, AudioFile(recording.audio)
+        self._tiers, self._options = tiers, options
+        self._offset = recording.annotated.offset if recording.annotated else 0.0
+        self._filled = self._tiers_to_fill(options.fill_tier) if options.fill_tier else []
+        self._format = self._format_of_copy() if self._filled else options.format or "textgrid"
+        self.path = options.to and options.to / (recording.name + SUFFIXES[self._format])
+        self.segments = self._marked(options.utterance_tier) if options.utterance_tier else []
+
+    @property
+    def marks(self) -> list[str]:
+        """The recording is still known after it has been moved, or after it has been edited."""
+        content = ""
+        with suppress(InputError):
+            content = self.audio.span(0.0, None).digest()
+        return [ascii(self.audio.path.resolve()), content]
+
+    def _tiers_to_fill(self, name: str) -> list[Tier]:
+        found = tiers_called(self._tiers, name)
+        if not found or any(tier.points or not tier.placed for tier in found):
+            raise InputError(
+                f"{self.recording.source} has no tier of intervals that matches --fill-tier "
+                f"{name!r}. Its tiers are: {list_tiers(self._tiers)}."
+            )
+        return found
+
+    def _format_of_copy(self) -> str:
+        assert self.recording.annotated is not None
+        source, own = self.recording.source, self.recording.annotated.format.name
+        if own not in ("textgrid", "elan"):
+            raise InputError(f"--fill-tier needs a TextGrid or an ELAN file, and {source} is not")
+        if self._options.format not in (None, own):
+            raise InputError(f"--fill-tier copies {source} in its own format. Leave out --format.")
+        return own
+
+    def _in_audio(self, interval: Interval) -> Span:
+        start, end = interval.start + self._offset, interval.end + self._offset
+        return Span(max(0.0, round(start, 9)), round(end, 9))
+
+    def _marked(self, tier: str) -> list[_Segment]:
+        """The utterances that a tier marks, less those that the tier to fill has already."""
+        stretches = find_stretches(self.recording.name, self._tiers, tier, self.recording.source)
+        done = defaultdict(list)
+        for each in self._filled:
+            done[each.speaker] += [(label.start + label.end) / 2 for label in each.intervals]
+        return [
+            _Segment(*self._in_audio(each.span), each.tier.speaker, each.span.label)
+            for each in stretches
+            if not any(
+                each.span.start <= middle < each.span.end
+                for middle in done.get(each.tier.speaker, done.get("", ()))
+            )
+        ]
+
+    def cut(self, advance: Callable[[int], None]) -> None:
+        if self._options.utterance_tier:
+            return
+        # What another speaker's tier of the same kind holds is annotated too.
+        kinds = {tier.kind for tier in self._filled}
+        alike = [tier for tier in self._tiers if tier.kind in kinds]
+        taken = [self._in_audio(each) for t in alike for each in (*t.intervals, *t.blanks)]
+        spans = find_speech(self.audio, self._options.out, advance).segments(outside=taken)
+        blanks = [
+            _Segment(*self._in_audio(each), tier.speaker)
+            for tier in self._filled
+            for each in tier.blanks
+        ]
+        self.segments = sorted({*(_Segment(*span) for span in spans), *blanks}, key=lambda s: s[:3])
+
+    def _id(self, segment: _Segment) -> str:
+        name = span_id(self.recording.name, segment.start, segment.end)
+        return f"{name}:{segment.speaker}" if segment.speaker else name
+
+    def utterances(self) -> list[Utterance]:
+        return [
+            Utterance(self._id(each), self.audio.span(each.start, each.end), text=each.words)
+            for each in self.segments
+        ]
+
+    def write(self, outputs: Mapping[str, Prediction], alphabet: str, gives_times: bool) -> None:
+        self.segments = [
+            self._transcribed(each, outputs[self._id(each)], alphabet) for each in self.segments
+        ]
+        if self.path is None:
+            return
+        if self._filled:
+            self._write_copy(self.path)
+            return
+        note = drafts.draft_note(self.marks)
+        if self._format == "csv":
+            rows = [(Interval(s.start, s.end, s.text), s.speaker) for s in self.segments]
+            draft_files.write_csv_draft(self.path, self.audio.path, rows, note)
+        elif self._format == "elan":
+            draft_files.write_elan_draft(self.path, self.audio.path, self._new(gives_times), note)
+        else:
+            write_textgrid(self.path, self._new(gives_times), duration=self.duration, note=note)
+
+    def _transcribed(self, segment: _Segment, prediction: Prediction, alphabet: str) -> _Segment:
+        notation, start = self._options.notation, segment.start
+        if prediction.outcome == "failed":
+            return segment
+        phones = None
+        if prediction.times is not None:
+            times = notation.write_times(prediction.times, alphabet)
+            shifted = [Interval(round(start + a, 3), round(start + b, 3), p) for a, b, p in times]
+            phones = _one_after_another(shifted, Span(start, segment.end))
+        return segment._replace(text=notation.write(prediction.text, alphabet), phones=phones)
+
+    def _new(self, gives_times: bool) -> dict[str, list[Interval]]:
+        """A tier of segments and one of phones, for each speaker."""
+        has_phones = gives_times or any(each.phones is not None for each in self.segments)
+        tiers = {}
+        for speaker in dict.fromkeys(each.speaker for each in self.segments) or [""]:
+            own, of = [s for s in self.segments if s.speaker == speaker], speaker and f"@{speaker}"
+            texts = [Interval(each.start, each.end, each.text) for each in own]
+            tiers[drafts.UTTERANCE_TIER + of] = _one_after_another(texts)
+            if has_phones:
+                phones = [phone for each in own for phone in each.phones or ()]
+                tiers[drafts.PHONE_TIER + of] = _one_after_another(phones)
+        return tiers
+
+    def _write_copy(self, path: Path) -> None:
+        source, first = self.recording.source, self._filled[0]
+        kind, at, speaker = (first.kind if self._filled[1:] else first.name).partition("@")
+        names = (f"{kind}-draft{number or ''}{at}{speaker}" for number in (0, *range(2, 999)))
+        name = next(each for each in names if all(tier.name != each for tier in self._tiers))
+        shift = self._offset
+        labels = [Interval(s.start - shift, s.end - shift, s.text) for s in self.segments]
+        labels = _one_after_another(labels)
+        note = drafts.copy_note(self.marks, len(self._tiers) + 1)
+        if self._format == "elan":
+            draft_files.copy_elan(source, path, self.audio.path, {name: labels}, note)
+        else:
+            draft_files.copy_textgrid(source, path, name, labels, note)
+
+    def summary(self) -> RecordingSummary:
+        segments: list[SegmentSummary] = []
+        for each in self.segments:
+            segments.append({"start": each.start, "end": each.end, "text": each.text})
+            if each.speaker:
+                segments[-1]["speaker"] = each.speaker
+        file = self.path and str(self.path)
+        return {"audio": str(self.audio.path), "file": file, "segments": segments}
+
+
+def _one_after_another(intervals: Sequence[Interval], inside: Span | None = None) -> list[Interval]:
+    """A tier allows no overlap and no instants. A label that has no room joins its neighbour."""
+    earliest, latest = inside or (0.0, float("inf"))
+    placed: list[Interval] = []
+    waiting = ""
+    for start, end, label in intervals:
+        start, end = max(start, placed[-1].end if placed else earliest), min(end, latest)
+        if end - start > 0.0009:
+            placed.append(Interval(start, end, f"{waiting} {label}".strip()))
+            waiting = ""
+        elif placed:
+            placed[-1] = placed[-1]._replace(label=f"{placed[-1].label} {label}".strip())
+        else:
+            waiting += f" {label}"
+    return placed
