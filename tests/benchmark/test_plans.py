@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.files import put
 
 from phoneval.benchmark.plan import read_plan
-from phoneval.corpora.catalog import CATALOG
+from phoneval.corpora.catalogue import CATALOGUE
 from phoneval.errors import InputError
 from phoneval.probes.tasks import TASKS, open_task
 from phoneval.systems import find_system
@@ -17,7 +17,7 @@ LEAST = 'systems = ["hama"]\ntasks = ["L2-so"]\n'
 def test_the_15_tasks_are_complete():
     assert len(TASKS) == 15
     for task in TASKS.values():
-        assert set(task.corpora) <= CATALOG.keys()
+        assert set(task.corpora) <= CATALOGUE.keys()
         assert bool(task.instruction) == bool(task.entry.target) == bool(task.target)
         assert len(task.meanings) == len(task.entry.classes)
 

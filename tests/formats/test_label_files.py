@@ -107,10 +107,11 @@ def test_in_a_folder_textgrids_win_and_strays_are_named(tmp_path):
         ("a.par", PARTITUR.replace("SAM: 8000\n", ""), "a.par:5: .* sample rate"),
         ("a.par", PARTITUR + "MAU: 2000 0 a\n", "a.par:8: expected a start"),
         ("a.csv", MFA_CSV + "x,1,a,phones,a\n", "a.csv:5: expected a start"),
+        ("a.csv", MFA_CSV + "0,1,a,phones.,a\n", "a.csv:5: the type is 'phones.'"),
         ("a.txt", "#a.wav\n0.1 0.045 a (0.9) b (0.1)\n", "a.txt:2: .*--topk 1"),
         ("a.txt", "0.00 0.10 a\n0.10 0.25 b\n", "--format audacity"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_bad_lines_are_named(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from phoneval.errors import InputError
 from phoneval.formats.readers import InputFile
+from phoneval.formats.readers.table_columns import FILE_COLUMNS, ID_COLUMNS
 from phoneval.formats.tables import parse_table
 from phoneval.formats.text import filled_lines, parse_json
 from phoneval.formats.tiers import Tier
@@ -16,7 +17,7 @@ _PARTITUR_TIMED_TIERS = ("MAU", "SAP", "PHO", "WOR", "MAS", "TRN")
 _PARTITUR_WORD_TIERS = ("ORT", "KAN", "KAS")
 _SEGMENT = re.compile(r"([0-9]{1,15})\s+([0-9]{1,15})\s+(-?[0-9][0-9,;-]*)\s+(.+)")
 _WORD = re.compile(r"([0-9]+)\s+(.+)")
-_MFA_HEADER = re.compile(r"\W*begin\W+end\W+label\W+type\W+speaker\W*", re.IGNORECASE)
+_MFA_COLUMNS = ("begin", "end", "label", "type", "speaker")
 _MFA_JSON = re.compile(rb'"tiers"\s*:\s*\{.*?"entries"\s*:\s*\[', re.DOTALL)
 
 
@@ -78,7 +79,11 @@ def is_mfa(file: InputFile) -> bool:
         return False
     if file.first_line.startswith("{"):
         return bool(_MFA_JSON.search(file.lines.data, 0, 1000))
-    return any(map(_MFA_HEADER.fullmatch, file.sample[:5]))
+    # A table with ids is not the aligner's, whatever other columns it has.
+    rows = (set(re.split(r"\W+", line.lower())) for line in file.sample[:5])
+    return any(
+        row >= {*_MFA_COLUMNS} and row.isdisjoint((*ID_COLUMNS, *FILE_COLUMNS)) for row in rows
+    )
 
 
 def read_mfa(file: InputFile) -> list[Tier]:
@@ -88,11 +93,11 @@ def read_mfa(file: InputFile) -> list[Tier]:
 
 def _read_mfa_csv(file: InputFile) -> list[Tier]:
     table = parse_table(file.lines)
-    columns = map(table.cells, ("begin", "end", "label", "type", "speaker"))
+    columns = map(table.cells, _MFA_COLUMNS)
     tiers: dict[tuple[str, str], list[Interval]] = defaultdict(list)
     for line, begin, end, label, kind, speaker in zip(table.lines, *columns, strict=True):
-        if not kind:
-            raise InputError(f"{file.path}:{line}: the type is empty. Write words or phones.")
+        if kind.lower() not in ("words", "phones", "utterances"):
+            raise InputError(f"{file.path}:{line}: the type is {kind!r}, not words or phones.")
         interval = _entry(f"{file.path}:{line}", [begin, end, label])
         tiers[speaker, kind.lower()].append(interval)
     is_shared = len({speaker for speaker, _ in tiers}) > 1
@@ -125,7 +130,7 @@ def _entry(place: str, entry: object) -> Interval:
     match entry:
         case [begin, end, str(label)]:
             times = [str(each).replace(",", ".") for each in (begin, end)]
-            are_numbers = all(re.fullmatch(r"\d+(\.\d*)?(e-\d+)?", each) for each in times)
+            are_numbers = all(re.fullmatch(r"\d+(\.\d*)?([eE][-+]?\d\d?)?", each) for each in times)
             if are_numbers and float(times[0]) <= float(times[1]):
                 return Interval(float(times[0]), float(times[1]), label.strip())
     raise InputError(
