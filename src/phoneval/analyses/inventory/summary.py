@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from phoneval.analyses.view import CorpusSummary, View
-from phoneval.charts import Axis, Bars, BarSeries, Chart, Panel, Plot, Point, Reference, Series
+from phoneval.charts import Axis, Bars, BarSeries, Chart, Plot, Point, Reference, Series
 from phoneval.errors import counted
 from phoneval.phones.ipa_chart import ipa_tables
 from phoneval.results import Result, to_json
@@ -142,7 +142,7 @@ def _blocks(summary: InventorySummary) -> Iterator[Block]:
     judged = summary.judged()
     if judged:
         yield _means(summary)
-    yield _chart(summary)
+    yield from _charts(summary)
     if judged[1:]:
         yield Table(
             "Languages, the best first",
@@ -223,15 +223,16 @@ def _on_ipa_chart(language: LanguageInventory, system: str) -> Iterator[Table]:
         yield replace(table, title=f"{table.title} of {_described(language)}")
 
 
-def _chart(summary: InventorySummary) -> Chart:
+def _charts(summary: InventorySummary) -> Iterator[Chart]:
     title, judged = f"{summary.system} on {summary.corpus}", summary.judged()
     if not judged:
         shown, total = summary.languages[:_MOST_PANELS], len(summary.languages)
         notes = [f"The first {len(shown)} of {total:,} languages."] * (len(shown) < total)
-        return Chart(title, [_phone_bars(each, summary.system) for each in shown], notes=notes)
-    panels: list[Panel] = [_curve(summary, "exact"), _curve(summary, "featured")]
-    panels.append(_language_bars(judged) if judged[1:] else _phone_bars(judged[0], summary.system))
-    return Chart(title, panels)
+        yield Chart(title, [_phone_bars(each, summary.system) for each in shown], notes=notes)
+        return
+    yield Chart(title, [_curve(summary, "exact"), _curve(summary, "featured")])
+    bars = _language_bars(judged) if judged[1:] else _phone_bars(judged[0], summary.system)
+    yield Chart(title, [bars], name="phones", detail=True)
 
 
 def _curve(summary: InventorySummary, match: str) -> Plot:

@@ -142,6 +142,7 @@ def _rates(counts: Counts, resampler: Resampler, by_ear: bool) -> Rates:
             contrast=difference_interval(contrast, (accurate, right), (overcorrected, wrong)),
             as_heard=share_interval(heard, as_heard, wrong) if by_ear else None,
             unit=resampler.units.name,
+            caution=resampler.too_few,
         ),
     )
 

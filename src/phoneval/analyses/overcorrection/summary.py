@@ -28,6 +28,8 @@ class Intervals:
     contrast: list[float] | None
     as_heard: list[float] | None
     unit: str
+    caution: str | None = None
+    """Why the intervals may be too narrow."""
     precision: list[float] | None = None
     recall: list[float] | None = None
     f1: list[float] | None = None
@@ -141,6 +143,8 @@ def _blocks(summary: OvercorrectionSummary) -> Iterator[Block]:
         f"mispronounced ({_evidence(summary)}) and {first.as_dictionary:,} are correct. "
         f"Intervals resample by {first.interval.unit}."
     )
+    if caution := first.interval.caution:
+        yield f"The intervals are rough: {caution}."
     yield _chart(summary)
     signatures = dict.fromkeys(each.signature for each in systems)
     yield Table(
