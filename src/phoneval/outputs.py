@@ -46,6 +46,12 @@ class OutputOptions:
         from phoneval.formats.writing import check_outputs
 
         read = list(inputs)
+        for folder in [each for each in read if each.is_dir()]:
+            # A folder of an aligner's CSV files may also hold an earlier --csv, which is no input.
+            if self.csv and self.csv.exists() and folder.resolve() in self.csv.resolve().parents:
+                from phoneval.formats.annotations import find_annotations
+
+                read += [path for ids in find_annotations(folder).values() for path in ids.values()]
         check_outputs(files, read, named=True)
         if page := self.page:
             # `--report REF HYP` takes REF for the report's name.

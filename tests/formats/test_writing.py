@@ -82,6 +82,10 @@ def test_a_named_file_is_replaced_unless_it_is_an_input(phoneval_cli, pair):
     assert "an input" in phoneval_cli("score", *pair, "--csv", "link.csv", status=2).stderr
     grid = put(Path(), "ref/a.TextGrid", textgrid(("phones", "ka")))
     assert "an input" in phoneval_cli("score", "ref", "ref", "--csv", grid, status=2).stderr
+    aligned = put(Path(), "mfa/a.csv", "Begin,End,Label,Type,Speaker\n0,1,k,phones,s\n")
+    assert "an input" in phoneval_cli("score", "mfa", "mfa", "--csv", aligned, status=2).stderr
+    for _ in range(2):
+        phoneval_cli("score", "ref", "ref", "--csv", "ref/scores.csv")
 
 
 def test_drafts_never_replace_annotations(toy):

@@ -186,6 +186,14 @@ def test_after_a_refresh_the_new_output_wins(toy, log, utterances, out):
     assert older.read_text().count('"text": "old') == 4
 
 
+def test_a_refresh_that_cannot_start_leaves_the_store_alone(toy, log, utterances, out):
+    transcribe(toy, utterances[:1], out)
+    log.set_fault("load", "raise")
+    with pytest.raises(phoneval.NotReadyError):
+        transcribe(toy, utterances[:1], out, Execution(refresh=True))
+    assert transcribe(toy, utterances[:1], out).reused == 1
+
+
 def test_one_command_refreshes_each_clip_once(toy, log, utterances, out):
     hidden_states(toy, utterances[:2], "last", out)
     corpus = Corpus("clips", utterances[:2])

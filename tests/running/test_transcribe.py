@@ -114,6 +114,8 @@ def test_drafts_open_in_praatio_and_pympi_and_resume(transcribe, spans):
     with Path("drafts/story.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [float(row["end"]) for row in csv.DictReader(file)] == [s.end for s in utterances]
     assert len(phoneval.load_corpus("drafts/story.csv").utterances[0].audio.load()) > 16_000
+    with pytest.warns(PhonevalWarning, match="nobody has edited"):
+        phoneval.load_corpus("drafts/story.csv", columns={"reference": "text"})
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import tiny_models
 from support.files import put
+from support.inference import hidden_states
 from support.listening import hear, loaded, noise, states
 from support.processes import finish
 from support.toy_systems import write_corpus
 
 from phoneval import InputError, NotReadyError, PhonevalWarning
-from phoneval.running.inference import hidden_states
 from phoneval.systems import find_system
 from phoneval.systems.zipa import filter_bank, read_tokens
 

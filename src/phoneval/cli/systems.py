@@ -28,7 +28,7 @@ _FAMILIES = (
 @json_option
 def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bool) -> None:
     """List the systems and what each needs, or show one with its settings."""
-    from phoneval.running.streams import printing_to_stderr
+    from phoneval.running.execution import printing_to_stderr
     from phoneval.systems import find_system
     from phoneval.systems.registry import describe, list_systems
 

@@ -19,7 +19,7 @@ from phoneval.running.spot_check import SpotCheck
 from phoneval.running.states import DiskEstimate
 from phoneval.running.store import Entry, Store, fingerprint
 from phoneval.running.workers import AnotherSystem, CannotSend
-from phoneval.systems.base import Prompt, System
+from phoneval.systems.base import System
 from phoneval.systems.pretrained import Pretrained
 from phoneval.systems.user import FunctionSystem, ImportedSystem
 
@@ -172,6 +172,7 @@ class _Inference(ExitStack):
     ) -> None:
         super().__init__()
         self._job, self._store, self._items, self._execution = job, store, items, execution
+        self._outdated: set[str] = set()
         checked = replace(job, compare_identity=_may_differ_there(job.system, execution))
         self._pool = self.enter_context(Pool(job.system.name, checked, execution, len(items)))
 
@@ -184,12 +185,9 @@ class _Inference(ExitStack):
             return stored, {}
         store.create()
         with store.turn(items):
-            if refresh:
-                for each in (store, *store.predecessors()):
-                    if each.entries(older):
-                        each.set_aside(older, each.journals())
+            self._outdated = older if refresh else set()
             new = {} if refresh else self._check(older)
-            stored = {key: each for key, each in store.entries(items).items() if key not in new}
+            stored = store.entries(items.keys() - new.keys() - self._outdated)
             missing = [item for key, item in items.items() if key not in stored and key not in new]
             new |= self._compute(missing) if missing else {}
         current.update(items)
@@ -260,6 +258,12 @@ class _Inference(ExitStack):
         return entries
 
     def _save(self, reply: Reply) -> Entry:
+        # Only now, so that a system that cannot start leaves the store as it was.
+        if self._outdated and not reply.entry.failed:
+            for each in (self._store, *self._store.predecessors()):
+                if each.entries(self._outdated):
+                    each.set_aside(self._outdated, each.journals())
+            self._outdated = set()
         self._store.append(reply.entry)
         if reply.states is not None:
             self._store.save_states(reply.entry.key, reply.states)
@@ -326,44 +330,3 @@ def _may_differ_there(system: System, execution: Execution) -> bool:
         by_name = getattr(sys.modules.get(module), name, None) is system.target
         return by_name and module != "__main__"
     return isinstance(system, ImportedSystem | Pretrained) or execution.scheduler is not None
-
-
-# Until their callers use Experiment.
-deal = None
-
-
-def infer(
-    job: Job, utterances: Sequence[Utterance], out: Path, execution: Execution | None
-) -> Mapping[str, Entry]:
-    return run_job(job, utterances, Path(out), execution or Execution(), {}).entries
-
-
-def failures(entries: Mapping[str, Entry]) -> dict[str, str]:
-    return Outputs(entries).failed
-
-
-def transcribe(
-    system: System, utterances: Sequence[Utterance], out: Path, execution: Execution | None = None
-) -> dict[str, Prediction]:
-    return dict(Outputs(infer(Job(system), utterances, out, execution)))
-
-
-def answer(
-    system: System,
-    utterances: Sequence[Utterance],
-    prompt: Prompt,
-    out: Path,
-    execution: Execution | None = None,
-) -> dict[str, Prediction]:
-    return dict(Outputs(infer(Job(system, prompt=prompt), utterances, out, execution)))
-
-
-def hidden_states(
-    system: System,
-    utterances: Sequence[Utterance],
-    layer: int | str,
-    out: Path,
-    execution: Execution | None = None,
-) -> dict[str, Path]:
-    job = Job(system, layer=layer)
-    return run_job(job, utterances, Path(out), execution or Execution(), {}).states

@@ -71,16 +71,12 @@ class Reply(NamedTuple):
 @dataclass(frozen=True)
 class Job:
     system: System
-    identity: Mapping[str, Any] = None  # type: ignore[assignment]
+    identity: Mapping[str, Any]
     """The system's, as it was when the command began."""
     prompt: Prompt | None = None
     layer: int | str | None = None
     compare_identity: bool = False
     """For a worker that finds the system for itself, and so may find another."""
-
-    def __post_init__(self) -> None:
-        if self.identity is None:
-            object.__setattr__(self, "identity", self.system.identity())
 
     @property
     def gives(self) -> str:

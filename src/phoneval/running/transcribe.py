@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,7 +15,7 @@ from phoneval.formats.annotations import read_tiers, write_textgrid
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.draft_files import Notation
 from phoneval.formats.tiers import Tier, list_tiers, tiers_called
-from phoneval.formats.utterance_tiers import find_stretches, span_id
+from phoneval.formats.utterance_tiers import Stretch, find_stretches, span_id, within
 from phoneval.formats.writing import check_outputs
 from phoneval.progress import progress
 from phoneval.records import Corpus, Interval, Prediction, Utterance
@@ -179,7 +178,8 @@ def _plan(
     for recording in recordings:
         try:
             audio = AudioFile(recording.audio)
-            duration = audio.seconds()
+            if not (duration := audio.seconds()):
+                raise InputError(f"{audio} holds no samples")
             annotated = recording.annotated if options.fill_tier or options.utterance_tier else None
             tiers = read_tiers(annotated.annotation, annotated.format) if annotated else []
         except InputError as error:
@@ -259,16 +259,16 @@ class _Draft:
     def _marked(self, tier: str) -> list[_Segment]:
         """The utterances that a tier marks, less those that the tier to fill has already."""
         stretches = find_stretches(self.recording.name, self._tiers, tier, self.recording.source)
-        done = defaultdict(list)
-        for each in self._filled:
-            done[each.speaker] += [(label.start + label.end) / 2 for label in each.intervals]
+
+        def is_done(stretch: Stretch) -> bool:
+            speaker = stretch.tier.speaker
+            own = (tier for tier in self._filled if not speaker or tier.speaker in ("", speaker))
+            return any(within(stretch.span, tier.intervals) for tier in own)
+
         return [
             _Segment(*self._in_audio(each.span), each.tier.speaker, each.span.label)
             for each in stretches
-            if not any(
-                each.span.start <= middle < each.span.end
-                for middle in done.get(each.tier.speaker, done.get("", ()))
-            )
+            if not is_done(each)
         ]
 
     def cut(self, advance: Callable[[int], None]) -> None:

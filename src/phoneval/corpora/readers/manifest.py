@@ -12,6 +12,7 @@ from phoneval.corpora.readers import Request
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.audio import AudioFile, EncodedAudio, MissingAudio
 from phoneval.formats.audio_containers import ArkEntry
+from phoneval.formats.drafts import warn_of_drafts
 from phoneval.formats.tables import Row, TableFile, read_table
 from phoneval.formats.utterance_tiers import span_id
 from phoneval.records import Utterance
@@ -67,6 +68,7 @@ def metadata_files(folder: Path) -> list[Path]:
 def _read_manifest(path: Path, request: Request) -> Iterator[Utterance]:
     table = _with_lhotse_audio(read_table(path, request.sheet))
     roles = _choose_roles(table, request.columns)
+    warn_of_drafts([path] if "reference" in roles else [])
     labels = {name: name for name in table.columns if name not in roles.values()}
     labels |= {role: roles[role] for role in _PLACE_ROLES if role in roles}
     roles = standard_names(labels) | roles
