@@ -9,8 +9,10 @@ from .analyses.overcorrection.measure import (
     analyze_overcorrection_files as analyze_overcorrection_files,
 )
 from .analyses.result import AnalysisResult as AnalysisResult
+from .analyses.robustness.measure import analyze_robustness as analyze_robustness
 from .analyses.suspects.measure import analyze_suspects as analyze_suspects
 from .benchmark.run import BenchmarkResult as BenchmarkResult
+from .benchmark.run import published_leaderboard as published_leaderboard
 from .benchmark.run import run_benchmark as run_benchmark
 from .corpora import load_corpus as load_corpus
 from .corpora.checking import check_corpus as check_corpus
@@ -46,6 +48,6 @@ from .systems import Clip as Clip
 from .systems import Prompt as Prompt
 from .systems import System as System
 from .systems import find_system as find_system
-from .systems.listing import list_systems as list_systems
+from .systems.registry import list_systems as list_systems
 
 __version__: str

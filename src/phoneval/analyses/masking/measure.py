@@ -69,6 +69,7 @@ def analyze_masking(
     experiment = Experiment.open(
         system, data, settings=settings, out=out, execution=execution, corpus_options=corpus_options
     )
+    experiment.require_new_audio("The masking analysis")
     rules = Convention.of(convention).with_alphabets(experiment.corpus.alphabet, None)
     points, signature = _score_masked(experiment, options, rules)
     summary = MaskingSummary(

@@ -1,0 +1,113 @@
+"""Score systems on a corpus under each condition, and time them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from phoneval.analyses.result import AnalysisResult, save_analysis
+from phoneval.analyses.robustness.conditions import (
+    CLEAN,
+    DEFAULT_CONDITIONS,
+    Condition,
+    parse_conditions,
+)
+from phoneval.analyses.robustness.speed import TIMED_CLIPS, measure_speed
+from phoneval.analyses.robustness.summary import ConditionScore, RobustnessSummary
+from phoneval.errors import InputError
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
+from phoneval.running.execution import Execution
+from phoneval.running.experiment import AnySystem, Data, Experiment
+from phoneval.scoring.intervals import Bootstrap
+from phoneval.scoring.score import Score
+from phoneval.scoring.summary import SummaryOptions, summarise
+from phoneval.scoring.tally import METRICS, paired_differences, tested
+
+
+def analyze_robustness(
+    system: AnySystem | Sequence[AnySystem],
+    data: Data,
+    *,
+    conditions: str | Iterable[str] = DEFAULT_CONDITIONS,
+    seed: int = 0,
+    timed_clips: int = TIMED_CLIPS,
+    convention: str | Convention = "ipa",
+    out: str | os.PathLike[str] = "runs",
+    settings: Mapping[str, Any] | None = None,
+    execution: Execution | None = None,
+    **corpus_options: Any,
+) -> AnalysisResult:
+    """Score each system under noise, a telephone channel, reverberation and changed tempo.
+
+    `conditions` are of `clean`, `noise:DB`, `telephone`, `reverb:SECONDS` and `tempo:FACTOR`.
+    Speed and memory are measured on `timed_clips` clips, which always run again.
+    """
+    wanted = parse_conditions(conditions)
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed must be from 0 to 4294967295, not {seed}")
+    if timed_clips < 0:
+        raise InputError(f"the number of timed clips must be 0 or more, not {timed_clips}")
+    experiment = Experiment.open(
+        system, data, settings=settings, out=out, execution=execution, corpus_options=corpus_options
+    )
+    experiment.require_new_audio("The robustness analysis")
+    corpus, rules = experiment.corpus, Convention.of(convention)
+    clips = [each for each in corpus.utterances if each.reference is not None]
+    if not clips:
+        raise InputError(f"{corpus.name} has no references, so there is nothing to score")
+    if all(each.audio is None for each in clips):
+        raise InputError(f"{corpus.name} has no audio, so there is nothing to degrade")
+    references = [each.reference or "" for each in clips]
+    check_alphabet(references, rules.with_alphabets(corpus.alphabet, None), "reference")
+
+    # All conditions go in one request, so that a model loads once and a shard does some of each.
+    outputs = experiment.transcribe(
+        [
+            replace(condition.applied_to(clip, seed), id=_clip_name(clip.id, condition))
+            for condition in wanted
+            for clip in clips
+        ]
+    )
+    rows: list[ConditionScore] = []
+    for name, written in outputs.items():
+        scores, failures = {}, {}
+        for condition in wanted:
+            predictions = {clip.id: written[_clip_name(clip.id, condition)] for clip in clips}
+            scores[condition] = experiment.score(name, predictions, rules)
+            failures[condition] = sum(each.outcome == "failed" for each in predictions.values())
+        rows += _rows(name, scores, failures)
+    speeds = [
+        measure_speed(name, each, clips, experiment.execution, timed_clips, seed)
+        for name, each in zip(experiment.systems, experiment.tested, strict=True)
+        if timed_clips
+    ]
+    summary = RobustnessSummary(
+        systems=list(outputs), seed=seed, conditions=rows, speed=speeds, **experiment.facts()
+    )
+    signature = scores[wanted[0]].signature_parts.key
+    identity = [*experiment.key, list(map(str, wanted)), seed, signature]
+    return save_analysis(experiment.out, "robustness", experiment.title, identity, summary)
+
+
+def _clip_name(id_: str, condition: Condition) -> str:
+    return f"{id_} ({condition})"
+
+
+def _rows(
+    system: str, scores: Mapping[Condition, Score], failures: Mapping[Condition, int]
+) -> Iterator[ConditionScore]:
+    clean = scores[Condition(CLEAN)]
+    resampler = Bootstrap().resampler(clean.columns)
+    for condition, score in scores.items():
+        changes = paired_differences(clean.matrix, score.matrix, resampler, clean.metrics)
+        row = {
+            "system": system,
+            "condition": str(condition),
+            **summarise(score, SummaryOptions(controls=True), system),
+            "change": {metric: tested(changes.get(metric)) for metric in METRICS},
+            "failed_clips": failures[condition],
+        }
+        yield cast(ConditionScore, row)
