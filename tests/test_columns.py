@@ -36,9 +36,16 @@ def test_one_speaker_spelt_two_ways_is_one_speaker(spellings):
 
 
 def test_other_columns_keep_their_spelling():
-    assert list(members(columns(grade=["a", "A", "07", "7"]), "grade")) == ["07", "7", "A", "a"]
+    with pytest.warns(PhonevalWarning, match="stay apart: 'a' and 'A', '07' and '7'"):
+        assert list(members(columns(grade=["a", "A", "07", "7"]), "grade")) == ["07", "7", "A", "a"]
 
 
+def test_a_value_that_is_taken_for_missing_is_named():
+    with pytest.warns(PhonevalWarning, match="missing values: NA"):
+        columns(region=["EU", "NA"]).groups("region")
+
+
+@pytest.mark.filterwarnings("ignore:in the column")
 @pytest.mark.parametrize("gap", [None, "", " ", np.nan, pd.NA, "NA", *sorted(SPREADSHEET_ERRORS)])
 def test_missing_values_are_the_same_for_scores_and_probes(gap):
     assert members(columns(site=["nan", gap]), "site") == {"nan": [0], "(none)": [1]}

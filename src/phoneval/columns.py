@@ -118,6 +118,7 @@ class Columns:
         self.ids = ids
         self._values = dict(values) if values else {}
         self._texts: dict[str, list[str | None]] = {}
+        self._checked: set[str] = set()
         if values:
             for role, name in standard_names(values).items():
                 self._values[role] = values[name]
@@ -207,11 +208,15 @@ class Columns:
         if name not in self._texts:
             written, index = self._distinct(name)
             texts = list(map(cell_text, written))
-            if name in _UNIT_COLUMNS:
+            if self._is_unit_column(name):
                 first: dict[str, str] = {}
                 texts = [text and first.setdefault(spelling_key(text), text) for text in texts]
             self._texts[name] = [texts[number] for number in index.tolist()]
         return self._texts[name]
+
+    def _is_unit_column(self, name: str) -> bool:
+        """Whether it is the speaker or the language, under any of their names."""
+        return any(self._values[name] is self._values.get(role) for role in _UNIT_COLUMNS)
 
     def _distinct(self, name: str) -> tuple[list[Any], Positions]:
         return number_in_order(map(_json_value, self._values[name]))
@@ -241,6 +246,9 @@ class Columns:
         banded = None if self.find(part) else _BANDS.fullmatch(part)
         column = self.name(banded[1] if banded else part)
         texts = self.texts(column)
+        if column not in self._checked:
+            self._checked.add(column)
+            self._warn_of_slips(column)
         if banded:
             group_of = self._bands(column, int(banded[2]))
         else:
@@ -249,6 +257,21 @@ class Columns:
         number_of = dict(zip([*group_of, None], numbers.tolist(), strict=True))
         name = f"{column}:{int(banded[2])}" if banded else str(column)
         return name, (names, [number_of[text] for text in texts])
+
+    def _warn_of_slips(self, column: str) -> None:
+        """In most columns a different spelling may be a different value, so it is kept."""
+        if self._is_unit_column(column):
+            return
+        spellings = defaultdict(list)
+        for text in filter(None, dict.fromkeys(self.texts(column))):
+            spellings[spelling_key(text)].append(repr(text))
+        if twins := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+            warn(
+                f"these values of {column!r} differ only in spelling, and stay apart: {some(twins)}"
+            )
+        written = (str(each).strip() for each in self._distinct(column)[0])
+        if marks := [each for each in written if each and each in MISSING]:
+            warn(f"in the column {column!r}, these count as missing values: {some(marks)}")
 
     def _bands(self, column: str, count: int) -> dict[str, str]:
         """The band of each value. Bands hold about equal numbers of utterances."""

@@ -11,7 +11,7 @@ import click
 
 from phoneval.cli.output import print_line, print_tables
 from phoneval.errors import counted, some
-from phoneval.tables import Confusion, cell_text, phone_text
+from phoneval.tables import Confusion, Table, cell_text, phone_text
 
 if TYPE_CHECKING:
     from phoneval.scoring.compare import Comparison
@@ -47,8 +47,9 @@ def print_summary(summary: ScoreSummary, system: str = "") -> None:
     _print_audit(summary["audit"])
     print_line(f"Reference: {summary['provenance']['description']}")
     print_line(f"Signature: {summary['signature']}")
-    print_tables(*score_tables(summary, system))
-    _print_verdicts(each["text"] for each in summary.get("verdicts", ()))
+    _print_with_verdicts(
+        score_tables(summary, system), [each["text"] for each in summary.get("verdicts", ())]
+    )
     if "pattern" in summary:
         _print_pattern(summary)
 
@@ -58,8 +59,7 @@ def print_comparison(comparison: Comparison, *, gaps: bool = True) -> None:
 
     first, *others = comparison_tables(comparison)[: None if gaps else 2]
     click.echo(first.text(styled=True))
-    print_tables(*others)
-    _print_verdicts(each.text for each in comparison.verdicts)
+    _print_with_verdicts(others, [each.text for each in comparison.verdicts])
     print_line()
     print_line(f"Reference: {comparison.provenance['description']}")
     print_line(f"Signature: {comparison.signature}")
@@ -70,18 +70,16 @@ def print_alignments(rows: Iterable[Json]) -> None:
         _print_alignment(row)
 
 
-def _print_verdicts(sentences: Iterable[str]) -> None:
-    if text := "\n".join(sentences):
-        print_line(f"\n{text}")
+def _print_with_verdicts(tables: Iterable[Table], sentences: list[str]) -> None:
+    for table in tables:
+        print_tables(table)
+        if table.name == "controls":
+            print_line("\n".join(sentences))
 
 
 def _confusion_text(entry: ConfusionCount) -> str:
     pair = Confusion(entry["reference"], entry["hypothesis"], note=f"×{entry['count']:,}")
     return cell_text(pair)
-
-
-def interval_text(bounds: list[float] | None, sign: str = "") -> str:
-    return "-" if bounds is None else f"{bounds[0]:{sign}.2f} to {bounds[1]:{sign}.2f}"
 
 
 def _rates(counts: Rates) -> str:
@@ -95,7 +93,9 @@ def _print_rates(summary: Mapping[str, Any]) -> None:
     shown = {key: name for key, name in names.items() if summary[key] is not None}
     for key, name in shown.items():
         bounds = interval.get(key)
-        note = f"  (95% interval {interval_text(bounds)}, by {interval['unit']})" if bounds else ""
+        note = ""
+        if bounds:
+            note = f"  (95% interval {bounds[0]:.2f} to {bounds[1]:.2f}, by {interval['unit']})"
         print_line(f"{name:<{max(map(len, shown.values()))}} {summary[key]:6.2f}{note}")
     if "caution" in interval:
         print_line(interval["caution"])

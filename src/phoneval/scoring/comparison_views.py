@@ -40,7 +40,7 @@ def system_table(comparison: Comparison) -> Table:
 
 def difference_table(comparison: Comparison) -> Table:
     rows: list[Row] = [
-        [_label(pair), metric.upper(), _cell(test), test["p"], test["significant"]]
+        [_label(pair), metric.upper(), _cell(test), _p(test["p"]), test["significant"]]
         for pair in comparison.differences
         for metric in _metrics(comparison)
         if (test := pair[metric])
@@ -106,7 +106,7 @@ def _group_tables(comparison: Comparison, pair: PairSummary) -> Iterator[Table]:
                 a["by"][column][name]["per"],
                 b["by"][column][name]["per"],
                 _cell(test := gap["per"]),
-                test and test["p_holm"],
+                _p(test and test["p_holm"]),
                 None if not test or test["p"] is None else test["significant"],
                 gap["contribution"]["per"],
             ]
@@ -179,6 +179,10 @@ def _metrics(comparison: Comparison) -> tuple[Rate, ...]:
 
 def _label(pair: PairSummary) -> str:
     return f"{pair['b']} − {pair['a']}"
+
+
+def _p(p: float | None) -> Cell:
+    return "<0.001" if p is not None and p < 0.001 else p
 
 
 def _cell(test: Difference | None) -> Estimate:
