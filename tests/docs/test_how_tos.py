@@ -53,6 +53,16 @@ def test_drafts(tmp_path):
     assert 'TIER_ID="ipa-draft"' in (tmp_path / "filled/story.eaf").read_text("utf-8")
 
 
+def test_training_metric(tmp_path):
+    assert follow("training-metric.md", tmp_path).startswith("PER")
+
+
+def test_release_gate(tmp_path):
+    follow("release-gate.md", tmp_path)
+    assert "scottish" in (tmp_path / "comparison.md").read_text("utf-8")
+    assert "scottish" in (tmp_path / "comparison.svg").read_text("utf-8")
+
+
 def test_recogniser(tmp_path):
     follow("recogniser.md", tmp_path)
     assert len((tmp_path / "mine.py").read_text().splitlines()) < 20
