@@ -130,16 +130,17 @@ def _compare(
 ) -> PairAgreement:
     rules = replace(rules, ref_alphabet=a.alphabet, hyp_alphabet=b.alphabet)
     # Scoring checks each side's alphabet and symbols, and cuts it into phones.
-    texts = ({id_: each.texts[id_] for id_ in columns.ids} for each in (a, b))
-    scored = score(*texts, rules, columns=columns, blank_references="score")
+    first, second = ({id_: each.texts[id_] for id_ in columns.ids} for each in (a, b))
+    scored = score(first, second, rules, columns=columns, blank_references="score")
     if scored.failed:
         raise InputError("{}, utterance {}: {}".format(b.name, *next(iter(scored.failed.items()))))
     by_id = [scored.alignment(id_) for id_ in columns.ids]
-    left, right = ([[x[side] for x in each if x[side]] for each in by_id] for side in (0, 1))
+    left = [[phone for phone, _ in each if phone] for each in by_id]
+    right = [[phone for _, phone in each if phone] for each in by_id]
     alignments = [_align(one, other, rules) for one, other in zip(left, right, strict=True)]
 
     resampler = Resampler(columns.units())
-    classes: dict[str, Agreement | None] = {"consonants": None, "vowels": None}
+    classes = {}
     if rules.has_features:
         sounds = scored.aligned.sounds
         vowels = {label for label, sound in sounds.items() if is_vowel(sound)}
@@ -156,7 +157,8 @@ def _compare(
         a=a.name,
         b=b.name,
         **vars(_agreement(alignments, resampler)),
-        **classes,
+        consonants=classes.get("consonants"),
+        vowels=classes.get("vowels"),
         utterances=len(alignments),
         shuffled=chance.value if len(alignments) > 1 else None,
         gain_interval=None if resampler.too_few else gain.interval,

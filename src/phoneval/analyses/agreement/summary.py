@@ -103,7 +103,14 @@ def _overview(summary: AgreementSummary) -> Table:
         for pair in summary.pairs
         for name, each in pair.by_class.items()
     ]
-    columns = ["a", "b", "phones", Column("agreement", ".1f", "%"), "kappa", "positions"]
+    columns: list[Column | str] = [
+        "a",
+        "b",
+        "phones",
+        Column("agreement", ".1f", "%"),
+        "kappa",
+        "positions",
+    ]
     notes = [
         "A position holds a phone of each side, or a phone and a gap.",
         "It counts for consonants, or for vowels, if either side has one there.",

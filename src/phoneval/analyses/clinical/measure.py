@@ -92,8 +92,8 @@ def analyze_clinical(
         unmarked_targets=sum(sum(bool(w.slots) for w in each.words) == 1 for each in utterances),
         by={each.name: _by_group(each, columns, utterances) for each in groupings},
     )
-    identity = [source.identity, score.signature_parts.key, [each.name for each in groupings]]
-    identity += [joined, rules and str(Path(rules).resolve())]
+    asked = [each.name for each in groupings], joined, rules and str(Path(rules).resolve())
+    identity = [source.identity, *asked]
     title = " in ".join(dict.fromkeys([source.system, source.corpus]))
     return save_analysis(Path(out), "clinical", title, identity, summary, _rows(summary, score))
 

@@ -150,7 +150,7 @@ def _overview(summary: ClinicalSummary) -> Table:
     ]
     measures = [Column(title, ".1f", key=key) for key, title in _MEASURES.items()]
     added = [Column("+C", key="inserted_consonants"), Column("+V", key="inserted_vowels")]
-    columns = ["group", *measures, "consonants", "vowels", "words", *added]
+    columns: list[Column | str] = ["group", *measures, "consonants", "vowels", "words", *added]
     by = "; ".join(_crossed(name) for name, groups in summary.by.items() if len(groups) > 1)
     return Table(
         "Percent correct" + f", by {by}" * bool(by), columns, rows, notes=list(_notes(summary))
@@ -199,7 +199,13 @@ def _processes(samples: dict[str, Sample]) -> Table | str:
     }
     if not any(rows.values()):
         return "No phonological process occurs."
-    columns = ["process", "occurrences", "opportunities", Column("%", ".1f", bar=True), "examples"]
+    columns: list[Column | str] = [
+        "process",
+        "occurrences",
+        "opportunities",
+        Column("%", ".1f", bar=True),
+        "examples",
+    ]
     note = "One error can show several processes. Those that never occur are not listed."
     return Table("Phonological processes", columns, _headed(rows), notes=[note])
 
@@ -210,7 +216,13 @@ def _process_counts(summary: ClinicalSummary) -> Table:
         for group, sample in _groups(summary)
         for name, each in sample.processes.items()
     ]
-    columns = ["group", "process", "occurrences", "opportunities", Column("%", ".1f", key="rate")]
+    columns: list[Column | str] = [
+        "group",
+        "process",
+        "occurrences",
+        "opportunities",
+        Column("%", ".1f", key="rate"),
+    ]
     return Table("Every process", columns, rows, name="processes", detail=True)
 
 
@@ -246,12 +258,17 @@ def _accuracy_by_position(sample: Sample, title: str, choice: Choice | None = No
         ]
         for label, each in sample.phones.items()
     ]
-    columns = ["target", Column("% correct", ".1f", bar=True), *used, "produced instead"]
+    columns: list[Column | str] = [
+        "target",
+        Column("% correct", ".1f", bar=True),
+        *used,
+        "produced instead",
+    ]
     return Table(title, columns, rows, choice=choice)
 
 
 def _fraction(share: Share | None) -> str | None:
-    return share and f"{share.correct} of {share.targets}"
+    return f"{share.correct} of {share.targets}" if share else None
 
 
 def _phones(samples: dict[str, Sample]) -> Table:
@@ -261,7 +278,14 @@ def _phones(samples: dict[str, Sample]) -> Table:
         for label, phone in sample.phones.items()
         for position, each in phone.positions.items()
     ]
-    columns = ["group", "phone", "position", "targets", "correct", Column("accuracy", ".1f")]
+    columns: list[Column | str] = [
+        "group",
+        "phone",
+        "position",
+        "targets",
+        "correct",
+        Column("accuracy", ".1f"),
+    ]
     return Table("Every target phone and position", columns, rows, name="phones", detail=True)
 
 
