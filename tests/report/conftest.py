@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from phoneval import write_report
+from phoneval.charts import Chart
 
 _QUIET = (
     "--disable-gpu",
@@ -15,11 +16,29 @@ _QUIET = (
 )
 
 
+def _program(*names):
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"there is no {names[0]} on PATH")
+    return program
+
+
+@pytest.fixture
+def firefox_program():
+    return _program("firefox-esr", "firefox")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_pngs():
+    """They are slow to make, and the page does not read them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Chart, "png", lambda _: b"")
+        yield
+
+
 @pytest.fixture(scope="module")
 def chromium():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    program = _program("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     # Not for the whole session: its event loop would get in the way of other areas' tests.
@@ -32,22 +51,22 @@ def open_page(chromium):
     """Open a report from disk. Any console message, dialog or request then fails the test."""
     contexts, complaints = [], []
 
-    def open_(path, **options):
+    def open_(path, address="", **options):
         context = chromium.new_context(offline=True, **options)
         contexts.append(context)
         context.set_default_timeout(120_000)
         page = context.new_page()
 
         def note_request(request):
-            if request.url != path.as_uri() and not request.url.startswith("data:"):
+            if not request.url.startswith((path.as_uri(), "data:", "blob:")):
                 complaints.append(request.url)
 
         page.on("request", note_request)
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", lambda error: complaints.append(str(error)))
         page.on("dialog", lambda dialog: (complaints.append(dialog.message), dialog.dismiss()))
-        page.goto(path.as_uri())
-        page.wait_for_selector("#list[aria-busy=true]", state="detached")
+        page.goto(path.as_uri() + address)
+        page.wait_for_selector("body[aria-busy=false]")
         return page
 
     yield open_

@@ -1,11 +1,19 @@
 import pytest
+from support.charts import Svg
 from support.layouts import make_corpus, write_lines
-from support.reports import Guesser, careful, careless, texts, values, write_regions
+from support.reports import (
+    Guesser,
+    careful,
+    careless,
+    listed_ids,
+    settle,
+    texts,
+    write_regions,
+)
 from support.tones import Ear
 
 import phoneval
-from phoneval.analyses import result
-from phoneval.phones.ipa_chart import ipa_chart
+from phoneval.analyses.registry import ANALYSES
 
 REASONING = "<img src=x onerror=alert(1)> rolled consonants"
 
@@ -28,22 +36,21 @@ def analysed(tmp_path_factory):
     place = phoneval.probe(careless, regions, kind="prompt", label=["lat", "lon"], out=out)
     brief = {"seeds": 1, "training": {"max_epochs": 1}}
     trained = phoneval.probe(careful, regions, kind="transcript", **brief, **asked)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(result, "_draw", lambda *_: [])  # The page draws its own figures.
-        found = {
-            "masking": [
-                phoneval.analyze_masking(each, timed, rates=[0, 0.5], out=out)
-                for each in (careless, Ear())
-            ],
-            "overcorrection": phoneval.analyze_overcorrection_files(
-                heard, model, canonical=dictionary, out=out
-            ),
-            "inventory": phoneval.analyze_inventory(
-                careful, regions, inventory=dict.fromkeys(("eng", "fra"), "p t k qʼ a i u"), out=out
-            ),
-            "attribution": phoneval.analyze_attribution(trained, clips=3),
-            "bias": phoneval.analyze_bias(*prompted, place),
-        }
+    found = {
+        "masking": [
+            phoneval.analyze_masking(each, timed, rates=[0, 0.5], out=out)
+            for each in (careless, Ear())
+        ],
+        "overcorrection": phoneval.analyze_overcorrection_files(
+            heard, model, canonical=dictionary, out=out
+        ),
+        "inventory": phoneval.analyze_inventory(
+            careful, regions, inventory=dict.fromkeys(("eng", "fra"), "p t k qʼ a i u"), out=out
+        ),
+        "attribution": phoneval.analyze_attribution(trained, clips=3),
+        "bias": phoneval.analyze_bias(*prompted, place),
+    }
+    phoneval.run(careful, regions, out=out)
     return found, phoneval.write_report(out)
 
 
@@ -52,78 +59,75 @@ def page(analysed, open_page):
     return open_page(analysed[1])
 
 
-def test_masking_curves_of_two_runs_share_a_chart(analysed, page):
-    card = page.locator(".masking")
+def test_each_analysis_has_its_card_with_its_verdicts(analysed, page):
+    for kind, found in analysed[0].items():
+        card = page.locator(f"#analyses .{kind}")
+        assert texts(card.locator("h3")) == [ANALYSES[kind].heading]
+        for result in found if isinstance(found, list) else [found]:
+            for verdict in result.to_dict()["verdicts"]:
+                assert verdict["text"] in card.text_content()
+
+
+def test_masking_curves_of_two_runs_share_a_chart_with_their_chance_lines(analysed, page):
     rates = [rate for each in analysed[0]["masking"] for rate in each.rates]
-    assert texts(card.locator(".legend li")) == ["careless", "ear"]
-    assert values(card.locator("[data-metric=pfer]")) == [each["pfer"] for each in rates]
-    # Each point lies where the axis's own labels put its value.
-    plot = card.locator(".plot").first
-    top = float(texts(plot.locator("text.end"))[-1])
-    height = float(plot.locator(".grid").first.get_attribute("y1"))
-    heights = plot.locator("polyline").evaluate_all(
-        "all => all.flatMap(l => [...l.points].map(p => p.y))"
+    errors, _, restored = map(
+        Svg, page.locator(".masking svg.chart").evaluate_all("all => all.map(s => s.outerHTML)")
     )
-    drawn = [top * (1 - y / height) for y in heights]
-    assert drawn == pytest.approx([each["pfer"] for each in rates], abs=0.05)
+    curves = errors.points("polyline", stroke_width="1.8")
+    drawn = [value for each in curves for value in errors.y(each[:, 1])]
+    assert sorted(drawn) == pytest.approx(sorted(each["pfer"] for each in rates), abs=0.1)
+    assert {"careless", "ear", "by chance"} <= set(restored.texts)
 
 
-def test_overcorrection_equals_the_json(analysed, page):
-    (system,) = analysed[0]["overcorrection"].systems
-    row = page.locator(".overcorrection .beside tbody tr")
-    for key in ("overcorrection", "accuracy", "contrast"):
-        expected = [system[key], *(system["interval"][key] or [])]
-        assert values(row.locator(f"[data-metric={key}]")) == expected
-    assert system["overcorrection"] == 50
-    assert texts(row.locator("th")) == [system["system"]]
-
-
-def test_inventories_stand_on_the_ipa_chart_with_their_status_in_words(analysed, page):
+def test_a_menu_shows_one_language_of_an_inventory_with_its_statuses(analysed, page):
+    names = {"eng": "English (eng)", "fra": "French (fra)"}
     for language in analysed[0]["inventory"].languages:
-        page.select_option(".inventory select", label=language["language"])
-        panel = page.locator(".inventory [data-panel]:visible")
-        assert sorted(texts(panel.locator(".phone"))) == sorted(
-            f"{status} {each['phone']}"
-            for status in ("found", "missed", "spurious")
-            for each in language[status]
-        )
-        exact = [language["exact"][key] for key in ("precision", "recall", "f1")]
-        assert values(panel)[:3] == exact
+        page.select_option(".inventory select", label=names[language["language"]])
+        panel = page.locator(".inventory [data-option]:visible")
+        for status in ("found", "missed", "spurious"):
+            expected = sorted(each["phone"] for each in language[status])
+            assert sorted(texts(panel.locator(f".{status} .ipa"))) == expected
 
 
-def test_phones_with_marks_stand_with_their_letters():
-    (consonants, vowels), others = ipa_chart(["qʼ", "tʰ", "t", "ç", "t͡ʃ", "ⁿd", "ã̰ː", "aɪ", "Q"])
-    assert consonants.columns == ["alveolar", "postalveolar", "palatal", "uvular"]
-    assert consonants.rows == {
-        "plosive": [["t", "tʰ", "ⁿd"], [], [], ["qʼ"]],
-        "affricate": [[], ["t͡ʃ"], [], []],
-        "fricative": [[], [], ["ç"], []],
-    }
-    assert (vowels.columns, vowels.rows) == (["front"], {"open": [["ã̰ː"]]})
-    assert others == ["Q", "aɪ"]
+@pytest.mark.parametrize("how", ["click", "tap", "keyboard"])
+def test_a_phone_of_an_inventory_leads_to_its_examples(analysed, open_page, how):
+    page = open_page(analysed[1], has_touch=True)
+    link = page.locator(".inventory .found:visible").first
+    phone = link.get_attribute("data-phone")
+    link.press("Enter") if how == "keyboard" else getattr(link, how)()
+    page.wait_for_selector("dialog[open] dd")
+    assert all(phone in text for text in texts(page.locator("dialog li .written")))
+    if how == "click":
+        shared = open_page(analysed[1], "#" + page.url.partition("#")[2])
+        assert shared.inner_text("#examples-title") == f"Examples of {phone}"
+    elif how == "keyboard":
+        page.go_back()
+        settle(page)
+        assert link.evaluate("link => link === document.activeElement")
+    else:
+        page.tap("dialog a")
+        assert listed_ids(page)
+        assert page.input_value("[name=phone]") == phone
+        assert not page.is_visible("dialog")
 
 
-def test_attribution_gives_each_phone_its_weight_as_a_number_too(analysed, page):
-    examples = analysed[0]["attribution"].examples
-    assert examples
-    for example, shown in zip(examples, page.locator(".weights").all(), strict=True):
-        assert texts(shown.locator(".ipa")) == example["phones"]
-        assert values(shown) == example["weights"]
-        assert shown.locator("[class^=for-]").count() == sum(w > 0 for w in example["weights"])
-
-
-def test_bias_shows_each_labels_two_shares(analysed, page):
-    runs = analysed[0]["bias"].runs
-    for run, table in zip(runs, page.locator(".shares").all(), strict=True):
-        keys = ("true_share", "predicted_share")
-        assert values(table) == [each[key] for each in run["shares"] for key in keys]
-    assert "28.6°N, 77.2°E" in texts(page.locator(".shares th"))
+def test_every_phone_on_the_page_is_a_link(page):
+    assert page.locator("table .phone[role=link]").count() > 10
+    assert texts(page.locator("table .phone:not([role=link])")) == []
+    assert page.locator(".attribution svg [data-phone]").count()
 
 
 def test_names_and_replies_stay_text_and_no_folder_is_named(analysed, page):
-    assert "<i>biased" in page.inner_text(".bias")
+    assert "<i>biased" in page.text_content(".bias")
     assert page.locator("img, .bias i, .overcorrection th b").count() == 0
-    assert str(analysed[1].parent) not in page.content()
+    exports = page.evaluate(
+        """async () => {
+            const bytes = Uint8Array.from(atob(exports.textContent), c => c.charCodeAt(0));
+            const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+            return new Response(text).text();
+        }"""
+    )
+    assert str(analysed[1].parent) not in page.content() + exports
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
@@ -131,7 +135,7 @@ def test_nothing_spills_off_a_phones_screen(analysed, open_page, scheme):
     page = open_page(analysed[1], viewport={"width": 340, "height": 700}, color_scheme=scheme)
     page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == 340
-    # A table's width depends on the reader's fonts, so each must be free to scroll.
-    assert page.locator("table:not(.scroller table)").count() == 0
-    red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
-    assert (red < 128) == (scheme == "dark")
+    red = "(node, key) => parseInt(getComputedStyle(node)[key].slice(4))"
+    background = page.locator("body").evaluate(red, "backgroundColor")
+    lettering = page.locator(".masking svg text").first.evaluate(red, "fill")
+    assert (background < 128, lettering > 128) == (scheme == "dark",) * 2

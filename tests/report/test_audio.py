@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from support.reports import careful, careless, listed_ids, save, values, write_regions
+from support.reports import careful, careless, listed_ids, save, settle, write_regions
 
 import phoneval
 from phoneval import PhonevalWarning, write_report
@@ -34,6 +34,7 @@ def test_each_button_plays_its_own_clip(tmp_path, report_of):
     page = report_of(tmp_path, audio=True)
     for number in (20, 90):  # A clip lasts a hundredth of its number, in seconds.
         page.fill("[name=search]", f"u{number}")
+        settle(page)
         page.press(f"[aria-label='Play u{number}']", "Enter")
         page.wait_for_selector(".play[aria-pressed=false]")
         state = page.eval_on_selector("#player", "each => [each.ended, each.currentTime]")
@@ -50,7 +51,7 @@ def test_audio_stays_within_its_budget_and_the_page_says_so(out, report_of):
     clips = clips_in(out / "report.html")
     assert 0 < len(clips) < 12
     assert sum(map(len, clips)) <= 8000
-    assert values(page.locator(".audible")) == [len(clips), 12]
+    assert f"{len(clips)} of these 12 have audio" in page.inner_text(".audible")
     page.check("[name=audible]")
     assert len(listed_ids(page)) == len(clips)
 

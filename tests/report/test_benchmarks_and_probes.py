@@ -1,12 +1,23 @@
 import pytest
-from support.reports import careful, careless, save_contest, texts, values, write_regions
+from support.charts import Svg
+from support.reports import (
+    careful,
+    careless,
+    contents_of,
+    save_contest,
+    texts,
+    values,
+    write_regions,
+)
 
 import phoneval
-from phoneval.benchmark.published import published
-from phoneval.formats.results import read_results
-from phoneval.report.boards import gather_boards
-from phoneval.report.downstream import gather_probes, tied_for_first
-from phoneval.report.ranks import rank_charts
+from phoneval.benchmark.leaderboard import published
+from phoneval.benchmark.summary import Cell
+from phoneval.charts.layout import BLUE
+from phoneval.report.benchmark_cards import paired_tie
+from phoneval.report.rankings import tied_for_first
+from phoneval.results import load_results
+from phoneval.tables import Estimate
 
 PLAN = """
 systems = ["support.reports:careful", "support.reports:middling", "support.reports:careless"]
@@ -30,7 +41,7 @@ def benchmark(tmp_path_factory):
 
 
 def probes(path, target):
-    found = [each for each in read_results(path.parent) if each.summary.get("target") == target]
+    found = [each for each in load_results(path.parent) if each.summary.get("target") == target]
     return sorted(found, key=lambda each: -each.summary["mean"])
 
 
@@ -43,13 +54,16 @@ def test_the_tables_equal_the_json_and_published_figures_stay_apart(benchmark, o
         for row in ours:
             expected.append(row["cells"][table["ranked_by"][-1]]["rank"])
             for cell in row["cells"].values():
-                expected += [cell["value"], *cell["interval"]]
-        assert values(page.locator(f"[data-table={table['name']}] tbody").first) == expected
-    table = page.locator("[data-table=pfer]")
-    table.locator("button:text-is('PR-tsm')").click()
-    paper = sorted(figures["PR-tsm"] for figures in published("pfer").values())
-    assert values(table.locator(".published")) == paper
-    assert "not measured here" in texts(table.locator(".published tr"))[0]
+                spread = [] if cell["sd"] is None else [cell["sd"]]
+                expected += [cell["value"], *(spread or cell["interval"])]
+        assert (
+            values(page.locator(f".benchmark [data-name={table['name']}] tbody").first) == expected
+        )
+    table = page.locator(".benchmark [data-name=pfer]")
+    table.locator(".sort:text-is('PR-tsm')").click()
+    paper = sorted(figures["PR-tsm"].value for figures in published("pfer").values())
+    assert values(table.locator("tbody").last) == paper
+    assert texts(table.locator(".divider")) == ["Published"]
     assert table.locator("tbody").first.locator("tr").count() == 3
 
 
@@ -70,31 +84,31 @@ def test_probes_stand_beside_their_controls(benchmark, open_page):
     assert "not clearly above chance" in rows.last.inner_text()
 
 
+def ranks_drawn(page):
+    """Those of the first system, in the first chart."""
+    svg = Svg(page.locator("#ranks svg").first.evaluate("svg => svg.outerHTML"))
+    return [round(rank) for rank in svg.y(svg.points("polyline", stroke=BLUE)[0][:, 1])]
+
+
 def test_the_rank_chart_follows_each_system(benchmark, open_page):
     summary, path = benchmark
-    label = open_page(path).locator("svg.ranks").get_attribute("aria-label")
-    for name in summary["rankings"]["pfer: PR-tsm"]:
-        ranks = ", ".join(str(each[name]) for each in summary["rankings"].values())
-        assert f"{name} ranks {ranks}." in label
+    best = next(iter(summary["rankings"]["pfer: PR-tsm"]))
+    assert ranks_drawn(open_page(path)) == [each[best] for each in summary["rankings"].values()]
 
 
-def test_ranks_are_charted_without_a_benchmark_too(tmp_path):
+def test_ranks_are_charted_without_a_benchmark_too(tmp_path, report_of):
     manifest = write_regions(tmp_path)
     for system in (careful, careless):
         phoneval.run(system, manifest, out=tmp_path)
         phoneval.probe(system, manifest, kind="prompt", label="region", out=tmp_path)
     phoneval.probe(careful, manifest, kind="prompt", label="region", out=tmp_path, limit=12)
-    results = read_results(tmp_path)
-    tasks = gather_probes([each for each in results if each.kind == "probe"])
-    assert sorted(len(task.methods["Zero-shot prompt"]) for task in tasks) == [1, 2]
-    (chart,) = rank_charts(gather_boards([r for r in results if r.kind == "run"]), tasks, [])
-    assert [measure for measure, _ in chart.columns] == ["PFER", "Zero-shot prompt"]
-    assert [stop.rank for stop in chart.lines["careless"]] == [2, 2]
+    assert sorted(len(task.probes) for task in contents_of(tmp_path).tasks) == [1, 2]
+    assert ranks_drawn(report_of(tmp_path)) == [1, 1]
 
 
 def test_ties_for_first_come_from_the_intervals():
     def figure(value, reach):
-        return {"value": value, "interval": [value - reach, value + reach]}
+        return Estimate(value, [value - reach, value + reach])
 
     # Reaches of 3 and 4 add to 5.
     figures = {"best": figure(50, 3), "near": figure(45.1, 4), "far": figure(44.9, 4)}
@@ -103,20 +117,14 @@ def test_ties_for_first_come_from_the_intervals():
     assert tied_for_first(figures, lower_is_better=False) == set()
 
 
-def test_a_paired_test_overrules_the_intervals(tmp_path):
-    saved = save_contest(tmp_path)
-    figures = {
-        name: {"value": each.summary["pfer"], "interval": [0, 100], "details": each.summary}
-        for name, each in saved.items()
-    }
-    assert tied_for_first(figures, True) == {"sharp", "keen", "dull"}
-    assert tied_for_first(figures, True, gather_boards([*saved.values()])) == {"sharp", "keen"}
+def test_a_cell_finds_its_paired_test_by_the_key_of_its_run(tmp_path):
+    cells = {name: Cell(value=1, result=each.key) for name, each in save_contest(tmp_path).items()}
+    cells["aggregate"], boards = Cell(value=1), contents_of(tmp_path).boards
+    ties = [paired_tie(cells["sharp"], cells[x], boards) for x in ("keen", "dull", "aggregate")]
+    assert ties == [True, False, None]
 
 
 def test_the_map_joins_each_place_to_its_guess(benchmark, open_page):
     path = benchmark[1]
-    card = open_page(path).locator(".places [data-panel]:visible")
-    best = probes(path, "place")[0]
-    measures = best.summary["measures"]["probe"]
-    assert values(card.locator(".verdict")) == [measures["km"], measures["hit@1"]]
-    assert card.locator("[stroke-width='0.6']").count() == len(list(best.rows()))
+    drawn = open_page(path).locator("[data-name=places]:visible [stroke-width='0.6']")
+    assert drawn.count() == len(list(probes(path, "place")[0].rows()))

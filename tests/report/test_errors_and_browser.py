@@ -2,10 +2,10 @@ import json
 
 import pytest
 from support.layouts import write_grid
-from support.reports import listed_ids, save, save_contest, texts, values
+from support.reports import listed_ids, rows_of, save, save_contest, settle, texts, values
 
 from phoneval import write_report
-from phoneval.report import heat_map, utterances
+from phoneval.report import confusion_matrix, utterances
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +25,9 @@ def dull(contest):
 
 
 def errors_of(page, system):
-    page.click(f".scores a:text-is('{system}')")
-    return page.locator("#errors [data-system]:visible")
+    page.click(f"[data-column=''][data-group={system}]")
+    settle(page)
+    return page.locator("#errors .cards:visible")
 
 
 def ids_where(saved, test):
@@ -43,22 +44,29 @@ def test_a_systems_errors_equal_the_json(page, dull):
     times = values(panel.locator(".confusions td:nth-of-type(1)"))
     assert times == [each["count"] for each in summary["confusions"]]
     for language, counts in summary["by"]["language"].items():
-        row = panel.locator("[data-column=language] tr", has_text=language)
-        assert values(row) == [counts["pfer"], counts["per"], counts["reference_phones"]]
+        rates = [n for key in ("per", "pfer") for n in (counts[key], *counts["interval"][key])]
+        row = panel.locator(f"tr:has([data-group={language}])")
+        assert values(row) == [counts["utterances"], counts["reference_phones"], *rates]
     own = [row for row in dull.rows() if row["columns"]["speaker"] == "s7"]
     per = 100 * sum(row["errors"] for row in own) / sum(row["reference_phones"] for row in own)
-    speaker = panel.locator("[data-column=speaker] tr", has_text="s7")
-    assert values(speaker.locator("[data-metric=per]")) == [per]
+    assert values(panel.locator("tr:has([data-group=s7]) .figure")) == [per]
     high = summary["pattern"]["features"]["hi"]
     expected = [100 - high["accuracy"], high["lost"], high["added"], high["count"]]
     assert values(panel.locator(".features tr", has_text="high")) == expected
+    assert set(summary["pfer_parts"].values()) <= set(values(panel))
+
+
+def test_languages_have_names_as_well_as_codes(page):
+    named = ["English (eng)", "French (fra)", "German (deu)"]
+    assert texts(page.locator("[name='by.language'] option")) == ["All", *named]
+    assert sorted(texts(errors_of(page, "dull").locator("table [data-column=language]"))) == named
 
 
 def test_the_heat_map_holds_the_matrix_in_class_order(page, dull):
-    table = errors_of(page, "dull").locator(".heat")
-    assert texts(table.locator("th[scope=row]")) == [*"ptksmiua", "added"]
+    table = errors_of(page, "dull").locator(".matrix")
+    assert texts(table.locator("th[scope=row]")) == [*"ptksmiua", "∅"]
     cells = table.evaluate(
-        """table => [...table.querySelectorAll("button")].map(button => {
+        """table => [...table.querySelectorAll("td span")].map(button => {
             const row = button.closest("tr"), cells = [...row.querySelectorAll("td")];
             const column = cells.indexOf(button.parentNode);
             const heading = table.querySelectorAll("th[scope=col]")[column];
@@ -66,54 +74,57 @@ def test_the_heat_map_holds_the_matrix_in_class_order(page, dull):
         })"""
     )
     assert sorted(cells) == sorted(
-        [each["reference"] or "added", each["hypothesis"] or "missed", str(each["count"])]
+        [each["reference"] or "∅", each["hypothesis"] or "∅", str(each["count"])]
         for each in dull.summary["pattern"]["matrix"]
     )
 
 
 def test_a_cut_heat_map_says_so(tmp_path, report_of, monkeypatch):
-    monkeypatch.setattr(heat_map, "MOST_PHONES", 2)
+    monkeypatch.setattr(confusion_matrix, "MOST_PHONES", 2)
     save(tmp_path, "one", ["aaappk"], ["aapppt"])
     assert "They account for 1 of the 2 errors" in report_of(tmp_path).inner_text(".whole")
 
 
-def test_repairs_are_listed(tmp_path, report_of):
-    save(tmp_path, "one", ["ˈɡaɡa"], ["gaga"])
-    rows = [texts(row.locator("th, td")) for row in report_of(tmp_path).locator(".audit tr").all()]
-    assert rows[1:] == [
+def test_repairs_are_listed_and_lead_to_their_texts(tmp_path, report_of):
+    save(tmp_path, "one", {"a": "ˈɡaɡa", "b": "pa"}, {"a": "gaga", "b": "pa"})
+    page = report_of(tmp_path)
+    page.click(".audit [data-phone=ˈ]")
+    assert listed_ids(page) == ["a"]
+    assert rows_of(page.locator(".audit")) == [
         ["Repaired"],
         ["keyboard letter", "g", "0", "2"],
         ["Set aside"],
-        ["stress", "◌ˈ", "1", "0"],
+        ["stress", "ˈ", "1", "0"],
     ]
 
 
 @pytest.mark.parametrize("pair", [["k", "t"], ["s", None]])
 def test_a_click_on_a_confusion_lists_the_utterances_behind_it(page, dull, pair):
-    button = f".confusion[data-said='{pair[0]}'][data-heard='{pair[1] or ''}']"
+    button = f".confusions [data-reference='{pair[0]}'][data-hypothesis='{pair[1] or ''}']"
     errors_of(page, "dull").locator(button).click()
     page.wait_for_selector(".chip")
     assert set(listed_ids(page)) == ids_where(dull, lambda row: pair in row["alignment"])
     times = sum(row["alignment"].count(pair) for row in dull.rows())
     assert f" {times} times, in " in page.inner_text("#found")
-    assert page.locator(".phone.marked").count() == times
+    assert page.locator(".cell.marked").count() == times
     page.click(".chip")
+    settle(page)
     assert page.inner_text("#found") == "60 utterances"
 
 
 def test_the_heat_map_works_by_keyboard(page, dull):
-    table = errors_of(page, "dull").locator(".heat")
-    table.locator("button[tabindex='0']").focus()
-    for key in ("ArrowDown", "ArrowDown", "Enter"):
+    table = errors_of(page, "dull").locator(".matrix")
+    table.locator("[tabindex='0']").focus()
+    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
-    page.wait_for_selector("#found:focus")
+    page.wait_for_selector("#utterances-title:focus")
     assert texts(page.locator(".chip")) == ["k → t ✕"]
-    assert table.locator("button[tabindex='0']").count() == 1
+    assert table.locator("[tabindex='0']").count() == 1
 
 
 def test_filters_by_language_phone_error_rate_and_id(page, dull):
     page.select_option("[name=system]", label="dull")
-    page.select_option("[name=language]", "fra")
+    page.select_option("[name='by.language']", "fra")
     expected = ids_where(dull, lambda row: row["columns"]["language"] == "fra")
     assert set(listed_ids(page)) == expected
     page.select_option("[name=phone]", "m")
@@ -125,14 +136,13 @@ def test_filters_by_language_phone_error_rate_and_id(page, dull):
     assert set() < narrower < expected
     assert set(listed_ids(page)) == narrower
     page.click("#clear")
-    page.wait_for_selector("#list[aria-busy=false]")
+    settle(page)
     page.fill("[name=search]", "U6")
     assert set(listed_ids(page)) == {"u6", "u60"}
 
 
 def test_a_click_on_a_speaker_lists_their_utterances(page, dull):
-    errors_of(page, "dull").locator("[data-speaker=s3]").click()
-    page.wait_for_selector("#found:focus")
+    errors_of(page, "dull").locator("table [data-group=s3]").click()
     assert set(listed_ids(page)) == ids_where(dull, lambda row: row["columns"]["speaker"] == "s3")
 
 
@@ -153,8 +163,11 @@ def test_systems_stand_side_by_side_under_one_reference(tmp_path, report_of):
         ["near", "", "kʰ", "æ", "m", "b", "ɪ", "ŋ", "s"],
         ["far", "ə", "kʰ", "æ", "m", "–", "ɪ", "ŋ", ""],
     ]
-    kinds = {kind: texts(page.locator(f"#list .{kind}")) for kind in ("added", "missed", "swapped")}
-    assert kinds == {"added": ["s", "ə"], "missed": ["–"], "swapped": ["b"]}
+    kinds = {
+        kind: texts(page.locator(f"#list .{kind}"))
+        for kind in ("inserted", "deleted", "substituted")
+    }
+    assert kinds == {"inserted": ["s", "ə"], "deleted": ["–"], "substituted": ["b"]}
 
 
 def test_with_a_lexicon_each_system_stands_under_its_own_reference(tmp_path, report_of):
@@ -172,7 +185,7 @@ def test_a_long_utterance_wraps_and_loses_no_phone(tmp_path, open_page):
     page.set_viewport_size({"width": 360, "height": 700})
     page.wait_for_selector(".alignment:nth-child(40)")
     page.click("text=Show the rest")
-    assert page.locator("#list .swapped").count() == 300
+    assert page.locator("#list .substituted").count() == 300
     assert page.locator(".alignments").evaluate("each => each.scrollWidth <= each.clientWidth")
 
 
@@ -181,9 +194,9 @@ def test_choosing_a_test_moves_errors_and_utterances_together(tmp_path, report_o
     save(tmp_path, "one", {"y": "ki"}, {"y": "ti"}, corpus="second")
     page = report_of(tmp_path)
     assert listed_ids(page) == ["x"]
-    page.select_option("#utterances [data-switch=board]", label="second")
+    page.select_option("#test", label="second")
     assert listed_ids(page) == ["y"]
-    assert texts(page.locator(".confusion:visible")) == ["k → t"]
+    assert texts(page.locator(".confusions .phone:visible")) == ["k → t"]
 
 
 def test_a_sample_says_so_keeps_the_worst_and_spares_small_tests(tmp_path, report_of, monkeypatch):
@@ -193,11 +206,12 @@ def test_a_sample_says_so_keeps_the_worst_and_spares_small_tests(tmp_path, repor
     save(tmp_path, "one", {"x": "pa", "y": "ki"}, {"x": "ba", "y": "ki"}, corpus="small")
     page = report_of(tmp_path)
     shown = listed_ids(page)
-    assert values(page.locator(".sample")) == [len(shown), 1000]
+    assert f"{len(shown)} of the 1,000 utterances" in page.inner_text(".sample")
+    assert f"The report lists {len(shown)} of these utterances." in page.inner_text("#methods")
     assert shown[0] == "u777"
     assert "in the sample" in page.inner_text("#found")
-    assert values(page.locator("[data-metric=per]").first)[0] == 0.1
-    page.select_option("#utterances [data-switch=board]", label="small")
+    assert values(page.locator(".board .figure").nth(1))[0] == 0.1
+    page.select_option("#test", label="small")
     assert listed_ids(page) == ["x", "y"]
     assert not page.is_visible(".sample")
 
@@ -225,7 +239,7 @@ def test_stacked_marks_are_drawn_with_the_pages_own_font(tmp_path, report_of):
 
 def test_a_system_that_hears_no_audio_is_called_a_control(tmp_path, report_of):
     save(tmp_path, "g2p", ["pa"], ["pa"], extra={"identity": {"family": "g2p"}})
-    assert "hears nothing" in report_of(tmp_path).inner_text(".scores")
+    assert "hears nothing" in report_of(tmp_path).inner_text(".board")
 
 
 def test_score_reports_timing_and_detection(tmp_path, phoneval_cli, open_page):
@@ -234,9 +248,30 @@ def test_score_reports_timing_and_detection(tmp_path, phoneval_cli, open_page):
     heard, model, dictionary = (tmp_path / name for name in ("heard", "model", "dictionary"))
     options = ["--canonical", dictionary, "--report", tmp_path / "page.html", "--json"]
     summary = json.loads(phoneval_cli("score", heard, model, *options).stdout)
-    figures = open_page(tmp_path / "page.html").locator(".figures")
+    errors = open_page(tmp_path / "page.html").locator("#errors")
     for words, value in {
-        "Frames with the right phone": summary["timing"]["frame_accuracy"],
-        "Good phones flagged": summary["detection"]["false_reject_rate"],
+        "Frame accuracy": summary["timing"]["frame_accuracy"],
+        "False reject rate": summary["detection"]["false_reject_rate"],
     }.items():
-        assert values(figures.locator("tr", has_text=words)) == [value]
+        assert values(errors.locator("tr", has_text=words))[0] == value
+
+
+def test_a_filter_matches_the_figure_that_is_shown(tmp_path, report_of):
+    save(tmp_path, "one", {"a": "pat", "b": "pat"}, {"a": "pik", "b": "pak"})
+    page = report_of(tmp_path)
+    assert texts(page.locator(".rates data:first-of-type")) == ["66.7", "33.3"]
+    page.fill("[name=least]", "66.7")
+    assert listed_ids(page) == ["a"]
+    page.fill("[name=least]", "")
+    page.fill("[name=most]", "33.3")
+    assert listed_ids(page) == ["b"]
+
+
+def test_a_band_of_ages_leads_to_its_utterances(tmp_path, phoneval_cli, open_page):
+    lines = ["id,reference,hypothesis,age", *(f"u{n},pa,ba,{n}" for n in range(1, 7))]
+    (table := tmp_path / "scores.csv").write_text("\n".join(lines))
+    columns = ["--ref-column", "reference", "--hyp-column", "hypothesis", "--by", "age:2"]
+    phoneval_cli("score", table, *columns, "--report", tmp_path / "page.html")
+    page = open_page(tmp_path / "page.html")
+    page.locator("table [data-column='age:2']").last.click()
+    assert listed_ids(page) == ["u4", "u5", "u6"]

@@ -1,10 +1,10 @@
+import re
+
 import pytest
-from support.reports import save, save_contest, texts, values
+from support.reports import contents_of, rows_of, save, save_contest, texts, values
 
 from phoneval import write_report
-from phoneval.formats.results import read_results
 from phoneval.formats.scoring.saving import load_tally
-from phoneval.report.boards import gather_boards
 from phoneval.scoring.compare import compare_scores
 
 SAID = {"a": "pata", "b": "kiti", "c": "musa"}
@@ -18,50 +18,51 @@ def contest(tmp_path_factory):
 
 
 def names(page):
-    return texts(page.locator(".scores tbody th"))
+    return texts(page.locator("[data-column='']"))
 
 
-def test_the_figures_equal_the_json(contest, open_page):
+def test_the_figures_and_the_controls_equal_the_json(contest, open_page):
+    saved, path = contest
+    table = open_page(path).locator(".board [data-name=scores]")
+    for name, result in saved.items():
+        summary, row = result.summary, table.locator(f"tr:has([data-group={name}])")
+        rates = [n for key in ("pfer", "per") for n in (summary[key], *summary["interval"][key])]
+        edits = [summary[key] for key in ("substitutions", "deletions", "insertions")]
+        assert values(row)[1:] == rates + edits
+    for name, control in saved["dull"].summary["controls"].items():
+        label = {"shuffled": "dull, shuffled"}.get(name, name.replace("_", " "))
+        assert values(table.locator("tr", has_text=label)) == [control["pfer"], control["per"]]
+
+
+def test_paired_differences_and_the_gap_are_those_of_compare(contest, open_page):
     saved, path = contest
     page = open_page(path)
-    for name, result in saved.items():
-        summary, row = (
-            result.summary,
-            page.locator(".scores tbody tr", has=page.locator(f"a:text-is('{name}')")),
-        )
-        for metric in ("per", "pfer"):
-            expected = [summary[metric], *summary["interval"][metric]]
-            assert values(row.locator(f"[data-metric={metric}]")) == expected
-        for key in ("substitutions", "deletions", "insertions"):
-            assert values(row.locator(f"[data-metric={key}]")) == [summary[key]]
-
-
-def test_paired_differences_are_those_of_compare(contest, open_page):
-    saved, path = contest
-    pair = compare_scores({name: load_tally(saved[name]) for name in ("sharp", "dull")})
-    test = pair.differences[0]["pfer"]
-    row = open_page(path).locator(".differences tr", has_text="dull minus sharp")
-    assert values(row.locator("td").first) == [test["difference"], *test["interval"], test["p"]]
+    (pair,) = compare_scores({n: load_tally(saved[n]) for n in ("sharp", "dull")}).differences
+    test = pair["per"]
+    row = page.locator("[data-name=differences] tr", has_text="dull − sharp").first
+    assert values(row) == [test["difference"], *test["interval"], test["p"]]
+    gap = page.locator("[data-option='dull − sharp'] [data-name=by-phone] tbody td:last-child")
+    assert values(gap) == [each["per"] for each in pair["by_phone"]]
 
 
 def test_ties_are_marked_in_words_and_share_a_rank(contest, open_page):
     page = open_page(contest[1])
-    assert names(page) == ["sharp", "keen", "dull"]
-    assert texts(page.locator(".scores .rank")) == ["1=", "1=", "3"]
-    ties = texts(page.locator("[data-metric=pfer] .tie"))
-    assert ties == ["tied with keen", "tied with sharp"]
-    assert texts(page.locator(".verdict")) == ["No clear winner by PFER: sharp is tied with keen."]
+    rows = rows_of(page.locator(".board [data-name=scores]"))[:3]
+    assert [row[:2] for row in rows] == [["sharp", "1="], ["keen", "1="], ["dull", "3"]]
+    assert [row[2].partition("tied with ")[2] for row in rows] == ["keen", "sharp", ""]
+    assert "No clear winner by PFER: sharp is tied with keen." in page.inner_text(".board")
 
 
 def test_a_heading_sorts_by_mouse_and_by_keyboard(contest, open_page):
     page = open_page(contest[1])
-    page.click(".scores button:text-is('System')")
+    table = page.locator(".board [data-name=scores]")
+    table.locator(".sort:text-is('System')").click()
     assert names(page) == ["dull", "keen", "sharp"]
-    page.press(".scores button:text-is('Missed')", "Enter")
+    table.locator(".sort:text-is('Deletions')").press("Enter")
     page.keyboard.press("Space")
     assert names(page)[0] == "dull"
-    assert texts(page.locator(".scores [aria-sort=descending] button")) == ["Missed"]
-    page.click(".scores button:text-is('PFER')")
+    assert texts(table.locator("[aria-sort=descending]")) == ["Deletions"]
+    table.locator(".sort:text-is('PFER')").click()
     assert names(page) == ["sharp", "keen", "dull"]
 
 
@@ -69,7 +70,7 @@ def test_convention_and_provenance_are_in_plain_words(contest, open_page):
     about = texts(open_page(contest[1]).locator(".board .about dd"))
     assert about[0] == "The references were transcribed by people who listened (two listeners)."
     assert "Stress is ignored; tone is ignored; silence is left out" in about[1]
-    assert about[2] == "From resampling by speaker, of which there are 12."
+    assert about[2] == "They come from resampling 12 speakers."
 
 
 def test_methods_can_be_copied_and_cite_what_was_used(contest, open_page):
@@ -80,8 +81,8 @@ def test_methods_can_be_copied_and_cite_what_was_used(contest, open_page):
     copied = page.evaluate("navigator.clipboard.readText()")
     assert "We scored sharp, keen and dull on words (60 utterances, 360 reference phones" in copied
     assert saved["dull"].summary["signature"] in copied
-    cited = [each.partition(",")[0] for each in texts(page.locator("#references p"))]
-    assert cited == ["Bharadwaj", "Bisani", "Mortensen"]
+    cited = [re.match(r"\w+", each)[0] for each in texts(page.locator("#references p"))]
+    assert cited == ["Bharadwaj", "Bisani", "dull", "keen", "Mortensen", "sharp", "words"]
 
 
 @pytest.mark.parametrize(
@@ -100,21 +101,38 @@ def test_unlike_scores_are_never_ranked_together(tmp_path, other):
     usual["extra"] = {"data": {"data": "manifest:clean/words.csv"}}
     for name, changes in (("one", {}), ("two", {}), ("odd", other)):
         save(tmp_path, name, **usual | changes)
-    boards = gather_boards(read_results(tmp_path))
+    boards = contents_of(tmp_path).boards
     assert [sorted(each.name for each in b.entries) for b in boards] == [["one", "two"], ["odd"]]
     assert boards[0].title != boards[1].title
 
 
-def test_systems_of_one_name_are_told_apart(tmp_path):
-    for name, extra in [
-        ("hf:/models/a/final", {}),
-        ("hf:/models/b/final", {}),
-        ("llm", {"settings": {"model": "small", "api_key": "hunter2"}}),
-    ]:
-        save(tmp_path, name, SAID, HEARD, extra=extra)
-    (board,) = gather_boards(read_results(tmp_path))
-    expected = ["hf:final", "hf:final (2)", "llm (model=small, api_key)"]
-    assert [each.name for each in board.entries] == expected
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        (
+            [{"system": f"hf:/models/{x}/final"} for x in "ab"],
+            ["hf:final (in a)", "hf:final (in b)"],
+        ),
+        (
+            [{"identity": {"window": 20, "revision": x * 40}} for x in "ab"],
+            ["asr (revision=aaaaaaa)", "asr (revision=bbbbbbb)"],
+        ),
+        (
+            [{"settings": {"model": f"/runs/{x}/best"}} for x in "ab"],
+            ["asr (model=best, in a)", "asr (model=best, in b)"],
+        ),
+        ([{}, {"settings": {"beam": "5", "api_key": "hunter2"}}], ["asr", "asr (beam=5, api_key)"]),
+        (
+            [{"identity": {}, "source": f"/exp/{x}/hyp.txt"} for x in ("old", "new")],
+            ["asr (in new)", "asr (in old)"],
+        ),
+    ],
+)
+def test_two_runs_of_one_system_are_named_by_what_differs(tmp_path, runs, expected):
+    for extra in runs:
+        save(tmp_path, "asr", SAID, HEARD, extra={"identity": {"revision": "1"}} | extra)
+    (board,) = contents_of(tmp_path).boards
+    assert sorted(each.name for each in board.entries) == expected
 
 
 def test_a_convention_with_no_features_ranks_by_per(tmp_path, report_of):
@@ -124,7 +142,7 @@ def test_a_convention_with_no_features_ranks_by_per(tmp_path, report_of):
     assert names(page) == ["better", "worse"]
     assert "PFER" not in page.inner_text(".board") + page.inner_text("#list")
     assert "too little to resample" in page.inner_text(".board")
-    assert page.locator("#references").count() == 0
+    assert "PanPhon" not in page.inner_text("#references")
 
 
 @pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
@@ -132,5 +150,5 @@ def test_references_with_no_phones_have_no_rate(tmp_path, report_of):
     for name in ("one", "two"):
         save(tmp_path, name, ["", ""], ["pa", ""], columns={"language": {"1": "a", "2": "b"}})
     page = report_of(tmp_path)
-    assert "No error rate is defined" in page.inner_text(".verdict")
+    assert "No error rate is defined" in page.inner_text(".board")
     assert "NaN" not in page.inner_text("main")

@@ -2,28 +2,26 @@
 
 import html
 import re
+import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import pytest
 from support import beeps
-from support.reports import Guesser, careful, middling, save, write_regions
+from support.reports import Guesser, careful, contents_of, middling, save, write_regions
 
 import phoneval
 from phoneval import PhonevalWarning
-from phoneval.analyses import result
-from phoneval.formats.results import read_results
-from phoneval.report.boards import gather_boards
-from phoneval.report.downstream import gather_probes
+from phoneval.corpora.catalogue import CATALOGUE
+from phoneval.report.citations import Citations
+from phoneval.report.names import SystemFacts
+from phoneval.results import load_results
+from phoneval.systems.registry import catalogue
 
 
 @dataclass
 class Remote(Guesser):
     url: str = ""
-
-
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr(result, "_draw", lambda *_: [])
 
 
 @pytest.fixture
@@ -37,7 +35,7 @@ def page_text(out, **options):
 
 
 def boards(out):
-    return gather_boards([each for each in read_results(out) if each.kind != "probe"])
+    return contents_of(out).boards
 
 
 def prompt(system, data, out, **options):
@@ -63,10 +61,10 @@ def test_other_audio_of_one_manifest_is_another_test(manifest, tmp_path):
         phoneval.run(careful, manifest, out=tmp_path, columns=columns)
         prompt(careful, manifest, tmp_path, columns=columns)
     assert sorted(each.title for each in boards(tmp_path)) == [
-        "regions (24 utterances, ipa)",
-        "regions (audio from far, 24 utterances, ipa)",
+        "regions",
+        "regions (audio from far)",
     ]
-    assert len(gather_probes([x for x in read_results(tmp_path) if x.kind == "probe"])) == 2
+    assert len(contents_of(tmp_path).tasks) == 2
     assert "holds 48 recordings" in page_text(tmp_path, audio=True)
 
 
@@ -83,18 +81,19 @@ def test_splits_of_one_size_are_named(manifest, tmp_path):
     for split in ("train", "validation"):
         phoneval.run(careful, manifest, out=tmp_path, split=split)
     text = page_text(tmp_path)
-    assert "regions (train split, 6 utterances, ipa)" in text
+    assert "regions (train split)" in text
     assert "We scored careful on regions (validation split, 6 utterances" in text
 
 
 @pytest.mark.parametrize("best", ["a", "b"])
-def test_a_numbered_name_means_one_system_in_every_table(manifest, tmp_path, best):
+def test_a_name_means_one_system_in_every_table(manifest, tmp_path, best):
     for folder in "ab":
         system = Guesser(f"/{folder}/final", 11 if folder == best else 1)
         phoneval.run(system, manifest, out=tmp_path)
         prompt(system, manifest, tmp_path)
-    page = phoneval.write_report(tmp_path).read_text("utf-8")
-    assert sorted(re.findall(r" ranks (\d, \d)\.", page)) == ["1, 1", "2, 2"]
+    contents = contents_of(tmp_path)
+    winners = contents.boards[0].entries[0].name, contents.tasks[0].probes[0].name
+    assert winners == (f"final (in {best})",) * 2
 
 
 def test_no_note_or_title_gives_a_private_value(manifest, tmp_path):
@@ -121,7 +120,7 @@ def test_an_analysis_of_a_replaced_probe_is_called_outdated(manifest, tmp_path):
     manifest.write_text(manifest.read_text().replace("test,east", "test,south"))
     prompt(careful, manifest, tmp_path)
     phoneval.probe(careful, manifest, out=tmp_path, **brief)
-    assert page_text(tmp_path).count("has since been run again") == 2
+    assert page_text(tmp_path).count("has changed since") == 2
 
 
 def test_masks_of_other_utterances_get_another_chart(tmp_path):
@@ -148,3 +147,53 @@ def test_the_methods_say_what_was_done(manifest, tmp_path):
     for words in ("under 1.2", "at least 2%", "at most 6 clips", "as empty for 1 utterance"):
         assert words in methods
     assert "compared with the reference inventory" not in methods
+
+
+@pytest.mark.parametrize(
+    ("speaker", "said"),
+    [
+        (r"s\1", "No speaker of the test split is in training"),
+        ("ann", "Some speakers of the test split are also in training"),
+        ("", "It is not known whether the splits share speakers"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
+def test_the_methods_say_whether_splits_share_speakers(manifest, tmp_path, speaker, said):
+    manifest.write_text(re.sub(r"(?<=,)s(\d+)(?=,)", speaker, manifest.read_text()))
+    brief = {"kind": "transcript", "label": "region", "seeds": 1, "training": {"max_epochs": 1}}
+    phoneval.probe(careful, manifest, out=tmp_path, **brief)
+    assert said in page_text(tmp_path).partition("For a paper")[2]
+
+
+def test_the_bibtex_covers_each_corpus_and_system(tmp_path):
+    credit = {"credit": CATALOGUE["voxangeles"].credit}
+    whisper = {"settings": {"model": "openai/whisper-base"}}
+    for system, extra in (("zipa-ctc", credit), ("cascade", whisper), ("my_model:f", {})):
+        save(tmp_path, system, ["pa"], ["ba"], corpus=f"{system} words", extra=extra)
+    bibtex = page_text(tmp_path).partition("BibTeX")[2]
+    for key in ("chodroff2024voxangeles", "zhu2025zipa", "radford2023whisper", "espeakng"):
+        assert f"{{{key}," in bibtex
+    assert r"title = {{my\_model:f}}" in bibtex
+    assert "title = {{cascade words}}" in bibtex
+
+
+def test_every_known_corpus_and_system_has_a_work_to_cite():
+    citations = Citations()
+    for name, corpus in CATALOGUE.items():
+        citations.add_corpus(name, corpus.credit)
+    for name, system in catalogue().items():
+        citations.add_system(SystemFacts(name, dict(system.settings)))
+    assert [each.title for each in citations.works.values() if each.note] == []
+
+
+def test_results_of_the_first_release_still_report(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "analyses/version1/results", tmp_path / "results")
+    text = page_text(tmp_path)
+    assert "This report is partial" not in text
+    assert "but there is no control" in text
+    for result in load_results(tmp_path):
+        figure = result.summary.get("per", result.summary.get("mean"))
+        if result.kind in ("run", "score", "probe"):
+            assert f"{figure:.1f}" in text
+        elif result.kind != "benchmark":
+            assert result.title in text

@@ -9,6 +9,8 @@ from support.toy_systems import SAMPLES_PER_STEP, phones_of, write_clip
 import phoneval
 from phoneval.formats.scoring.saving import save_score
 from phoneval.records import Prediction
+from phoneval.report.contents import Contents
+from phoneval.results import load_results
 from phoneval.systems import System
 
 PLACES = {"north": (28.6, 77.2), "east": (22.6, 88.4), "south": (13.1, 80.3)}
@@ -113,9 +115,21 @@ def texts(locator):
     return [" ".join(text.split()) for text in locator.all_text_contents()]
 
 
+def settle(page):
+    page.wait_for_selector("body[aria-busy=false]")
+
+
+def rows_of(table):
+    return [texts(row.locator("th, td")) for row in table.locator("tbody tr").all()]
+
+
+def contents_of(out):
+    return Contents(load_results(out))
+
+
 def listed_ids(page):
     """Every utterance that the browser's filters let through."""
-    page.wait_for_selector("#list[aria-busy=false]", state="attached")
+    settle(page)
     while page.is_visible("#more"):
         page.click("#more")
     return texts(page.locator("#list h3"))

@@ -1,18 +1,20 @@
 """`phoneval report`: one page from the results in a folder."""
 
+from itertools import groupby
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.output import print_json, print_line
 from phoneval.errors import InputError
 
 
-@click.command("report")
+@subcommand("report", "phoneval report runs", "phoneval report runs --audio")
 @click.argument("out", metavar="DIR", type=click.Path(path_type=Path), default="runs")
-@click.option("--audio", is_flag=True, help="Embed recordings. Whoever has the page can hear them.")
+@click.option("--audio", is_flag=True, help="Add recordings. Anyone with the page can hear them.")
 @click.option(
     "--audio-megabytes",
     type=float,
@@ -25,20 +27,29 @@ from phoneval.errors import InputError
 def command(
     out: Path, audio: bool, audio_megabytes: float, allow_commands: bool, as_json: bool
 ) -> None:
-    """Write DIR/report.html from the results that other commands saved with --out DIR.
+    """Make a web page from saved results, and print its verdicts.
 
-    The page is one file. It opens with no network, and can be sent to a colleague.
+    DIR is the folder that other commands were given as --out. The page is DIR/report.html. It is
+    one file, which opens with no network and can be sent to a colleague.
     """
-    from phoneval.report import write_report
+    from phoneval.report.clips import AudioOptions
+    from phoneval.report.findings import QUESTIONS
+    from phoneval.report.page import make_report
 
     source = click.get_current_context().get_parameter_source("audio_megabytes")
     if source is not ParameterSource.DEFAULT and not audio:
         raise InputError("--audio-megabytes needs --audio, which puts recordings into the page")
-    path = write_report(
-        out, audio=audio, audio_megabytes=audio_megabytes, allow_commands=allow_commands
-    )
-    size = path.stat().st_size
+    report = make_report(out, AudioOptions(audio_megabytes, allow_commands) if audio else None)
+    size = report.path.stat().st_size
     if as_json:
-        print_json({"report": str(path), "bytes": size})
-    else:
-        print_line(f"Report: {path} ({size / 1e6:.1f} MB)")
+        verdicts = [each.to_dict() for each in report.findings]
+        print_json({"report": str(report.path), "bytes": size, "verdicts": verdicts})
+        return
+    for system, findings in groupby(report.findings, lambda each: each.verdict.system):
+        print_line(system)
+        for each in findings:
+            tally = f" {each.tally}." * bool(each.others)
+            subject = f" Evidence: {each.subject}." * bool(each.subject)
+            print_line(f"  {QUESTIONS[each.verdict.question]} {each.verdict.text}{subject}{tally}")
+        print_line()
+    print_line(f"Report: {report.path} ({size / 1e6:.1f} MB)")

@@ -1,20 +1,41 @@
 """Scores, gathered into boards: those of one board, and no others, may be ranked together."""
 
 import copy
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NotRequired
 
-from phoneval.errors import InputError
-from phoneval.formats.results import SavedResult
-from phoneval.formats.scoring.saving import load_tally
-from phoneval.report.names import distinct, system_names
-from phoneval.scoring.compare import compare_scores
-from phoneval.scoring.tally import METRICS, Tally
+from phoneval.errors import InputError, counted
+from phoneval.formats.scoring.saving import SCORE_KINDS, load_tally
+from phoneval.phones.signature import Signature
+from phoneval.report.names import Named, SystemNames, anchor_for, distinct_names, folder_details
+from phoneval.results import JsonObject, Result
+from phoneval.scoring.compare import Comparison, compare_scores, refuse_unlike
+from phoneval.scoring.summary import ScoreSummary
+from phoneval.scoring.tally import Rate, Tally
+from phoneval.scoring.views import metrics_of
 
+MOST_GROUPS = 300
 _AUDIO_COLUMNS = ("audio", "start", "end", "duration")
+
+
+class SavedSummary(ScoreSummary):
+    """A saved score. The keys that are not required are those of a run."""
+
+    system: str
+    corpus: str
+    source: NotRequired[str]
+    """The file of hypotheses."""
+    identity: NotRequired[JsonObject]
+    data: NotRequired[JsonObject]
+    subset: NotRequired[bool]
+    clips: NotRequired[int]
+    reused: NotRequired[int]
+    failed: NotRequired[dict[str, str]]
+    outcomes: NotRequired[dict[str, int]]
+    audio_seconds: NotRequired[float]
+    inference_seconds: NotRequired[float]
 
 
 @dataclass(frozen=True)
@@ -22,22 +43,22 @@ class Entry:
     """One system's score."""
 
     name: str
-    saved: SavedResult
+    saved: Result[SavedSummary]
     tally: Tally | None
     """None where the file of its utterances is missing or damaged."""
 
     @property
-    def summary(self) -> Mapping[str, Any]:
+    def summary(self) -> SavedSummary:
         return self.saved.summary
 
     @property
-    def groups(self) -> dict[str, dict[str, Any]]:
-        """Counts by language, by speaker and by whatever else the score was broken down."""
-        columns = dict(self.summary["by"])
-        if self.tally and "speaker" in self.tally.columns:
-            speakers = self.tally.by("speaker")
-            columns["speaker"] = {name: counts.to_dict() for name, counts in speakers.items()}
-        return {column: groups for column, groups in columns.items() if len(groups) > 1}
+    def signature(self) -> Signature:
+        return Signature.of_summary(self.summary)
+
+    @property
+    def recordings(self) -> tuple[object, ...] | None:
+        data = self.summary.get("data")
+        return None if data is None else recordings_of(self.summary["corpus"], data)
 
 
 @dataclass(frozen=True)
@@ -47,9 +68,21 @@ class Board:
     """The best first."""
 
     @property
-    def summary(self) -> Mapping[str, Any]:
+    def anchor(self) -> str:
+        return anchor_for("test", self.title)
+
+    @property
+    def summary(self) -> SavedSummary:
         """For what all entries share. A run knows more of its corpus than a score of text does."""
         return min(self.entries, key=lambda each: each.saved.kind != "run").summary
+
+    @property
+    def recordings(self) -> object:
+        return next(filter(None, (each.recordings for each in self.entries)), None)
+
+    @property
+    def signature(self) -> Signature:
+        return Signature.joint(each.signature for each in self.entries)
 
     @property
     def coarsest(self) -> Entry:
@@ -58,122 +91,113 @@ class Board:
         return min(grouped or self.entries, key=lambda each: each.summary["interval"]["units"])
 
     @property
-    def metric(self) -> str:
-        return _main_metric(self.summary)
-
-    @property
-    def metrics(self) -> list[str]:
-        return [metric for metric in reversed(METRICS) if self.summary[metric] is not None]
+    def metrics(self) -> list[Rate]:
+        """The one that ranks the systems comes first. Empty if the references hold no phones."""
+        return [each for each in metrics_of(self.summary)[::-1] if self.summary[each] is not None]
 
     @cached_property
-    def differences(self) -> list[dict[str, Any]]:
+    def comparison(self) -> Comparison | None:
         """Paired tests, resampled as the coarsest of the saved intervals was."""
-        tallies = {each.name: copy.copy(each.tally) for each in self.entries if each.tally}
-        if len(tallies) < 2:
-            return []
-        interval, columns = self.coarsest.summary["interval"], tallies[self.coarsest.name].columns
-        for tally in tallies.values():
-            tally.columns = columns.for_ids(tally.ids)
+        tallies = {each.name: each.tally for each in self.entries if each.tally}
+        if len(tallies) < 2 or not self.metrics:
+            return None
+        best, interval = self.entries[0].name, self.coarsest.summary["interval"]
+        tallies[best] = copy.copy(tallies[best])
+        tallies[best].columns = tallies[self.coarsest.name].columns.for_ids(tallies[best].ids)
+        asked = self.coarsest.summary["by"].items()
         return compare_scores(
             tallies,
             resample_by=interval["unit"],
             resamples=interval["resamples"],
             seed=interval["seed"],
-        ).differences
+            by=[column for column, groups in asked if 1 < len(groups) <= MOST_GROUPS],
+        )
 
-    def ties(self, entry: Entry, metric: str) -> list[str]:
+    def ties(self, entry: Entry, metric: Rate) -> list[str]:
         """The systems that do not differ significantly from this one."""
         return [
             pair["b"] if pair["a"] == entry.name else pair["a"]
-            for pair in self.differences
+            for pair in (self.comparison.differences if self.comparison else ())
             if entry.name in (pair["a"], pair["b"])
-            and not (pair[metric] and pair[metric]["significant"])
+            and not ((test := pair[metric]) and test["significant"])
         ]
 
     def rank(self, entry: Entry) -> int:
         """One more than the number of systems that are significantly better."""
-        ahead = {each.name for each in self.entries[: self.entries.index(entry)]}
-        return 1 + len(ahead - set(self.ties(entry, self.metric)))
+        names = [each.name for each in self.entries]
+        ahead = set(names[: names.index(entry.name)])
+        return 1 + len(ahead - set(self.ties(entry, self.metrics[0])))
 
 
-def gather_boards(scores: Sequence[SavedResult]) -> list[Board]:
+def gather_boards(results: Sequence[Result[JsonObject]], names: SystemNames) -> list[Board]:
     groups: list[list[Entry]] = []
+    scores = [each for each in results if each.kind in SCORE_KINDS]
     # Runs go first: they know their audio, and a score of text files may join any of them.
     for saved in sorted(scores, key=lambda each: each.kind != "run"):
-        entry = Entry("", saved, _tally(saved))
+        entry = Entry(names.of(saved.path), saved.typed(SavedSummary), _tally(saved))
         home = next((group for group in groups if _comparable(group[0], entry)), None)
         if home is None:
             groups.append([entry])
         else:
             home.append(entry)
     groups.sort(key=lambda group: (-len(group), group[0].summary["corpus"]))
-    return list(map(_board, _titles([group[0].summary for group in groups]), groups))
+    return list(map(_board, distinct_names([_test(group[0]) for group in groups]), groups))
 
 
-def convention_of(summary: Mapping[str, Any]) -> dict[str, str]:
-    """The parts of a signature, by name."""
-    return dict(part.partition(":")[::2] for part in summary["signature"].split("|"))
-
-
-def recordings_of(summary: Mapping[str, Any]) -> tuple[str | None, ...]:
+def recordings_of(corpus: str, data: Mapping[str, Any]) -> tuple[object, ...]:
     """What names a result's audio. A noisy copy has the same ids, but is another test."""
-    source = summary["data"]
-    return (
-        summary["corpus"],
-        source.get("data"),
-        *map(source.get("columns", {}).get, _AUDIO_COLUMNS),
-    )
+    return corpus, data.get("data"), *map(data.get("columns", {}).get, _AUDIO_COLUMNS)
 
 
-def part_of_corpus(summary: Mapping[str, Any]) -> list[str]:
+def part_of_corpus(data: Mapping[str, Any]) -> dict[str, str]:
     """Any split and column of audio that were chosen, in words."""
-    source = summary.get("data", {})
-    split, audio = source.get("split"), source.get("columns", {}).get("audio")
-    return [*[f"{split} split"] * bool(split), *[f"audio from {audio}"] * bool(audio)]
+    split, audio = data.get("split"), data.get("columns", {}).get("audio")
+    parts = {"split": split and f"{split} split", "audio": audio and f"audio from {audio}"}
+    return {key: text or "" for key, text in parts.items()}
 
 
-def _main_metric(summary: Mapping[str, Any]) -> str:
-    return "per" if summary["pfer"] is None else "pfer"
-
-
-def _tally(saved: SavedResult) -> Tally | None:
+def _tally(saved: Result[JsonObject]) -> Tally | None:
     try:
-        tally = load_tally(saved)
+        return load_tally(saved)
     except InputError:
         return None
-    # A run that was killed between writing its two files leaves new rows with an old summary.
-    totals = tally.totals.to_dict()
-    return tally if all(saved.summary[key] == totals[key] for key in totals) else None
 
 
 def _comparable(first: Entry, other: Entry) -> bool:
     if first.tally is None or other.tally is None:
         return False
-    if len({recordings_of(each.summary) for each in (first, other) if "data" in each.summary}) > 1:
+    if len({first.recordings, other.recordings} - {None}) > 1:
         return False
     try:
-        compare_scores({"first": first.tally, "other": other.tally}, resamples=1)
+        refuse_unlike(first.name, first.tally, other.name, other.tally)
     except InputError:
         return False
     return True
 
 
 def _board(title: str, entries: Sequence[Entry]) -> Board:
-    metric = _main_metric(entries[0].summary)
-    names = system_names([each.summary for each in entries])
-    named = [Entry(name, each.saved, each.tally) for name, each in zip(names, entries, strict=True)]
+    metric = metrics_of(entries[0].summary)[-1]
+    names = distinct_names(list(map(_system, entries)))
+    named = [replace(each, name=name) for name, each in zip(names, entries, strict=True)]
     return Board(title, sorted(named, key=lambda each: each.summary[metric] or 0))
 
 
-def _titles(summaries: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The corpus's name, and whatever tells its boards apart."""
-    boards = Counter(each["corpus"] for each in summaries)
+def _system(entry: Entry) -> Named:
+    details = {"kind": "a file" * (entry.saved.kind != "run")}
+    details |= folder_details("source", entry.summary.get("source"))
+    details |= {"alphabet": f"read as {entry.signature.hyp}"}
+    return Named(entry.name, details, f"result {entry.saved.key}")
 
-    def title(summary: Mapping[str, Any]) -> str:
-        corpus, convention = str(summary["corpus"]), convention_of(summary)["convention"]
-        if boards[corpus] == 1:
-            return corpus
-        details = [*part_of_corpus(summary), f"{summary['utterances']:,} utterances", convention]
-        return f"{corpus} ({', '.join(details)})"
 
-    return distinct(map(title, summaries))
+def _test(entry: Entry) -> Named:
+    summary, data = entry.summary, entry.summary.get("data", {})
+    options = entry.signature.to_dict().items()
+    details = {
+        **part_of_corpus(data),
+        "utterances": counted(summary["utterances"], "utterance"),
+        **{name: f"{name}={value}" for name, value in options if name not in ("hyp", "phoneval")},
+        "convention": entry.signature.convention,
+        **folder_details("data", data.get("data")),
+        "system": f"of {entry.name}" * (entry.tally is None),
+    }
+    return Named(summary["corpus"], details, f"result {entry.saved.key}")

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +12,23 @@ from typing import NamedTuple
 import soundfile
 
 from phoneval.corpora import load_corpus
-from phoneval.errors import PhonevalError, PhonevalWarning, counted
+from phoneval.errors import InputError, PhonevalError, PhonevalWarning, counted
 from phoneval.records import SAMPLE_RATE, Audio
-from phoneval.report.boards import recordings_of
 from phoneval.report.utterances import Listing
 
 # No speech is packed smaller than this, so a clip that cannot fit is never decoded.
 _FEWEST_BYTES_A_SECOND = 1000
 _MOST_MISFITS = 20
+
+
+@dataclass(frozen=True)
+class AudioOptions:
+    megabytes: float
+    allow_commands: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 < self.megabytes < math.inf:
+            raise InputError(f"the audio budget must be above 0 megabytes, not {self.megabytes}")
 
 
 @dataclass
@@ -40,10 +50,12 @@ def no_clips(listings: Sequence[Listing]) -> Clips:
     return Clips([{} for _ in listings])
 
 
-def embed_clips(listings: Sequence[Listing], budget: int, allow_commands: bool) -> Clips:
-    """Take a clip from each listing in turn, until `budget` bytes of the page are used."""
-    clips = no_clips(listings)
-    queues = [_queue(n, each, allow_commands, clips.problems) for n, each in enumerate(listings)]
+def embed_clips(listings: Sequence[Listing], options: AudioOptions) -> Clips:
+    """Take a clip from each listing in turn, until the budget is used."""
+    clips, budget = no_clips(listings), round(options.megabytes * 1e6)
+    queues = [
+        _queue(n, each, options.allow_commands, clips.problems) for n, each in enumerate(listings)
+    ]
     known: dict[tuple[object, str], int] = {}
     unreadable = []
     misfits = 0
@@ -73,7 +85,7 @@ def _queue(
     number: int, listing: Listing, allow_commands: bool, problems: list[str]
 ) -> Iterator[_Wanted]:
     board = listing.board
-    if not (source := board.summary.get("data")):
+    if not (source := board.summary.get("data", {})).get("data"):
         problems.append(f"{board.title} has no audio, since its result names no recordings.")
         return
     try:
@@ -103,7 +115,7 @@ def _queue(
     if changed := sum(line.id not in audio for line in listing.lines):
         count = counted(changed, "utterance")
         problems.append(f"{board.title} has changed since the run, so {count} lack audio.")
-    recordings = recordings_of(board.summary)
+    recordings = board.recordings
     for line in listing.lines:
         if line.id in audio:
             yield _Wanted(number, recordings, line.id, audio[line.id])

@@ -1,24 +1,19 @@
-"""A methods paragraph and its references, for a paper."""
+"""A methods paragraph that is true of the results at hand, with its references."""
 
 import tomllib
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
 
 from phoneval.errors import counted
-from phoneval.formats.results import SavedResult
-from phoneval.phones.signature import Signature
-from phoneval.report.boards import Board, convention_of, part_of_corpus
-from phoneval.report.downstream import ProbeTask
-from phoneval.report.names import system_name
-from phoneval.report.wording import (
-    METRIC_NAMES,
-    convention_words,
-    listed,
-    provenance_words,
-)
+from phoneval.report.boards import Entry, part_of_corpus
+from phoneval.report.citations import Citations
+from phoneval.report.contents import Contents
+from phoneval.report.names import SystemFacts
+from phoneval.report.privacy import without_folders
+from phoneval.report.probe_cards import ProbeTask, metric_name
+from phoneval.report.utterances import Listing
+from phoneval.report.wording import convention_words, listed, provenance_words
 
 _TEXTS = tomllib.loads(files("phoneval.report").joinpath("methods.toml").read_text("utf-8"))
 _DEPARTURES = ("settings", "subset", "corpus", "made_splits", "clip_split", "told")
@@ -32,115 +27,115 @@ class Methods:
     bibtex: str
 
 
-def write_methods(
-    results: Sequence[SavedResult], boards: Sequence[Board], tasks: Sequence[ProbeTask]
-) -> Methods:
-    versions = listed(sorted({str(each.summary["version"]) for each in results}))
+@dataclass(frozen=True)
+class _CorpusFacts:
+    corpus: str = ""
+    credit: str = ""
+
+
+def write_methods(contents: Contents, listings: Sequence[Listing]) -> Methods:
+    versions = listed(sorted({each.version for each in contents.results}))
+    tables = [table for each in contents.benchmarks for table in each.summary.tables]
+    has_published = any(row.published for table in tables for row in table.rows)
     parts = [
-        [f"Figures were computed with phoneval {versions}.", *_scores(boards)],
-        list(_probes(tasks)),
-        list(dict.fromkeys(_other_kinds(results))),
+        [f"Figures were computed with phoneval {versions}.", *_scores(listings)],
+        [*_probes(contents.tasks), *[_TEXTS["published"]] * has_published],
+        list(dict.fromkeys(each.methods for each in contents.sections if each.methods)),
     ]
-    paragraphs = [" ".join(sentences) for sentences in parts if sentences]
-    cited = [each for each in _TEXTS["works"] if any(each["cited"] in p for p in paragraphs)]
-    credits = {each.summary.get("credit") for each in results} | {
-        task["credit"]
-        for each in results
-        if each.kind == "benchmark"
-        for task in each.summary["tasks"]
-    }
-    return Methods(
-        paragraphs,
-        [each["text"] for each in cited] + sorted(filter(None, credits)),
-        "\n".join(each["bibtex"] for each in cited),
-    )
+    paragraphs = [without_folders(" ".join(sentences)) for sentences in parts if sentences]
+    citations = _citations(contents)
+    citations.add_text(" ".join(paragraphs))
+    return Methods(paragraphs, citations.references(), citations.bibtex())
 
 
-def _other_kinds(results: Sequence[SavedResult]) -> Iterator[str]:
-    for name, text in _TEXTS["kinds"].items():
-        yield from (text.format_map(each.summary) for each in results if _is_true_of(name, each))
+def _citations(contents: Contents) -> Citations:
+    citations = Citations()
+    for result in contents.results:
+        about = result.typed(_CorpusFacts).summary
+        if about.corpus:
+            citations.add_corpus(about.corpus, about.credit)
+        if (facts := contents.names.facts[result.path]).system:
+            citations.add_system(facts)
+    for section in contents.sections:
+        facts = contents.names.facts[section.paths[0]]
+        if not facts.system and section.corpus:
+            for system in section.systems:
+                citations.add_system(SystemFacts(system, facts.settings))
+    return citations
 
 
-def _is_true_of(sentence: str, saved: SavedResult) -> bool:
-    summary = saved.summary
-    match sentence, saved.kind:
-        case "benchmark", "benchmark":
-            return any(row["published"] for table in summary["tables"] for row in table["rows"])
-        case "scores", "overcorrection":
-            return bool(summary["evidence"] == "scores")
-        case "threshold", "inventory":
-            return bool(summary["threshold"])
-        case "inventory", "inventory":
-            return summary["exact"] is not None
-    return sentence == saved.kind
-
-
-def _scores(boards: Sequence[Board]) -> Iterator[str]:
+def _scores(listings: Sequence[Listing]) -> Iterator[str]:
+    boards = [each.board for each in listings]
     if not boards:
         return
     yield _TEXTS["per"]
     if any("pfer" in board.metrics for board in boards):
         yield _TEXTS["pfer"]
-    by_signature = defaultdict(list)
-    for board in boards:
-        by_signature[
-            str(Signature.joint(Signature.of_summary(e.summary) for e in board.entries))
-        ].append(board)
-    for signature, alike in by_signature.items():
-        for board in alike:
-            yield from _test(board)
-        summary = alike[0].summary
-        name = convention_of(summary)["convention"]
-        yield f"Scoring followed the {name} convention. {convention_words(summary)}"
+    for signature in dict.fromkeys(board.signature for board in boards):
+        alike = [each for each in listings if each.board.signature == signature]
+        for listing in alike:
+            yield from _test(listing)
+        which = "This test" if len(alike) == 1 else f"These {len(alike)} tests"
+        yield f"{which} followed the {signature.convention} convention."
+        yield convention_words(signature)
         yield f"The signature is {signature}."
     if any(board.summary["interval"]["per"] for board in boards):
         yield _TEXTS["intervals"]
-    if any(board.differences for board in boards):
+    if any(board.comparison for board in boards):
         yield _TEXTS["ties"]
+    if any(entry.summary.get("controls") for board in boards for entry in board.entries):
+        yield _TEXTS["controls"]
 
 
-def _test(board: Board) -> Iterator[str]:
+def _test(listing: Listing) -> Iterator[str]:
+    board = listing.board
     summary, interval = board.summary, board.coarsest.summary["interval"]
-    systems = listed(list(dict.fromkeys(_system(each.summary) for each in board.entries)))
-    size = ", ".join([*part_of_corpus(summary), counted(summary["utterances"], "utterance")])
-    corpus = ("a subset of " if summary.get("subset") else "") + summary["corpus"]
-    phones = counted(summary["reference_phones"], "reference phone")
+    corpus = "a subset of " * summary.get("subset", False) + summary["corpus"]
+    facts = [
+        *filter(None, part_of_corpus(summary.get("data", {})).values()),
+        counted(summary["utterances"], "utterance"),
+        counted(summary["reference_phones"], "reference phone"),
+    ]
     resampling = f"; {interval['resamples']:,} resamples by {interval['unit']}"
-    yield f"We scored {systems} on {corpus} ({size}, {phones}{resampling * bool(interval['per'])})."
+    yield (
+        f"We scored {listed(list(map(_system, board.entries)))} on {corpus} "
+        f"({', '.join(facts)}{resampling * bool(interval['per'])})."
+    )
+    if (unscored := summary.get("clips", 0) - summary["utterances"]) > 0:
+        yield f"Another {counted(unscored, 'clip')} had no reference, and were not scored."
+    if len(listing.lines) < summary["utterances"]:
+        yield f"The report lists {len(listing.lines):,} of these utterances."
     for each in board.entries:
         if failed := each.summary.get("failed"):
             clips = counted(len(failed), "utterance")
             yield f"The output of {each.name} was scored as empty for {clips} on which it failed."
-    yield from dict.fromkeys(provenance_words(each.summary) for each in board.entries)
+    yield from dict.fromkeys(provenance_words(each.summary["provenance"]) for each in board.entries)
 
 
-def _system(summary: Mapping[str, Any]) -> str:
-    identity = summary.get("identity")
-    revision = identity.get("revision") if isinstance(identity, Mapping) else None
-    return system_name(summary) + (f" (revision {str(revision)[:12]})" if revision else "")
+def _system(entry: Entry) -> str:
+    revision = str(entry.summary.get("identity", {}).get("revision") or "")[:12]
+    is_new = revision and revision[:7] not in entry.name
+    return f"{entry.name} (revision {revision})" if is_new else entry.name
 
 
 def _probes(tasks: Sequence[ProbeTask]) -> Iterator[str]:
-    if not tasks:
-        return
-    yield _TEXTS["probes"]
-    yield from (text for name, text in _TEXTS["methods"].items() if _uses(tasks, name))
+    methods = dict.fromkeys(method for task in tasks for method in task.by_method)
+    if any(task.summary.target != "phones" for task in tasks):
+        yield _TEXTS["probes"]
+    yield from (text for name, text in _TEXTS["methods"].items() if name in methods)
     for task in tasks:
-        summaries = [row.saved.summary for rows in task.methods.values() for row in rows]
-        clips = listed([f"{count:,} {part}" for part, count in task.summary["clips"].items()])
-        metric = METRIC_NAMES.get(task.summary["metric"], task.summary["metric"])
-        seeds = sorted({len(each["seeds"]) for each in summaries if each["probe"] != "prompt"})
-        over = (
-            f", averaged over {' or '.join(map(str, seeds))} seeds" if max(seeds or [1]) > 1 else ""
+        summaries = [each.summary for each in task.probes]
+        systems = listed(list(dict.fromkeys(each.system for each in task.probes)))
+        clips = listed([f"{count:,} {split}" for split, count in task.summary.clips.items()])
+        trained = [each for each in summaries if each.probe != "prompt"]
+        seeds = sorted({len(each.seeds) for each in trained})
+        over = f", averaged over {' or '.join(map(str, seeds))} seeds" * (max(seeds or [1]) > 1)
+        yield (
+            f"We probed {systems} for {task.title} ({clips} clips), and report "
+            f"{metric_name(task.summary)} on a scale of 100{over}."
         )
-        yield f"For {task.title} ({clips} clips) we report {metric} × 100{over}."
+        learnt = [each for each in summaries if each.probe != "prompt" or each.few_shot]
+        yield from dict.fromkeys(_TEXTS["speakers"][each.speaker_overlap] for each in learnt)
         yield from dict.fromkeys(
-            text
-            for each in summaries
-            for flag, text in each["flags"].items()
-            if flag in _DEPARTURES
+            text for each in summaries for flag, text in each.flags.items() if flag in _DEPARTURES
         )
-
-
-def _uses(tasks: Sequence[ProbeTask], method: str) -> bool:
-    return any(method in task.methods for task in tasks)

@@ -1,42 +1,137 @@
-"""Names that tell a page's results apart."""
+"""Names for a page: systems and tests by what tells them apart, and languages in words."""
 
+import hashlib
+import json
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from phoneval.formats.results import SavedResult
+from iso639 import Lang
+from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
 from phoneval.report.privacy import without_folders
+from phoneval.results import JsonObject, Result
 from phoneval.systems.settings import redact_settings
 
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names as the page shows them, numbered where they repeat."""
-    shown: dict[str, None] = {}
-    for name in map(without_folders, names):
-        choices = (f"{name} ({n})" if n > 1 else name for n in range(1, len(shown) + 2))
-        shown[next(each for each in choices if each not in shown)] = None
-    return list(shown)
+_LONGEST_VALUE = 40
 
 
-def system_name(summary: Mapping[str, Any]) -> str:
-    """The system with the settings that were changed, since those make it another system."""
-    details = redact_settings(summary.get("settings", {})), summary.get("namesake")
-    return str(summary["system"]) + "".join(f" ({each})" for each in details if each)
+class Named(NamedTuple):
+    name: str
+    details: Mapping[str, str]
+    """What may be added to the name, with the most telling first."""
+    last_resort: str
+    """Added where no detail differs."""
 
 
-def number_namesakes(results: Iterable[SavedResult]) -> Iterator[SavedResult]:
-    """Number systems that would show one name, so that a name means one system in every table."""
-    known: dict[str, list[object]] = defaultdict(list)
-    for saved in results:
-        if "identity" in saved.summary:
-            namesakes = known[without_folders(system_name(saved.summary))]
-            which = [saved.summary["system"], saved.summary["identity"]]
-            if which not in namesakes:
-                namesakes.append(which)
-            if earlier := namesakes.index(which):
-                saved = SavedResult(saved.path, {**saved.summary, "namesake": earlier + 1})
-        yield saved
+def distinct_names(items: Sequence[Named]) -> list[str]:
+    """Each name, with just the details that tell it from its namesakes."""
+    added: list[list[str]] = [[] for _ in items]
+    names = [without_folders(each.name) for each in items]
+    keys = dict.fromkeys(key for each in items for key in each.details)
+    choices = [[each.details.get(key, "") for each in items] for key in keys]
+    for details in [*choices, [each.last_resort for each in items]]:
+        namesakes = defaultdict(list)
+        for position, name in enumerate(names):
+            namesakes[name, *added[position]].append(position)
+        for positions in namesakes.values():
+            texts = [without_folders(details[each]) for each in positions]
+            if len(set(texts)) > 1:
+                for position, text in zip(positions, texts, strict=True):
+                    added[position] += [text] * bool(text)
+    return [with_details(name, each) for name, each in zip(names, added, strict=True)]
 
 
-def system_names(summaries: Sequence[Mapping[str, Any]]) -> list[str]:
-    return distinct(map(system_name, summaries))
+def with_details(name: str, details: Sequence[str]) -> str:
+    if not details:
+        return name
+    start = f"{name[:-1]}, " if name.endswith(")") else f"{name} ("
+    return f"{start}{', '.join(details)})"
+
+
+def folder_details(key: str, path: object) -> dict[str, str]:
+    """The folders of a path, innermost first. The page shows only the one that differs."""
+    folders = re.split(r"[/\\]+", str(path or "").rstrip("/\\"))[-2:0:-1]
+    return {f"{key} {depth}": f"in {folder}" for depth, folder in enumerate(folders)}
+
+
+def short_hash(content: object) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:6]
+
+
+def anchor_for(kind: str, title: str) -> str:
+    """A place in an address, which stays the same when the report is made again."""
+    return f"{kind}-{short_hash(title)}"
+
+
+@dataclass(frozen=True)
+class SystemFacts:
+    """What a result of any kind may say of its system."""
+
+    system: str = ""
+    settings: dict[str, object] = field(default_factory=dict)
+    identity: JsonObject = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        """With the settings that were changed, since those make it another system."""
+        return with_details(self.system, [redact_settings(self.settings)] * bool(self.settings))
+
+    @property
+    def key(self) -> str:
+        return short_hash([self.system, self.settings, self.identity])
+
+
+class SystemNames:
+    """One name for each system in a folder, so that a name means one system in every table."""
+
+    def __init__(self, results: Sequence[Result[JsonObject]]) -> None:
+        self.facts: dict[Path, SystemFacts] = {
+            each.path: each.typed(SystemFacts).summary for each in results
+        }
+        known = {each.key: each for each in self.facts.values() if each.identity}
+        named = [Named(x.name, dict(_details(x)), f"version {x.key}") for x in known.values()]
+        self._names = dict(zip(known, distinct_names(named), strict=True))
+
+    def of(self, path: Path, system: str = "") -> str:
+        """The name of a result's system, or of one of its several."""
+        facts = self.facts[path]
+        if facts.key in self._names:
+            return self._names[facts.key]
+        return without_folders(SystemFacts(system or facts.system, facts.settings).name)
+
+
+def _details(facts: SystemFacts) -> Iterator[tuple[str, str]]:
+    for key, value in {"system": facts.system, **facts.settings}.items():
+        if redact_settings({key: value}) != key:
+            yield from folder_details(key, value).items()
+    for key, value in _flattened(facts.identity):
+        text = str(value)
+        if re.fullmatch("[0-9a-f]{12,}", text):
+            text = text[:7]
+        elif len(text) > _LONGEST_VALUE or not isinstance(value, str | int | float):
+            text = short_hash(value)
+        yield f"identity {key}", redact_settings({key: text})
+
+
+def _flattened(identity: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    for key, value in identity.items():
+        yield from _flattened(value) if isinstance(value, dict) else [(key, value)]
+
+
+@cache
+def language_label(code: str) -> str:
+    """`French (fra)` for an ISO 639 code, and any other text as it is."""
+    if not re.fullmatch("[a-z]{2,3}", code):
+        return code
+    try:
+        name = Lang(code).name
+    except DeprecatedLanguageValue as retired:  # Older corpora still use such codes.
+        name = retired.name
+    except InvalidLanguageValue:
+        return code
+    return f"{name.partition(' (')[0]} ({code})"

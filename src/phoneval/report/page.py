@@ -1,31 +1,34 @@
 """`write_report`: one page from whatever results a folder holds."""
 
-import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import UndefinedError
-
+from phoneval.charts import Chart
 from phoneval.errors import InputError, warn
-from phoneval.formats.results import SavedResult, read_results
-from phoneval.formats.scoring.saving import SCORE_KINDS
-from phoneval.formats.writing import SEAL, check_outputs, write_text
-from phoneval.report.boards import gather_boards
-from phoneval.report.clips import Clips, embed_clips, no_clips
-from phoneval.report.downstream import gather_probes
-from phoneval.report.gaps import gaps
-from phoneval.report.masking import join_masking
+from phoneval.formats.writing import check_outputs, write_text
+from phoneval.report.benchmark_cards import benchmark_card, benchmark_rankings
+from phoneval.report.cards import card_of, for_readers
+from phoneval.report.clips import AudioOptions, Clips, embed_clips, no_clips
+from phoneval.report.contents import Contents, section_anchor
+from phoneval.report.findings import Finding, gather_findings
 from phoneval.report.methods import write_methods
-from phoneval.report.names import number_namesakes
-from phoneval.report.ranks import rank_charts
-from phoneval.report.rendering import render_page
-from phoneval.report.utterances import Listing, list_utterances
+from phoneval.report.probe_cards import probe_card
+from phoneval.report.rankings import rank_card, rank_chart, ranked
+from phoneval.report.rendering import Page, Test, render_page
+from phoneval.report.score_cards import board_card, error_cards
+from phoneval.report.utterances import WORST_FIRST, Listing, list_utterances
+from phoneval.results import JsonObject, Result, load_results
 
 AUDIO_MEGABYTES = 10.0
-_ANALYSES = ("masking", "overcorrection", "inventory", "attribution", "bias")
-_KINDS = (*SCORE_KINDS, "probe", "benchmark", *_ANALYSES)
-_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, UndefinedError)
+_WRONG_SHAPE = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    findings: Sequence[Finding]
 
 
 def write_report(
@@ -41,68 +44,105 @@ def write_report(
     With `audio`, the page carries recordings, up to `audio_megabytes` of them. `allow_commands`
     lets a Kaldi folder's wav.scp run shell commands to make them. `to` names another file.
     """
-    if not 0 < audio_megabytes < math.inf:
-        raise InputError(f"the audio budget must be above 0 megabytes, not {audio_megabytes}")
-    results = read_results(Path(out))
+    options = AudioOptions(audio_megabytes, allow_commands)
+    return make_report(Path(out), options if audio else None, to).path
+
+
+def make_report(
+    out: Path, audio: AudioOptions | None, to: str | os.PathLike[str] | None = None
+) -> Report:
+    results = load_results(out)
     if not results:
-        raise InputError(_no_results(Path(out)))
-
-    path = Path(out, "report.html") if to is None else Path(to)
+        raise InputError(_no_results(out))
+    path = out / "report.html" if to is None else Path(to)
     check_outputs([path], [each.path for each in results], named=to is not None)
-
-    def clips_for(listings: Sequence[Listing]) -> Clips:
-        if not audio:
-            return no_clips(listings)
-        clips = embed_clips(listings, round(audio_megabytes * 1e6), allow_commands)
-        for problem in clips.problems:
-            warn(problem)
-        return clips
-
     try:
-        page = _page(results, clips_for)
+        page, text = _render(results, audio)
     except InputError:
         raise
     except _WRONG_SHAPE:
         _refuse_damaged(results)
         raise
-    write_text(path, page, named=to is not None)
-    return path
+    write_text(path, text, named=to is not None)
+    return Report(path, [each for about in page.findings.values() for each in about])
 
 
-def _page(results: Sequence[SavedResult], clips_for: Callable[[Sequence[Listing]], Clips]) -> str:
-    results = list(number_namesakes(results))
-    by_kind = {kind: [each for each in results if each.kind == kind] for kind in _KINDS}
-    boards = gather_boards([each for kind in SCORE_KINDS for each in by_kind[kind]])
-    tasks = gather_probes(by_kind["probe"])
-    benchmarks = [each.summary for each in by_kind["benchmark"]]
-    analyses = {kind: [each.summary for each in by_kind[kind]] for kind in _ANALYSES}
-    analyses["masking"] = join_masking(analyses["masking"])
-    listings = list_utterances(boards)
-    clips = clips_for(listings)
-    page = render_page(
-        seal=SEAL,
-        boards=boards,
-        tasks=tasks,
-        benchmarks=benchmarks,
-        rank_charts=rank_charts(boards, tasks, benchmarks),
-        listings=listings,
-        clips=clips,
-        analyses={kind: summaries for kind, summaries in analyses.items() if summaries},
-        methods=write_methods(results, boards, tasks),
-        gaps=[*gaps(results, boards, _KINDS), *clips.problems],
+def _render(results: Sequence[Result[JsonObject]], audio: AudioOptions | None) -> tuple[Page, str]:
+    contents = Contents(results)
+    listings = list_utterances(contents.boards)
+    clips = embed_clips(listings, audio) if audio else no_clips(listings)
+    for problem in clips.problems:
+        warn(problem)
+    rank_charts = _rank_charts(contents)
+    page = Page(
+        gaps=[*contents.gaps(), *clips.problems],
+        findings=gather_findings(contents.findings()),
+        leaderboard=[
+            *(benchmark_card(each, contents.boards) for each in contents.benchmarks),
+            *map(board_card, contents.boards),
+            *map(probe_card, contents.tasks),
+            *([rank_card(rank_charts)] if rank_charts else []),
+        ],
+        tests=[_test(listing, clips, number) for number, listing in enumerate(listings)],
+        analyses=[card_of(each, section_anchor(each)) for each in contents.sections],
+        methods=write_methods(contents, listings),
     )
-    return page.encode(errors="backslashreplace").decode()  # A file's name may not be Unicode.
+    page = for_readers(page)
+    texts = [each.json(numbers) for each, numbers in zip(listings, clips.numbers, strict=True)]
+    return page, render_page(page, texts, clips)
 
 
-def _refuse_damaged(results: Sequence[SavedResult]) -> None:
-    """Name the first result that cannot be shown even alone."""
+def _rank_charts(contents: Contents) -> list[Chart]:
+    summaries = [each.summary for each in contents.benchmarks]
+    charts = [
+        rank_chart(
+            f"Measured here: {each.title}", benchmark_rankings(each.summary, published=False)
+        )
+        for each in contents.benchmarks
+    ]
+    if not any(charts) and contents.tasks:
+        rankings = {
+            f"{metric.upper()}, {board.title}": ranked(
+                {each.name: each.summary[metric] or 0 for each in board.entries}
+            )
+            for board in contents.boards
+            for metric in board.metrics[:1]
+        }
+        for task in contents.tasks:
+            for method, probes in task.by_method.items():
+                rankings[f"{method}, {task.title}"] = ranked({x.name: x.loss for x in probes})
+        charts.append(rank_chart("Measured here", rankings))
+    for summary in summaries[:1]:
+        paper = benchmark_rankings(summary, published=True)
+        charts.append(rank_chart("Published in the PRiSM paper", paper))
+    return list(filter(None, charts))
+
+
+def _test(listing: Listing, clips: Clips, number: int) -> Test:
+    board, shown, audible = listing.board, len(listing.lines), len(clips.numbers[number])
+    sample = (
+        f"This list is a sample of {shown:,} of the {board.summary['utterances']:,} utterances: "
+        f"the {WORST_FIRST} with the most errors, and a random choice of the rest. Every figure "
+        "elsewhere on the page rests on all of them."
+    )
+    audio = ""
+    if 0 < audible < shown:
+        audio = f"{audible:,} of these {shown:,} have audio. --audio-megabytes sets how much fits."
+    elif shown and not audible and board.summary.get("data") and not clips.problems:
+        audio = "There is no audio. To add it, run: phoneval report DIR --audio"
+    errors = {each.name: error_cards(board, each) for each in board.entries}
+    return Test(board.title, board.summary["corpus"], errors, sample * listing.is_sample, audio)
+
+
+def _refuse_damaged(results: Sequence[Result[JsonObject]]) -> None:
+    """Name the first result that cannot be shown alone. A type does not check every value."""
     for saved in results:
         try:
-            _page([saved], no_clips)
+            _render([saved], None)
         except _WRONG_SHAPE as error:
             raise InputError(
-                f"{saved.path} is not as phoneval writes it ({type(error).__name__}: {error}). "
-                "Delete the file and rerun the command that made it."
+                f"{saved.path} is damaged ({type(error).__name__}: {error}). Delete the file and "
+                "rerun the command that made it."
             ) from error
 
 

@@ -1,32 +1,97 @@
-"""The templates, with all that they may call, and the assets that go into the page."""
+"""The templates, and the scripts, styles and data that go into the page."""
 
 import base64
+import gzip
 import hashlib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from phoneval._version import VERSION
-from phoneval.benchmark.cells import MARKS
-from phoneval.benchmark.layout import remarks
+from phoneval.charts import Chart
 from phoneval.errors import counted
-from phoneval.phones.ipa_chart import ipa_chart
-from phoneval.report import heat_map, wording
-from phoneval.report.boards import convention_of, part_of_corpus
-from phoneval.report.downstream import tied_for_first
-from phoneval.report.privacy import without_folders
-from phoneval.report.scales import scale_for
-from phoneval.report.utterances import WORST_FIRST
-from phoneval.scoring.audit import shown
-from phoneval.systems.shown import shown_settings
+from phoneval.formats.writing import SEAL
+from phoneval.report.cards import Card, Definitions, Menu, Remarks, example_ids, with_menus
+from phoneval.report.clips import Clips
+from phoneval.report.confusion_matrix import SHADES, ConfusionMatrix
+from phoneval.report.findings import QUESTIONS, Finding
+from phoneval.report.methods import Methods
+from phoneval.report.utterances import to_json
+from phoneval.report.wording import compact
+from phoneval.tables import Table
 
 _ASSETS = files("phoneval.report") / "assets"
+_TALL_FROM = 16
+"""A table with more rows scrolls."""
 
 
-def render_page(**content: Any) -> str:
+@dataclass(frozen=True)
+class Test:
+    """A board's part of the errors and of the utterances."""
+
+    title: str
+    corpus: str
+    errors: Mapping[str, Sequence[Card]]
+    """By system."""
+    sample_note: str
+    audio_note: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    gaps: Sequence[str]
+    findings: Mapping[str, Sequence[Finding]]
+    """By system."""
+    leaderboard: Sequence[Card]
+    tests: Sequence[Test]
+    analyses: Sequence[Card]
+    methods: Methods
+
+
+@dataclass
+class _Data:
+    """What the scripts unpack when it is needed. The templates add to it as they go."""
+
+    tests: Sequence[Test]
+    texts: dict[str, str]
+    exports: list[dict[str, str]] = field(default_factory=list)
+
+    def export(self, table: Table | None, chart: Chart | None) -> int:
+        formats = {"svg": chart.svg(), "csv": chart.table().csv()} if chart else {}
+        if table:
+            formats |= {"csv": table.csv(), "markdown": table.markdown(), "latex": table.latex()}
+        title = next((each.title for each in (table, chart) if each), "")
+        name = "-".join(re.findall(r"\w+", title.lower()))[:60] or "table"
+        self.exports.append({"name": name, **formats})
+        return len(self.exports) - 1
+
+    def examples_of(self, card: Card) -> str | None:
+        """The id of a card's own examples, unless its cells lead to the list of utterances."""
+        if card.test:
+            return None
+        ids = dict.fromkeys(example_ids(card.blocks))
+        examples = {
+            "transcripts": [[id_, [*card.transcripts.get(id_, {}).items()]] for id_ in ids],
+            "tests": [each.title for each in self.tests if each.corpus == card.corpus],
+        }
+        self.texts[f"examples-{card.anchor}"] = to_json(examples)
+        return f"examples-{card.anchor}"
+
+    def packed(self) -> dict[str, str]:
+        """Gzipped JSON in base64, which no markup in a transcript can break out of."""
+        return {
+            name: base64.b64encode(gzip.compress(_encoded(text), 5, mtime=0)).decode()
+            for name, text in (self.texts | {"exports": to_json(self.exports)}).items()
+        }
+
+
+def render_page(page: Page, listings: Sequence[str], clips: Clips) -> str:
+    """`listings` has the JSON of each test's utterances."""
     font = base64.b64encode((_ASSETS / "ipa.woff2").read_bytes()).decode()
     style = f"@font-face {{ font-family: IPA; src: url(data:font/woff2;base64,{font}); }}\n"
     style += _joined("styles")
@@ -36,8 +101,24 @@ def render_page(**content: Any) -> str:
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "font-src data:; media-src data:; img-src data:; base-uri 'none'; form-action 'none'"
     )
-    page = _templates().get_template("page.html")
-    return page.render(style=Markup(style), script=Markup(script), policy=Markup(policy), **content)
+    data = _Data(page.tests, {f"listing-{n}": text for n, text in enumerate(listings)})
+    text = (
+        _templates()
+        .get_template("page.html")
+        .render(
+            vars(page),
+            clips=clips,
+            data=data,
+            style=Markup(style),
+            script=Markup(script),
+            policy=Markup(policy),
+        )
+    )
+    return _encoded(text).decode()
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")  # A file's name may not be Unicode.
 
 
 @cache
@@ -48,39 +129,19 @@ def _templates() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=_printed,
-        extensions=["jinja2.ext.do"],
     )
     templates.globals.update(
-        VERSION=VERSION,
-        MARKS=MARKS,
-        WORST_FIRST=WORST_FIRST,
-        convention_of=convention_of,
-        heat=heat_map,
-        ipa_chart=ipa_chart,
-        part_of_corpus=part_of_corpus,
-        remarks=remarks,
-        scale_for=scale_for,
-        shown_settings=shown_settings,
-        tied_for_first=tied_for_first,
-        words=wording,
+        version=VERSION,
+        seal=SEAL,
+        QUESTIONS=QUESTIONS,
+        SHADES=SHADES,
+        TALL_FROM=_TALL_FROM,
+        with_menus=with_menus,
     )
-    templates.filters.update(
-        compact=wording.compact,
-        convention_words=wording.convention_words,
-        counted=counted,
-        listed=wording.listed,
-        provenance_words=wording.provenance_words,
-        short=wording.short,
-        symbol=shown,
-    )
+    templates.filters.update(compact=compact, counted=counted)
+    for kind in (Table, Definitions, Remarks, ConfusionMatrix, Menu):
+        templates.tests[kind.__name__] = lambda value, kind=kind: isinstance(value, kind)
     return templates
-
-
-def _printed(value: Any) -> Any:
-    """Every value passes through here, so no template can forget to drop a path."""
-    is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return without_folders(value) if is_text else value
 
 
 def _joined(folder: str) -> str:

@@ -1,24 +1,38 @@
-"""What the utterance browser reads: each board's alignments, packed, and sampled if too many."""
+"""What the list of utterances reads: each board's alignments, and a sample if they are many."""
 
-import base64
-import gzip
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
+from phoneval.columns import Grouping
 from phoneval.progress import progress
 from phoneval.report.boards import Board
+from phoneval.report.names import language_label
 from phoneval.report.privacy import without_folders
 from phoneval.scoring.alignment import Pair
+from phoneval.scoring.tally import Tally
 
 # Bytes of JSON for all boards together. Packed, they leave room for audio in a 25 MB page.
 BUDGET = 20_000_000
 WORST_FIRST = 40
+_FEWEST_BYTES_A_PHONE = 3
+
+to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+class _Row(Struct):
+    id: str
+    hypothesis: str | None
+    alignment: list[tuple[str | None, str | None]]
+    errors: int
+    reference_phones: int
+    feature_cost: int | None
 
 
 class Line(NamedTuple):
@@ -31,14 +45,19 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Listing:
     board: Board
-    pairs: Sequence[Pair]
+    groupings: Sequence[Grouping] = ()
+    pairs: Sequence[Pair] = ()
     """An alignment is a list of numbers into these."""
-    lines: Sequence[Line]
+    lines: Sequence[Line] = ()
     """Those with the most errors, then the rest shuffled, so that any start is a fair sample."""
 
     @property
     def size(self) -> int:
         return sum(len(line.text.encode()) for line in self.lines)
+
+    @property
+    def is_sample(self) -> bool:
+        return 0 < len(self.lines) < self.board.summary["utterances"]
 
     def within(self, budget: int) -> "Listing":
         kept = []
@@ -48,19 +67,18 @@ class Listing:
                 kept.append(line)
             elif len(kept) >= WORST_FIRST:  # Going on would favour short utterances.
                 break
-        return Listing(self.board, self.pairs, kept)
+        return replace(self, lines=kept)
 
-    def packed(self, clips: Mapping[str, int]) -> str:
-        """Gzipped JSON in base64, which no markup in a transcript can break out of."""
+    def json(self, clips: Mapping[str, int]) -> str:
         lines = sorted(self.lines, key=lambda line: line.position)
         about = {
             "systems": [entry.name for entry in self.board.entries],
             "total": self.board.summary["utterances"],
+            "columns": list(map(_menu, self.groupings)),
             "pairs": self.pairs,
             "clips": [clips.get(line.id) for line in lines],
         }
-        text = f"[{_json(about)},[{','.join(line.text for line in lines)}]]"
-        return base64.b64encode(gzip.compress(text.encode(), compresslevel=5, mtime=0)).decode()
+        return f"[{to_json(about)},[{','.join(line.text for line in lines)}]]"
 
 
 def list_utterances(boards: Sequence[Board]) -> list[Listing]:
@@ -74,40 +92,60 @@ def list_utterances(boards: Sequence[Board]) -> list[Listing]:
 
 
 def _listing(board: Board) -> Listing:
-    if board.entries[0].tally is None:
-        return Listing(board, [], [])
+    tallies = [entry.tally for entry in board.entries if entry.tally]
+    if not tallies:
+        return Listing(board)
+    first, groupings = tallies[0], list(_groupings(board, tallies[0]))
+    groups = np.zeros((len(first.ids), len(groupings)), int)
+    for column, grouping in enumerate(groupings):
+        for number, positions in enumerate(grouping.members.values()):
+            groups[positions, column] = number
+    chosen = _candidates(tallies)
+    lines: dict[str, list[object]] = {
+        first.ids[n]: [without_folders(first.ids[n]), groups[n].tolist(), first.references[n]]
+        for n in chosen
+    }
     numbers: dict[Pair, int] = defaultdict(count().__next__)
-    utterances: dict[str, list[Any]] = {}
-    errors: dict[str, int] = defaultdict(int)
-    total = board.summary["utterances"] * len(board.entries)
-    with progress(f"Reading {board.title}", total) as advance:
+    with progress(f"Reading {board.title}", len(first.ids) * len(tallies)) as advance:
         for entry in board.entries:
             failed = entry.summary.get("failed", {})
-            for row in entry.saved.rows():
-                if row["id"] not in utterances:
-                    utterances[row["id"]] = _about(row)
-                errors[row["id"]] += row["errors"]
-                utterances[row["id"]].append(
-                    [
-                        None if row["id"] in failed else row["hypothesis"],
-                        [numbers[said, heard] for said, heard in row["alignment"]],
-                        row["errors"],
-                        row["reference_phones"],
-                        row["feature_cost"],
-                    ]
-                )
+            for row in entry.saved.rows(_Row):
+                if row.id in lines:
+                    text = None if row.id in failed else row.hypothesis
+                    alignment = list(map(numbers.__getitem__, row.alignment))
+                    counts = row.errors, row.reference_phones, row.feature_cost
+                    lines[row.id].append([text, alignment, *counts])
                 advance(1)
-    lines = [Line(id_, n, _json(each)) for n, (id_, each) in enumerate(utterances.items())]
-    worst = np.argsort([-each for each in errors.values()], kind="stable")[:WORST_FIRST]
-    shuffled = np.random.RandomState(0).permutation(len(lines))
-    order = dict.fromkeys([*worst.tolist(), *shuffled.tolist()])
-    return Listing(board, list(numbers), [lines[position] for position in order])
+    packed = [Line(first.ids[n], n, to_json(lines[first.ids[n]])) for n in chosen]
+    return Listing(board, groupings, list(numbers), packed)
 
 
-def _about(row: Mapping[str, Any]) -> list[Any]:
-    labels = [row["id"], row["columns"].get("language"), row["columns"].get("speaker")]
-    shown = [None if each in (None, "") else without_folders(str(each)) for each in labels]
-    return [*shown, row["reference"]]
+def _candidates(tallies: Sequence[Tally]) -> list[int]:
+    """Positions in the order of a listing's lines, without those that cannot fit."""
+    first = tallies[0]
+    counts = sum(each.matrix[[each.positions[id_] for id_ in first.ids]] for each in tallies)
+    phones, errors = np.asarray(counts)[:, 1], np.asarray(counts)[:, 2:5].sum(axis=1)
+    worst = np.argsort(-errors, kind="stable")[:WORST_FIRST].tolist()
+    shuffled = np.random.RandomState(0).permutation(len(first.ids))
+    shuffled = shuffled[~np.isin(shuffled, worst)]
+    fits = np.cumsum(phones[shuffled]) * _FEWEST_BYTES_A_PHONE <= BUDGET
+    return [*worst, *shuffled[fits].tolist()]
 
 
-_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+def _groupings(board: Board, first: Tally) -> Iterator[Grouping]:
+    """Languages, speakers and whatever a score was broken down by, with `first`'s positions."""
+    seen = set()
+    for entry in board.entries:
+        if entry.tally:
+            columns = entry.tally.columns
+            usual = [each for each in ("language", "speaker") if each in columns]
+            if wanted := [each for each in (*usual, *entry.summary["by"]) if each not in seen]:
+                seen.update(wanted)
+                yield from columns.for_ids(first.ids).groupings(wanted)
+
+
+def _menu(grouping: Grouping) -> dict[str, object]:
+    groups = list(map(without_folders, grouping.members))
+    labels = list(map(language_label, groups)) if grouping.name == "language" else groups
+    title = grouping.name.capitalize()
+    return {"name": grouping.name, "title": title, "groups": groups, "labels": labels}

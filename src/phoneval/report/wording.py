@@ -1,22 +1,13 @@
 """Technical names in plain words."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-from phoneval.report.boards import convention_of
-from phoneval.report.privacy import without_folders
+from phoneval.phones.signature import Signature
 
-METRIC_NAMES = {
-    "per": "PER",
-    "pfer": "PFER",
-    "macro_f1": "macro F1",
-    "kendall_tau": "Kendall’s τ",
-    "inventory_f1": "inventory F1",
-    "score": "weighted",
-}
 METRIC_WORDS = {
     "macro_f1": "Macro F1 is 100 when every answer is right; all classes weigh the same.",
     "kendall_tau": "Kendall’s τ is 100 for clips put in the right order, and 0 for a random one.",
+    "per": "PER counts the errors of a recogniser that was trained here. Lower is better.",
     "hit@1": "Hit@1 is the share of guesses that lie nearer to the true place than to any other.",
 }
 PROBE_NAMES = {
@@ -24,6 +15,7 @@ PROBE_NAMES = {
     "representation": "Representation probe",
     "prompt": "Zero-shot prompt",
     "few-shot": "Few-shot prompt",
+    "phones": "Phone probe",
 }
 FEATURE_WORDS = {
     "syl": "syllabic",
@@ -72,11 +64,12 @@ _OPTIONS = {
     ("silence", "drop"): "silence is left out",
     ("silence", "merge"): "a run of silences counts as one phone",
     ("silence", "count"): "each silence counts as a phone",
+    ("detail", "broad"): "length and diacritics are ignored",
     ("units", "segments"): "spaces and tie bars carry no weight",
     ("units", "written"): "phones are divided as they were written",
 }
 _ADDITIONS = {
-    "mapping": "Some symbols were first replaced, by the authors’ own table.",
+    "mapping": "Some symbols were first replaced, by a table of our own.",
     "lexicon": "Each word is scored against its nearest pronunciation in a lexicon.",
 }
 _PROVENANCE = {
@@ -89,8 +82,8 @@ _PROVENANCE = {
 }
 
 
-def convention_words(summary: Mapping[str, Any]) -> str:
-    parts = convention_of(summary)
+def convention_words(signature: Signature) -> str:
+    parts = {name: str(value) for name, value in signature.to_dict().items()}
     options = "; ".join(_OPTIONS[part] for part in parts.items() if part in _OPTIONS)
     sentences = [
         CONVENTION_WORDS.get(parts["convention"], ""),
@@ -100,12 +93,12 @@ def convention_words(summary: Mapping[str, Any]) -> str:
     return " ".join(filter(None, sentences))
 
 
-def provenance_words(summary: Mapping[str, Any]) -> str:
-    kind, source = summary["provenance"]["kind"], summary["provenance"]["source"]
+def provenance_words(provenance: Mapping[str, str]) -> str:
+    kind, source = provenance["kind"], provenance["source"]
     return _PROVENANCE[kind].format(f" ({source})" if source else "")
 
 
-def listed(names: list[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
@@ -115,9 +108,3 @@ def compact(number: int) -> str:
         if number >= 0.9995 * size:
             return f"{number / size:.{int(number < 9.95 * size)}f}{unit}"
     return str(number)
-
-
-def short(name: str, length: int) -> str:
-    """A name for a chart, with its middle left out, since models differ at either end."""
-    name, half = without_folders(name), length // 2
-    return name if len(name) <= length else f"{name[: half - 1]}…{name[-half:]}"

@@ -76,10 +76,12 @@ def _accuracy(system: str, summary: ScoreSummary) -> tuple[Answer, str]:
     if per is None:
         return "cannot tell", f"{unsure}: the references hold no phones."
     figure = f"its PER is {with_interval(per, interval, '')}"
-    if not controls:
-        return "cannot tell", f"{unsure}: {figure}, but there is no control. Score it again."
     if interval is None or summary["utterances"] < FEWEST_UNITS:
         return "cannot tell", f"{unsure}: {figure}, but there is too little data."
+    if not controls:  # An older result. No string of the right length has a PER above 100.
+        if is_above(interval, 50) == "yes":
+            return "no", f"{system} is not accurate: {figure}, more than half of any control's."
+        return "cannot tell", f"{unsure}: {figure}, but there is no control. Score it again."
     # Shuffled outputs are left out: they depend on the system, and all share one limit.
     control = min(controls["constant"]["per"] or 0, controls["right_length"]["per"] or 0)
     against = f"half of the {control:.1f} that a control gets without listening."

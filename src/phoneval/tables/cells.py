@@ -62,6 +62,9 @@ class Group(NamedTuple):
     column: str
     name: str
     system: str = ""
+    label: str = ""
+    """What is shown, if not `name`."""
+    note: str = ""
 
 
 class Label(NamedTuple):
@@ -112,7 +115,7 @@ def cell_text(cell: Cell, number_format: str = "") -> str:
         case Confusion():
             return f"{phone_text(cell.reference)}→{phone_text(cell.hypothesis)} {cell.note}".strip()
         case Group():
-            return cell.name
+            return with_note(cell.label or cell.name, cell.note)
         case Label():
             return with_note(cell.text, cell.note)
         case list():

@@ -117,7 +117,8 @@ def _content(cell: Cell, number_format: str) -> str:
             inside = f"{_ipa(cell.reference)} → {_ipa(cell.hypothesis)}{_small(cell.note)}"
             return f'<span class="phone"{link_attributes(cell)}>{inside}</span>'
         case Group():
-            return f'<bdi class="group"{link_attributes(cell)}>{escape(cell.name)}</bdi>'
+            name = escape(cell.label or cell.name)
+            return f'<bdi class="group"{link_attributes(cell)}>{name}</bdi>{_small(cell.note)}'
         case Label():
             return f"<bdi>{escape(cell.text)}</bdi>{_small(cell.note)}"
         case list():
@@ -130,8 +131,8 @@ def _estimate(estimate: Estimate, number_format: str) -> Iterator[str]:
         spread = _content(float(estimate.sd), number_format.lstrip("+"))
         yield f' <span class="interval">± {spread}</span>'
     if estimate.interval:
-        ends = " to ".join(_content(float(end), number_format) for end in estimate.interval)
-        yield f' <span class="interval">{ends}</span>'
+        ends = ", ".join(_content(float(end), number_format) for end in estimate.interval)
+        yield f' <span class="interval">[{ends}]</span>'
     yield _small(estimate.note)
 
 

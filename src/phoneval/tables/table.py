@@ -103,7 +103,7 @@ class Table:
                 )
             else:
                 lines.append(line(map(markdown_text, self._texts(row))))
-        if notes := self._caption_notes():
+        if notes := self.caption():
             lines += ["", markdown_text(notes)]
         return "\n".join(lines) + "\n"
 
@@ -118,7 +118,7 @@ class Table:
 
         alignment = "".join("r" if right else "l" for right in self._alignment())
         stop = "." * (self.title[-1:] not in ".?!")
-        caption = latex_text(f"{self.title}{stop} {self._caption_notes()}")
+        caption = latex_text(f"{self.title}{stop} {self.caption()}")
         lines = [
             *(r"\begin{table}", r"\centering\small", rf"\begin{{tabular}}{{{alignment}}}"),
             *(r"\toprule", line(self._titles()), r"\midrule", *map(line, self.rows)),
@@ -147,7 +147,7 @@ class Table:
     def _repr_html_(self) -> str:
         from html import escape
 
-        notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        notes = f"<p>{escape(self.caption())}</p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{self.html()}{notes}</div>'
 
     def _all_rows(self) -> Iterator[Row]:
@@ -162,11 +162,12 @@ class Table:
     def _texts(self, row: Row) -> list[str]:
         return [cell_text(cell, each.format) for cell, each in zip(row, self.header, strict=True)]
 
-    def _caption_notes(self) -> str:
+    def caption(self) -> str:
+        """The notes as one paragraph, with a word on any intervals."""
         notes = list(self.notes)
         cells = (cell for row in self._all_rows() for cell in row)
         has_intervals = any(isinstance(cell, Estimate) and cell.interval for cell in cells)
-        if has_intervals and not any("95%" in note for note in notes):
+        if has_intervals and not any("Brackets" in note for note in notes):
             notes.append("Brackets hold 95% intervals.")
         return " ".join(notes)
 

@@ -1,29 +1,18 @@
-// A board's utterances, as utterances.py packs them. They are unpacked when first needed.
+// A test's utterances, as utterances.py packs them, and the search among them.
 
 const FEATURE_UNIT = 48;
-const NO_VALUE = "(none)";
-const listings = new Map();
 
-function listingOf(board) {
-  if (!listings.has(board)) listings.set(board, unpack(byId(`listing-${board}`).textContent));
-  return listings.get(board);
-}
-
-async function unpack(base64) {
-  const binary = atob(base64);
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
-  const text = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const [about, lines] = await new Response(text).json();
-  const utterances = lines.map(([id, language, speaker, reference, ...answers], position) => ({
-    id,
-    language: language ?? NO_VALUE,
-    speaker: speaker ?? NO_VALUE,
-    reference,
-    clip: about.clips[position],
-    answers: answers.map(readAnswer),
+function listingOf(test) {
+  return packedData(`listing-${test}`, ([about, lines]) => ({
+    ...about,
+    utterances: lines.map(([id, groups, reference, ...answers], position) => ({
+      id,
+      groups,
+      reference,
+      clip: about.clips[position],
+      answers: answers.map(readAnswer),
+    })),
   }));
-  return { ...about, utterances };
 }
 
 function readAnswer([text, alignment, errors, phones, featureCost], system) {
@@ -33,31 +22,39 @@ function readAnswer([text, alignment, errors, phones, featureCost], system) {
   return { system, text, alignment, errors, per, pfer };
 }
 
+// Filters compare the figure that the reader sees.
+const asShown = (rate) => Math.round(10 * rate) / 10;
+
 // The utterances that pass the filters, in order. One passes if any system shown does.
 function findUtterances(listing, filters) {
-  const { least, most, marked } = filters;
+  const { least, most, marked, groups, search, ids } = filters;
   const passes = ({ per, alignment }) =>
-    (least === null || (per !== null && per >= least)) &&
-    (most === null || (per !== null && per <= most)) &&
+    (least === null || (per !== null && asShown(per) >= least)) &&
+    (most === null || (per !== null && asShown(per) <= most)) &&
     (!marked || alignment.some((pair) => marked[pair]));
+  const holds = (text) => text?.normalize("NFD").includes(search);
   const found = [];
   for (const utterance of listing.utterances) {
-    if (filters.language && utterance.language !== filters.language) continue;
-    if (filters.speaker && utterance.speaker !== filters.speaker) continue;
+    if (ids.size && !ids.has(utterance.id)) continue;
+    if (groups.some(([column, group]) => utterance.groups[column] !== group)) continue;
     if (filters.audible && utterance.clip === null) continue;
-    if (filters.search && !utterance.id.toLowerCase().includes(filters.search)) continue;
     const answers =
       filters.system === null ? utterance.answers : [utterance.answers[filters.system]];
-    if (answers.some(passes))
-      found.push({ utterance, answers, key: ORDERS[filters.order](answers) });
+    if (!answers.some(passes)) continue;
+    const matches =
+      !search ||
+      utterance.id.normalize("NFD").toLowerCase().includes(search.toLowerCase()) ||
+      holds(utterance.reference) ||
+      answers.some(({ text }) => holds(text));
+    if (matches) found.push({ utterance, answers, key: filters.order(answers) });
   }
   return found.sort((a, b) => a.key - b.key);
 }
 
 const total = (answers, key) => answers.reduce((sum, answer) => sum + (answer[key] ?? 0), 0);
-const ORDERS = {
-  errors: (answers) => -total(answers, "errors"),
-  worst: (answers) => -total(answers, "per"),
-  best: (answers) => total(answers, "per"),
-  listed: () => 0,
-};
+const ORDERS = new Map([
+  ["errors", (answers) => -total(answers, "errors")],
+  ["worst", (answers) => -total(answers, "per")],
+  ["best", (answers) => total(answers, "per")],
+  ["listed", () => 0],
+]);

@@ -61,11 +61,23 @@ function linesOf(columns, pairs, width) {
 function phoneCell(pair, { pairs, marked }) {
   if (pair === undefined) return element("td");
   const [said, heard] = pairs[pair];
-  const kind =
-    said === heard ? "" : said === null ? "added" : heard === null ? "missed" : "swapped";
-  const title = { added: "added", missed: `missed ${said}`, swapped: `swapped for ${said}` }[kind];
-  const className = `phone ${kind} ${marked?.[pair] ? "marked" : ""}`;
-  return element("td", {}, element("bdi", { className, title: title ?? "" }, heard ?? "–"));
+  const [kind, title] =
+    said === heard
+      ? ["", ""]
+      : said === null
+        ? ["inserted", "inserted"]
+        : heard === null
+          ? ["deleted", `${said} was deleted`]
+          : ["substituted", `substituted for ${said}`];
+  const className = `cell ${kind} ${marked?.[pair] ? "marked" : ""}`;
+  return element("td", {}, phoneBox(heard ?? "–", heard ?? said, { className, title }));
+}
+
+// A click leads to the phone's examples. The keyboard has the Phone menu for that.
+function phoneBox(text, phone, properties) {
+  const box = element("bdi", properties, text);
+  if (phone !== null) box.dataset.phone = phone;
+  return box;
 }
 
 function lineTable(line, answers, view) {
@@ -77,7 +89,7 @@ function lineTable(line, answers, view) {
       ...cells,
     );
   const said = line.map(([phone]) =>
-    element("td", {}, element("bdi", { className: "phone" }, phone ?? "")),
+    element("td", {}, phoneBox(phone ?? "", phone, { className: "cell" })),
   );
   const heard = answers.map(({ system }, n) =>
     row(

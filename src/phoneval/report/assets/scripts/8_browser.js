@@ -1,83 +1,100 @@
-// The utterance browser: its filters, its list, and the links that lead to it.
+// The list of utterances and its filters. What it shows follows from the address alone.
 
 const PAGE = 10;
-const PAPER_WIDTH = 660;
+const FIELDS = ["system", "phone", "least", "most", "search", "order", "written", "audible"];
+const GROUP = "by.";
 const form = byId("filters");
-const browser = { board: null, listing: null, confusion: null, filters: null, found: [], width: 0 };
+const browser = { listing: null, query: null, filters: null, found: [], width: 0 };
 
-function fillMenu(name, everything, choices) {
-  const menu = form.elements[name];
+const isFilter = (name) =>
+  [...FIELDS, "id", "reference", "hypothesis"].includes(name) || name.startsWith(GROUP);
+
+function withoutFilters() {
+  return new URLSearchParams([...readAddress().values].filter(([name]) => !isFilter(name)));
+}
+
+function fillMenu(menu, everything, choices) {
   const options = document.createDocumentFragment();
   for (const [value, text] of [["", everything], ...choices])
     options.append(new Option(text, value));
   menu.replaceChildren(options);
   menu.closest("label").hidden = choices.length < 2;
+  return menu.closest("label");
 }
 
-function fillMenus({ systems, pairs, utterances, clips }) {
-  const sorted = (values) => [...new Set(values)].sort(naturalOrder).map((value) => [value, value]);
-  fillMenu("system", "All", [...systems.entries()]);
-  fillMenu("language", "All", sorted(utterances.map((each) => each.language)));
-  fillMenu("speaker", "All", sorted(utterances.map((each) => each.speaker)));
-  fillMenu("phone", "Any", sorted(pairs.flat().filter((phone) => phone !== null)));
+function fillMenus({ systems, pairs, columns, clips }) {
+  const twice = (values) => values.map((value) => [value, value]);
+  const phones = [...new Set(pairs.flat())].filter((phone) => phone !== null);
+  fillMenu(form.elements.system, "All", twice(systems));
+  fillMenu(form.elements.phone, "Any", twice(phones.sort(naturalOrder)));
+  const menus = columns.map(({ name, title, groups, labels }) => {
+    const menu = element("select", { name: GROUP + name });
+    element("label", { className: "field" }, title, menu);
+    const choices = groups.map((group, n) => [group, labels[n]]);
+    return fillMenu(menu, "All", choices.sort((a, b) => naturalOrder(a[1], b[1])));
+  });
+  byId("groups").replaceChildren(...menus);
   const isMixed = clips.includes(null) && clips.some((clip) => clip !== null);
   form.elements.audible.closest("label").hidden = !isMixed;
 }
 
-function clearFilters() {
-  for (const name of ["system", "language", "speaker", "phone", "least", "most", "search"]) {
-    form.elements[name].value = "";
+function fillFields(values) {
+  for (const field of all("[name]", form)) {
+    const value = values.get(field.name) ?? "";
+    if (field.type === "checkbox") {
+      field.checked = Boolean(value);
+    } else if (field.value !== value) {
+      // A sample may lack a speaker or a phone, and should then show nothing, not everything.
+      if (field.options && ![...field.options].some((each) => each.value === value))
+        field.add(new Option(value));
+      field.value = value;
+    }
   }
-  form.elements.audible.checked = false;
-  browser.confusion = null;
 }
 
-// Show a board's utterances, filtered by what `wanted` has: menu values, and a confusion.
-async function browse(board, { confusion = null, ...menus } = {}) {
-  browser.board = board;
-  showPanel("board", board);
-  byId("list").setAttribute("aria-busy", "true");
-  const [listing] = await Promise.all([listingOf(board), document.fonts.load(CELL.font)]);
-  if (browser.board !== board) return; // A later choice overtook this one.
-  if (browser.listing !== listing) fillMenus(listing);
-  clearFilters();
-  Object.assign(browser, { listing, confusion });
-  for (const [name, value] of Object.entries(menus)) {
-    const menu = form.elements[name];
-    // A sample may lack a speaker or a language, and should then show nothing, not everything.
-    if (value && ![...menu.options].some((each) => each.value === value))
-      menu.add(new Option(value));
-    menu.value = value ?? "";
-  }
-  refresh();
-  byId("list").setAttribute("aria-busy", "false");
-}
-
-function readFilters() {
-  const value = (name) => form.elements[name].value;
-  const number = (name) => (value(name) === "" ? null : Number(value(name)));
-  const { confusion, listing } = browser;
+function readFilters(values, listing) {
+  const number = (name) => (Number.isFinite(parseFloat(values.get(name))) ? parseFloat(values.get(name)) : null);
+  const sides = ["reference", "hypothesis"];
+  const confusion = sides.some((side) => values.has(side))
+    ? sides.map((side) => values.get(side) || null)
+    : null;
+  const phone = values.get("phone");
   const isMarked = confusion
-    ? ([said, heard]) => said === confusion.said && heard === confusion.heard
-    : (pair) => pair.includes(value("phone"));
+    ? ([said, heard]) => said === confusion[0] && heard === confusion[1]
+    : (pair) => pair.includes(phone);
+  const system = listing.systems.indexOf(values.get("system"));
   return {
-    system: number("system"),
-    language: value("language"),
-    speaker: value("speaker"),
+    system: system < 0 ? null : system,
+    groups: listing.columns.flatMap(({ name, groups }, column) =>
+      values.get(GROUP + name) ? [[column, groups.indexOf(values.get(GROUP + name))]] : [],
+    ),
     least: number("least"),
     most: number("most"),
-    search: value("search").trim().toLowerCase(),
-    audible: form.elements.audible.checked,
-    order: value("order"),
-    marked: confusion || value("phone") ? listing.pairs.map(isMarked) : null,
+    search: (values.get("search") ?? "").trim().normalize("NFD"),
+    ids: new Set(values.getAll("id")),
+    audible: values.has("audible"),
+    written: values.has("written"),
+    order: ORDERS.get(values.get("order") ?? "") ?? ORDERS.get("errors"),
+    confusion,
+    marked: confusion || phone ? listing.pairs.map(isMarked) : null,
   };
 }
 
-function refresh() {
-  browser.filters = readFilters();
-  browser.found = findUtterances(browser.listing, browser.filters);
+async function showUtterances(values, memory) {
+  const menu = byId("test");
+  const test = menu.selectedIndex;
+  const query = JSON.stringify([test, [...values].filter(([name]) => isFilter(name))]);
+  const [listing] = await Promise.all([listingOf(test), document.fonts.load(CELL.font)]);
+  if (menu.selectedIndex !== test) return; // A later choice overtook this one.
+  const count = memory?.listed || PAGE;
+  if (query === browser.query && count <= byId("list").children.length) return;
+  if (browser.listing !== listing) fillMenus(listing);
+  fillFields(values);
+  const filters = readFilters(values, listing);
+  Object.assign(browser, { listing, query, filters, found: findUtterances(listing, filters) });
   byId("found").replaceChildren(...describeFound());
-  redraw(PAGE, byId("list").clientWidth);
+  byId("transcripts").replaceChildren("Save as text:", ...transcriptButtons(saveTranscripts));
+  redraw(count, byId("list").clientWidth);
 }
 
 function redraw(count, width) {
@@ -91,31 +108,49 @@ function rewrap(width = byId("list").clientWidth) {
   if (browser.listing && width !== browser.width) redraw(byId("list").children.length, width);
 }
 
+function chip(removed, ...content) {
+  const onclick = async () => {
+    await change(byId("found"), removed);
+    byId("found").focus();
+  };
+  const properties = { type: "button", className: "chip", title: "Remove this filter", onclick };
+  return element("button", properties, ...content, " ✕");
+}
+
 function describeFound() {
-  const { listing, found, confusion, filters } = browser;
+  const { listing, found, filters } = browser;
   const held = listing.utterances.length;
   if (!held) return ["This test’s utterances are not in the page."];
-  const all = counted(held, "utterance") + (held < listing.total ? " in the sample" : "");
-  const text = found.length === held ? all : `${wholeNumber(found.length)} of ${all}`;
-  if (!confusion) return [text];
+  const whole = counted(held, "utterance") + (held < listing.total ? " in the sample" : "");
+  const text = found.length === held ? whole : `${wholeNumber(found.length)} of ${whole}`;
+  const ids = filters.ids.size ? [chip({ id: null }, [...filters.ids].join(", "))] : [];
+  if (!filters.confusion) return [...ids, text];
   let times = 0;
   for (const { answers } of found) {
     for (const { alignment } of answers)
       times += alignment.filter((pair) => filters.marked[pair]).length;
   }
-  const phone = (label) =>
-    label === null ? "nothing" : element("bdi", { className: "ipa" }, label);
-  const onclick = () => {
-    browser.confusion = null;
-    refresh();
-    byId("found").focus();
+  const [said, heard] = filters.confusion.map(ipa);
+  const confusion = chip({ reference: null, hypothesis: null }, said, " → ", heard);
+  return [...ids, confusion, ` ${counted(times, "time")}, in ${text}`];
+}
+
+// A button for the reference and one for each system shown. `use` is told how to get its text.
+function transcriptButtons(use) {
+  const { listing, filters } = browser;
+  const button = (name, textOf) => {
+    const onclick = (event) => use(textOf, name, event.target);
+    return element("button", { type: "button", className: "link", onclick }, name);
   };
-  const chip = element(
-    "button",
-    { type: "button", className: "chip", title: "Remove this filter", onclick },
-    ...[phone(confusion.said), " → ", phone(confusion.heard), " ✕"],
+  const systems = listing.systems.flatMap((name, n) =>
+    (filters.system ?? n) === n ? [button(name, (each) => each.answers[n].text ?? "")] : [],
   );
-  return [chip, ` ${counted(times, "time")}, in ${text}`];
+  return [button("Reference", (each) => each.reference), ...systems];
+}
+
+function saveTranscripts(textOf, name) {
+  const line = ({ utterance }) => `${utterance.id}\t${textOf(utterance).replace(/\s+/g, " ")}\n`;
+  save(browser.found.map(line).join(""), `${name.replace(/[^\p{L}\p{N}]+/gu, "-")}.txt`);
 }
 
 function showMore(count) {
@@ -131,39 +166,40 @@ function showMore(count) {
 }
 
 function listItem({ utterance, answers }, view) {
-  const known = ["language", "speaker"].filter((name) => utterance[name] !== NO_VALUE);
+  const tags = view.columns.flatMap(({ name, labels }, column) => {
+    const label = labels[utterance.groups[column]];
+    return label ? [element("bdi", { className: "tag" }, `${name} ${label}`)] : [];
+  });
+  const href = addressOf("utterances", { test: byId("test").value, id: utterance.id }, withoutFilters());
   const heading = element(
     "header",
     {},
     playButton(utterance),
-    element("h3", {}, element("bdi", {}, utterance.id)),
-    ...known.map((name) => element("bdi", { className: "tag" }, `${name} ${utterance[name]}`)),
+    element("h3", {}, element("a", { href }, element("bdi", {}, utterance.id))),
+    ...tags,
     element("bdi", { className: "ipa words" }, utterance.reference),
     element("ul", { className: "rates" }, ...answers.map((answer) => rates(answer, view))),
   );
-  const written = form.elements.written.checked ? asWritten(utterance, answers, view) : null;
+  const copying = transcriptButtons((textOf, _, button) => copy(textOf(utterance), button));
   return element(
     "li",
     { className: "card", tabIndex: -1 },
     heading,
     alignmentView(answers, view),
-    written,
+    browser.filters.written ? asWritten(utterance, answers, view) : null,
+    element("p", { className: "actions" }, "Copy text:", ...copying),
   );
 }
 
 function rates({ system, text, per, pfer }, { systems }) {
   const figure = (name, value) =>
-    value === null ? [] : [` ${name} `, element("data", { value }, value.toFixed(1))];
+    value === null ? [] : [` ${name} `, element("data", { value }, asShown(value).toFixed(1))];
   const failure = text === null ? element("span", { className: "warning" }, " (failed)") : null;
   const name = element("bdi", {}, systems[system]);
   return element("li", {}, name, failure, ...figure("PER", per), ...figure("PFER", pfer));
 }
 
-function asWritten(utterance, answers, { systems }) {
-  const texts = [
-    ["Reference", utterance.reference],
-    ...answers.map((a) => [systems[a.system], a.text]),
-  ];
+function transcriptList(texts) {
   const lines = texts.flatMap(([name, text]) => [
     element("dt", {}, name),
     element("dd", { className: "ipa" }, text ?? ""),
@@ -171,41 +207,25 @@ function asWritten(utterance, answers, { systems }) {
   return element("dl", { className: "about written" }, ...lines);
 }
 
-function wantedBy(link) {
-  const { heard, language, speaker } = link.dataset;
-  const said = link.closest("[data-said]")?.dataset.said;
-  const confusion = heard === undefined ? null : { said: said || null, heard: heard || null };
-  return { system: link.closest("[data-system]").dataset.system, language, speaker, confusion };
+function asWritten(utterance, answers, { systems }) {
+  const heard = answers.map(({ system, text }) => [systems[system], text]);
+  return transcriptList([["Reference", utterance.reference], ...heard]);
 }
 
-function startBrowser() {
-  const boardOf = (node) => Number(node.closest("[data-board]").dataset.board);
-  onEvent("change", '[data-switch="board"]', (menu) => browse(Number(menu.value)));
+if (form) {
+  views.push(showUtterances);
   onEvent("submit", "#filters", (_, event) => event.preventDefault());
   onEvent("input", "#filters [name]", (field) => {
-    if (field.name === "phone") browser.confusion = null;
-    if (browser.listing) refresh();
+    const value = field.type === "checkbox" ? (field.checked ? "yes" : "") : field.value;
+    const replaced = field.name === "phone" ? { reference: null, hypothesis: null } : {};
+    const isTyped = ["number", "search"].includes(field.type);
+    change(field, { ...replaced, [field.name]: value || null }, { isTyped });
   });
-  onEvent("click", "#clear", () => browse(browser.board));
+  onEvent("click", "#clear", (button) => change(button, {}, { values: withoutFilters() }));
   onEvent("click", "#more", () => showMore(2 * PAGE)[0].focus());
-  onEvent("click", "[data-show-system]", (link) => {
-    showPanel(`system-${boardOf(link)}`, link.dataset.showSystem);
-    if (browser.board !== boardOf(link)) browse(boardOf(link));
-  });
-  onEvent("click", "[data-browse]", async (link) => {
-    await browse(boardOf(link), wantedBy(link));
-    location.hash = "errors"; // So that the browser's Back button returns there.
-    location.hash = "utterances";
-    byId("found").focus({ preventScroll: true });
-  });
   let settling;
   addEventListener("resize", () => {
     clearTimeout(settling);
-    settling = setTimeout(rewrap, 200);
+    settling = setTimeout(() => matchMedia("print").matches || rewrap(), 200);
   });
-  addEventListener("beforeprint", () => rewrap(PAPER_WIDTH));
-  addEventListener("afterprint", () => rewrap());
-  browse(0);
 }
-
-if (form) startBrowser();

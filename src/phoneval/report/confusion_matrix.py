@@ -2,14 +2,16 @@
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
 
+from phoneval.charts import Chart, HeatMap
 from phoneval.phones.features import PHONE_CLASSES
 from phoneval.phones.ipa_chart import chart_order
 from phoneval.scoring.alignment import Pair
+from phoneval.scoring.summary import ConfusionCount
+from phoneval.tables import Cell, Phone, Table, phone_text
 
 MOST_PHONES = 40
 SHADES = (5, 10, 25, 50)
@@ -20,7 +22,7 @@ Axis = list[tuple[str, list[str]]]
 
 
 @dataclass(frozen=True)
-class HeatMap:
+class ConfusionMatrix:
     rows: Axis
     columns: Axis
     counts: Counter[Pair]
@@ -32,20 +34,50 @@ class HeatMap:
     def shade(self, reference: str | None, hypothesis: str | None) -> int:
         return bisect(SHADES, 100 * self.counts[reference, hypothesis] / self.totals[reference])
 
+    def table(self) -> Table:
+        heard = _phones(self.columns)
+        rows: list[list[Cell]] = [
+            [Phone(said), *(self.counts[said, each] for each in heard)]
+            for said in _phones(self.rows)
+        ]
+        return Table("Confusion matrix", ["reference", *map(phone_text, heard)], rows)
 
-def heat_map(pattern: Mapping[str, Any]) -> HeatMap:
+    def chart(self) -> Chart:
+        said, heard = _phones(self.rows), _phones(self.columns)
+        shares = [
+            [100 * self.counts[row, each] / (self.totals[row] or 1) or None for each in heard]
+            for row in said
+        ]
+        panel = HeatMap(
+            "% of each row",
+            [*map(Phone, said)],
+            [*map(Phone, heard)],
+            shares,
+            row_title="Reference",
+            column_title="System",
+        )
+        return Chart("Confusion matrix", [panel])
+
+
+def _phones(axis: Axis) -> list[str | None]:
+    return [*(phone for _, phones in axis for phone in phones), None]
+
+
+def confusion_matrix(
+    cells: Iterable[ConfusionCount], classes: Mapping[str, str]
+) -> ConfusionMatrix:
     counts: Counter[Pair] = Counter()
     said: Counter[str | None] = Counter()
     heard: Counter[str | None] = Counter()
-    for cell in pattern["matrix"]:
+    for cell in cells:
         counts[cell["reference"], cell["hypothesis"]] = cell["count"]
         said[cell["reference"]] += cell["count"]
         heard[cell["hypothesis"]] += cell["count"]
     rows, columns = _commonest(said), _commonest(heard)
     shown = [pair for pair in counts if pair[0] in (*rows, None) and pair[1] in (*columns, None)]
-    return HeatMap(
-        rows=_by_class(rows, pattern["classes"]),
-        columns=_by_class(columns, pattern["classes"]),
+    return ConfusionMatrix(
+        rows=_by_class(rows, classes),
+        columns=_by_class(columns, classes),
         counts=counts,
         totals=said,
         errors_shown=sum(counts[pair] for pair in shown if pair[0] != pair[1]),
