@@ -30,9 +30,12 @@ def main(folder: str, out: str, *systems: str) -> None:
     def has_odd_symbol(suspect: dict) -> bool:
         return any(each["bits"] is None for each in suspect["symbols"])
 
+    odd = {each["id"] for each in suspects if has_odd_symbol(each)}
+    share = 100 * len(corrected - odd) / (words - len(odd))
+    print(f"chance without the {len(odd)} words that have a doubtful symbol: {share:.1f}%")
     lists = {
         "whole list": suspects,
-        "without doubtful symbols": [each for each in suspects if not has_odd_symbol(each)],
+        "without doubtful symbols": [each for each in suspects if each["id"] not in odd],
         "longest references first": [
             {"id": each.id}
             for each in sorted(

@@ -12,9 +12,9 @@ from phoneval.corpora.catalogue import CATALOGUE, UNVERIFIED, CorpusEntry, corpu
 from phoneval.corpora.download import download, download_from_hub, unpack
 from phoneval.corpora.loading import load_corpus
 from phoneval.errors import InputError, PhonevalError, unknown_name
-from phoneval.formats.results import check_format
 from phoneval.formats.text import parse_json, read_text
 from phoneval.formats.writing import atomic
+from phoneval.results import check_format
 
 _RECEIPT = "phoneval-fetch.json"
 _RECEIPT_FORMAT = 1

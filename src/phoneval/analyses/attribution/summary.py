@@ -72,19 +72,23 @@ class AttributionSummary(AnalysisSummary):
 
 def _verdicts(summary: AttributionSummary) -> Iterator[Verdict]:
     """The probe's own verdict, since a probe that does not beat its controls explains nothing."""
-    if not summary.probe_verdicts:
-        text = (
-            f"Cannot tell whether the probe on {summary.system} beats its controls: this result "
-            "has no interval for that. Run its command again."
-        )
-        yield Verdict("useful", summary.system, "cannot tell", text)
-    for verdict in summary.probe_verdicts[:1]:
-        helpful = [each.phones[0] for each in summary.cues(1) if each.mean_weight > 0][:3]
-        if verdict.answer == "yes" and helpful:
-            more = f"The probe relies most on {', '.join(f'[{each}]' for each in helpful)}."
-        else:
-            more = "So the weights of its phones may be noise."
-        yield replace(verdict, text=f"{verdict.text} {more}")
+    verdict = summary.probe_verdicts[0] if summary.probe_verdicts else _from_flags(summary)
+    helpful = [each.phones[0] for each in summary.cues(1) if each.mean_weight > 0][:3]
+    if verdict.answer == "yes" and helpful:
+        more = f"The probe relies most on {', '.join(f'[{each}]' for each in helpful)}."
+    else:
+        more = "So the weights of its phones may be noise."
+    yield replace(verdict, text=f"{verdict.text} {more}")
+
+
+def _from_flags(summary: AttributionSummary) -> Verdict:
+    """An older probe has no verdict, but flags each control that its interval does not clear."""
+    probe = f"probe on the transcripts of {summary.system}"
+    if doubts := [summary.flags[name] for name in ("chance", "length") if name in summary.flags]:
+        text = f"Cannot tell whether the {probe} beats its controls. {doubts[0]}"
+        return Verdict("useful", summary.system, "cannot tell", text)
+    text = f"The {probe} clearly beats chance, and a probe of their length alone."
+    return Verdict("useful", summary.system, "yes", text)
 
 
 def _phone(cue: Cue, system: str, note: str = "") -> Phone:

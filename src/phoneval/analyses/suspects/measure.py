@@ -59,8 +59,9 @@ def analyze_suspects(
     references = {x: [said for said, _ in first.alignment(x) if said] for x in first.ids}
     symbols = _outside(first, references, members, listed)
     # A failed clip is scored as empty, which is no vote for deleting its phones.
+    failed = {name: {*outputs[name].failed, *each.failed} for name, each in scores.items()}
     alignments = {
-        id_: {x: scores[x].alignment(id_) for x in scores if outputs[x][id_].outcome != "failed"}
+        id_: {name: each.alignment(id_) for name, each in scores.items() if id_ not in failed[name]}
         for id_ in first.ids
     }
     against = disagreements(references, alignments, len(scores))
