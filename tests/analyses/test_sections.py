@@ -18,8 +18,8 @@ VERSION_1 = Path(__file__).parent / "version1"
 
 
 def plotted(section, panel, series):
-    """The (x, value) of one series of the section's chart."""
-    (chart,) = (each for each in section.blocks if isinstance(each, Chart))
+    """The (x, value) of one series of the section's first chart."""
+    chart = next(each for each in section.blocks if isinstance(each, Chart))
     rows = [x for x in chart.table().records() if (x["panel"], x["series"]) == (panel, series)]
     return [(each["x"], each["value"]) for each in rows]
 
