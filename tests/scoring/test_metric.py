@@ -80,6 +80,7 @@ def test_reset_and_adding_leave_the_parts_alone():
         ({"vocabulary": "kat"}, None, "a vocabulary is"),
         ({"vocabulary": ["k"], "ctc": True}, None, "blank=ID"),
         ({}, ([[5]], [[5]]), "give Metric a vocabulary"),
+        ({}, (["kat"], [str(["k", "a", "t"])]), "printed list"),
         ({}, (["pa", "ti"], ["pa"]), "equally long"),
     ],
 )

@@ -160,10 +160,6 @@ class Resampler:
         }
 
 
-def resampled_sums(counts: Any) -> Floats:
-    return Resampler(Units.each(len(counts))).sums(counts)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Bootstrap:
     """A user's choices for intervals."""

@@ -16,9 +16,9 @@ from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
 from phoneval.phones.tags import is_silence
 from phoneval.scoring.alignment import CorpusAlignment
-from phoneval.scoring.audit import audit_warnings
+from phoneval.scoring.audit import check_sides
 from phoneval.scoring.counts import Counts
-from phoneval.scoring.inputs import BLANK_REFERENCES, pair_up
+from phoneval.scoring.inputs import BLANK_REFERENCES, Paired, pair_up
 
 IGNORED_LABEL = -100
 """What PyTorch and Hugging Face pad labels and logits with."""
@@ -158,6 +158,7 @@ class Metric:
         aligned = CorpusAlignment(
             ids, said, written, reader_for(self.convention), fail_runaways=True
         )
+        warnings = check_sides(aligned, Paired(ids, said, written, []))
         counts = Counts(*aligned.count_matrix().sum(axis=0).tolist())
         if self._blank_references == "skip":
             counts += Counts(utterances=-len(blank))
@@ -170,8 +171,8 @@ class Metric:
             )
         for failure in aligned.failed.values():
             self._messages["failed"] = f"a hypothesis was scored as empty: {failure}"
-        for message in audit_warnings({"reference": aligned.reference}, ids):
-            self._messages.setdefault("symbols", f"in one batch, {message}")
+        if warnings:
+            self._messages.setdefault("symbols", f"in one batch: {'; '.join(warnings)}")
         sides: dict[Side, list[str]] = {"reference": said, "hypothesis": written}
         for side, texts in sides.items():
             try:

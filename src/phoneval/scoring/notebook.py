@@ -7,8 +7,8 @@ from typing import Any
 from phoneval.records import Provenance
 from phoneval.scoring.alignment import Pair
 from phoneval.scoring.counts import Counts
+from phoneval.tables.cells import GAP
 
-GAP = "∅"
 _SHOWN_PHONES = 200
 
 
@@ -21,7 +21,7 @@ def edit_letter(pair: Pair) -> str:
 
 
 def data_frame(rows: Iterable[Mapping[str, Any]]) -> Any:
-    import pandas  # panphon brings it, and scoring alone should not pay for its import.
+    import pandas  # It is slow to import, and scoring does not need it.
 
     return pandas.DataFrame(list(rows))
 

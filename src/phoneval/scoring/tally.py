@@ -204,7 +204,7 @@ class Tally:
 
 def mean_rates(groups: Iterable[Counts]) -> dict[str, float | None]:
     counts = list(groups)
-    means = {}
+    means: dict[str, float | None] = {}
     for metric in METRICS:
         rates = [value for each in counts if (value := getattr(each, metric)) is not None]
         means[metric] = fmean(rates) if rates else None

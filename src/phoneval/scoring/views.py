@@ -207,7 +207,7 @@ def explanation_table(rows: list[Json]) -> Table:
 def pattern_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
     """Where the errors are, for a summary that has `pattern`."""
     pattern = summary["pattern"]
-    confusions = [
+    confusions: list[list[Cell]] = [
         [Confusion(each["reference"], each["hypothesis"], system), each["count"]]
         for each in summary["confusions"]
     ]
