@@ -10,7 +10,8 @@ from support.tones import write_labelled
 
 import phoneval
 from phoneval import InputError, PhonevalWarning
-from phoneval.analyses.bias.phrases import Phrase, telling_phrases
+from phoneval.analyses.bias.measure import telling_phrases
+from phoneval.analyses.bias.summary import Phrase
 from phoneval.results import save_result
 
 CLASSES = ["es", "fr", "hi", "zh"]

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from support.beeps import BEEP, corpus_of, random_words, utterance
 
 from phoneval import Convention, InputError, PhonevalWarning, load_corpus
-from phoneval.analyses.masking.masks import plan_masks
-from phoneval.analyses.masking.restoration import Gaps, Phone
+from phoneval.analyses.masking.masks import Gaps, MaskedPhone, plan_masks
 from phoneval.formats.audio import AudioSamples
 from phoneval.phones.reading import split_phones
 from phoneval.records import Interval, Utterance
@@ -119,7 +118,9 @@ def test_utterances_without_times_are_left_out_aloud():
 
 def restored(marked, transcript):
     """Capitals are removed phones."""
-    return int(Gaps([[Phone(x.lower(), x.isupper()) for x in marked]]).restored([transcript])[0])
+    return int(
+        Gaps([[MaskedPhone(x.lower(), x.isupper()) for x in marked]]).restored([transcript])[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -163,6 +164,6 @@ def test_restoration_equals_a_plain_search(marked, transcript):
 
 def test_random_guesses_restore_at_the_chance_rate():
     words, guesses = random_words(1500, "ptka", seed=1), random_words(1500, "ptka", seed=2)
-    gaps = Gaps([[Phone(x, n % 2 == 1) for n, x in enumerate(word)] for word in words])
+    gaps = Gaps([[MaskedPhone(x, n % 2 == 1) for n, x in enumerate(word)] for word in words])
     assert gaps.restored(guesses).sum() > 500
     assert gaps.restored(guesses).sum() == pytest.approx(gaps.restored_by_chance(guesses), rel=0.08)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import msgspec
 
-from phoneval.analyses.bias.phrases import Phrase
 from phoneval.analyses.bias.spread import ConfusionMatrix, Share, Spread
 from phoneval.analyses.probe_results import Label, label_text
 from phoneval.analyses.proportions import FEWEST_CASES
@@ -19,6 +18,15 @@ from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
 _TERMINAL_ROWS = 6
 _RUNS_DRAWN = 6
 _LABELS_DRAWN = 30
+
+
+@dataclass
+class Phrase:
+    phrase: str
+    wrong: int
+    """How many wrong answers have it in their reasoning."""
+    wrong_share: float | None
+    right_share: float | None
 
 
 @dataclass(kw_only=True)

@@ -10,8 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from phoneval.analyses.masking.masks import FILLS, Maskable, plan_masks
-from phoneval.analyses.masking.restoration import Gaps, Phone
+from phoneval.analyses.masking.masks import FILLS, Gaps, Maskable, MaskedPhone, plan_masks
 from phoneval.analyses.masking.summary import MaskedScore, MaskingSummary
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
@@ -98,7 +97,7 @@ def _score_masked(
 
     timed = _timed_phones(plans, replace(convention, silence="drop"))
     gaps = {
-        rate: Gaps([[Phone(label, draw < rate) for label, draw in each] for each in timed])
+        rate: Gaps([[MaskedPhone(label, draw < rate) for label, draw in each] for each in timed])
         for rate in rates
     }
     points, signatures = [], []
