@@ -1,3 +1,0 @@
-from phoneval.probes.learning import Example, TrainedProbe
-
-__all__ = ["Example", "TrainedProbe"]
