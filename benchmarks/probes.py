@@ -1,13 +1,16 @@
-"""A representation probe's step beside nn.MultiheadAttention's, and its memory as a corpus grows.
+"""A probe's step beside nn.MultiheadAttention's, its memory, and two workers against one.
 
-python benchmarks/probes.py [step] [memory]
+python benchmarks/probes.py [step] [memory] [workers]
 """
 
+import os
 import resource
+import shutil
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -15,6 +18,7 @@ from statistics import median
 import numpy as np
 import torch
 
+import phoneval
 from phoneval.probes.inputs import HiddenStates
 from phoneval.probes.learning import LabelJob
 from phoneval.probes.method import PUBLISHED_SCHEDULES
@@ -28,6 +32,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.plain_probes import PlainRepresentationModel
 
 SCHEDULE = PUBLISHED_SCHEDULES["representation"].changed({"max_epochs": 1})
+TUSOM = Path(__file__).parents[2] / "shared/data/tusom2021-training/clips.csv"
 WIDTH = 768
 REPEATS = 7
 
@@ -97,7 +102,28 @@ def memory() -> bool:
     return max(peaks) < 4
 
 
+def workers() -> bool:
+    """Two seeds of the phone probe and of its control on Tusom. The states are stored first."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    options = {"kind": "phones", "layer": 4, "limit": 200, "settings": {"mode": "trimmed"}}
+    seconds, scores = [], []
+    with tempfile.TemporaryDirectory() as out:
+        probe = partial(phoneval.probe, "whisper:openai/whisper-base", TUSOM, out=out, **options)
+        probe(seeds=1, training={"max_epochs": 1})
+        for count in (1, 2):
+            shutil.rmtree(Path(out, "probes"))
+            started = time.perf_counter()
+            result = probe(seeds=2, training={"max_epochs": 30}, execution=Execution(workers=count))
+            seconds.append(time.perf_counter() - started)
+            scores.append((result.rows(), result.baselines))
+    print(
+        f"one worker {seconds[0]:.0f} s, two workers {seconds[1]:.0f} s: "
+        f"{seconds[0] / seconds[1]:.2f} times as fast; same results: {scores[0] == scores[1]}"
+    )
+    return seconds[0] / seconds[1] >= 1.7 and scores[0] == scores[1]
+
+
 if __name__ == "__main__":
-    parts = {"step": step, "memory": memory}
+    parts = {"step": step, "memory": memory, "workers": workers}
     results = [parts[name]() for name in sys.argv[1:] or parts]
     sys.exit(0 if all(results) else 1)

@@ -37,7 +37,7 @@ def figures(summary):
 
 
 def test_all_15_tasks(tmp_path, phoneval_cli, monkeypatch):
-    monkeypatch.setattr("phoneval.probes.controls._RESAMPLES", 20)
+    monkeypatch.setattr("phoneval.probes.evaluation._RESAMPLES", 20)
     run = partial(phoneval_cli, "benchmark", write_whole_plan(tmp_path), "--out", tmp_path / "out")
     summary = json.loads(run("--json").stdout)
     found = figures(summary)
@@ -56,7 +56,7 @@ def test_all_15_tasks(tmp_path, phoneval_cli, monkeypatch):
         (ORACLE, "it gives no phones")
     }
 
-    monkeypatch.setattr("phoneval.running.inference.deal", None)
+    monkeypatch.setattr("phoneval.running.pool.Pool.run", None)
     monkeypatch.setattr("phoneval.probes.training._Trainer", None)
     text = run().stdout
     [saved] = (each for each in load_results(tmp_path / "out") if each.kind == "benchmark")
@@ -192,7 +192,7 @@ def test_shards_leave_nothing_for_the_last_run_to_hear(
     for index in (1, 2):
         assert json.loads(run("--shard", f"{index}/2").stdout)["shard"] == index
     assert not (tmp_path / "out/results").exists()
-    monkeypatch.setattr("phoneval.running.inference.deal", None)
+    monkeypatch.setattr("phoneval.running.pool.Pool.run", None)
     assert json.loads(run().stdout)["ok"]
 
 
@@ -292,3 +292,20 @@ def test_only_what_differs_from_the_paper_is_marked(tmp_path, top, settings, sec
     cell = figures(result.to_dict())["pfer", "Z"]["Words"]
     assert cell["flags"].get("system") == (flag and f"The system ran with {flag}.")
     assert ("settings" in cell["marks"]) == bool(flag)
+
+
+def test_workers_are_given_the_probes_of_all_tasks_at_once(tmp_path, monkeypatch):
+    from phoneval.probes import training
+
+    write_labelled(tmp_path)
+    tasks = [f'{{ name = "{x}", data = "clips.csv", label = "{x}" }}' for x in ("pitch", "rating")]
+    lines = [f'systems = ["{EAR}"]', 'kinds = ["representation"]', "seeds = 1"]
+    lines += ["training.representation.max_epochs = 1", f"tasks = [{', '.join(tasks)}]"]
+    (tmp_path / "plan.toml").write_text("\n".join(lines))
+    given = []
+    monkeypatch.setattr(training, "_train_on_workers", lambda some, _: given.append(len(some)))
+    execution = phoneval.Execution(workers=2)
+    result = phoneval.run_benchmark(tmp_path / "plan.toml", out=tmp_path, execution=execution)
+    assert given == [2]
+    assert result.ok
+    assert result.to_dict()["reused"] == 30  # Both tasks have the same clips.

@@ -213,3 +213,16 @@ def test_workers_may_join_late_and_a_lost_scheduler_is_one_line(log, manifest, o
 def test_a_malformed_address_is_bad_input(toy, utterances, out):
     with pytest.raises(InputError, match="not a scheduler's address"):
         transcribe(toy, utterances, out, Execution(scheduler="nonsense://127.0.0.1"))
+
+
+def test_a_cluster_trains_probes_as_this_process_does(cluster, tmp_path, monkeypatch):
+    from support.planted import planted_job, train_seeds
+
+    from phoneval.probes import training
+
+    job = planted_job("representation", tmp_path, epochs=2)
+    here = train_seeds(job, 2, tmp_path / "here")
+    monkeypatch.setattr(training, "_Trainer", None)
+    [there] = training.train([job], 2, tmp_path / "there", cluster.execution)
+    for first, second in zip(here, there, strict=True):
+        assert np.array_equal(first.test_outputs, second.test_outputs)

@@ -15,6 +15,7 @@ from phoneval.benchmark.summary import BenchmarkSummary, Cell, Skipped, SystemFa
 from phoneval.benchmark.views import export, figures_table
 from phoneval.errors import NotReadyError, PhonevalError
 from phoneval.probes.method import NEEDS
+from phoneval.probes.probe import train_ahead
 from phoneval.results import JsonObject, Result, save_result, to_json
 from phoneval.running.execution import Execution, ShardFinished, printing_to_stderr
 from phoneval.running.experiment import Experiment, SystemUnderTest, open_corpus
@@ -68,6 +69,7 @@ def run_benchmark(
     opened = (benchmark.open_task(each, allow_commands) for each in read.tasks)
     blanks = {"blank_references": blank_references}
     tasks = [replace(x, corpus=open_corpus(x.corpus, None, blanks)) for x in opened if x]
+    benchmark.train_together(found, tasks)
     for task in tasks:
         for system in found:
             benchmark.measure(system, task)
@@ -109,6 +111,23 @@ class _Benchmark:
         with self._skipping(None, planned.name, optional=absent):
             return BenchmarkTask.open(planned, self.plan.convention, allow_commands)
         return None
+
+    def train_together(
+        self, systems: Sequence[BenchmarkSystem], tasks: Sequence[BenchmarkTask]
+    ) -> None:
+        """Give the workers the seeds of all tasks at once, and not a few at a time."""
+        execution = self.execution
+        if execution.shard or (execution.workers == 1 and not execution.scheduler):
+            return
+        # These clips are new, though each probe will find them in the store.
+        self.reused -= train_ahead(
+            (Experiment([system.tested], task.corpus, self.out, execution, True), dataset, options)
+            for task in tasks
+            if (dataset := task.dataset)
+            for system in systems
+            for options in system.planned.probes.values()
+            if options.kind != "prompt"
+        )
 
     def measure(self, system: BenchmarkSystem, task: BenchmarkTask) -> None:
         title, name = system.planned.title, task.planned.name

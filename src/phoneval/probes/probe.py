@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -29,6 +29,7 @@ from phoneval.running.execution import Execution
 from phoneval.running.experiment import Experiment, SystemUnderTest
 from phoneval.running.store import fingerprint
 from phoneval.systems import System
+from phoneval.systems.predictions import PredictionsFile
 from phoneval.systems.registry import non_paper_settings
 from phoneval.systems.settings import redact_settings
 from phoneval.systems.trained import RECORD_FILE, WEIGHTS_FILE
@@ -141,23 +142,28 @@ def run_probe(
     return _save(experiment.out, title, summary, variant, list(rows(dataset, answers)))
 
 
-def train_ahead(probes: Iterable[tuple[Experiment, ProbeDataset, ProbeOptions]]) -> None:
+def train_ahead(probes: Iterable[tuple[Experiment, ProbeDataset, ProbeOptions]]) -> int:
     """Train many probes at once, so that all workers stay busy. `run_probe` then finds them saved.
 
-    Errors and warnings are left for `run_probe` to report.
+    Returns how many clips it added to the store. `run_probe` reports any errors and warnings.
     """
-    from phoneval.probes.learning import LabelProbe
-    from phoneval.probes.training import train_all
-
-    jobs = []
+    jobs, added = [], 0
     with warnings.catch_warnings(action="ignore"):
         for experiment, dataset, options in probes:
             with suppress(PhonevalError):
-                ready = LabelProbe.of(replace(experiment, quiet=True), dataset, options)
+                options.check(experiment.tested[0].system)
+                from phoneval.probes.learning import LabelProbe
+
+                ready = LabelProbe.of(experiment, dataset, options)
                 jobs.append((ready.job, options.seeds))
+                if not isinstance(experiment.tested[0].system, PredictionsFile):
+                    added += len(dataset.utterances) - len(ready.failed) - experiment.reused
         if jobs:
+            from phoneval.probes.training import train_all
+
             with suppress(PhonevalError):
                 train_all(jobs, experiment.out, experiment.execution)
+    return added
 
 
 def _run_phone_probe(

@@ -1,0 +1,65 @@
+"""Is it useful? Scripted answers, whose truth is known."""
+
+import numpy as np
+import pytest
+
+from phoneval.probes.dataset import prepare_dataset
+from phoneval.probes.evaluation import Answers, evaluate
+from phoneval.probes.splits import speaker_overlap
+from phoneval.probes.tasks import resolve_task
+from phoneval.probes.views import verdict
+from phoneval.records import Corpus, Utterance
+
+
+def dataset_of(test_clips, speaker=lambda split, number: None):
+    splits = ["train"] * 40 + ["validation"] * 20 + ["test"] * test_clips
+    utterances = [
+        Utterance(str(n), split=split, speaker=speaker(split, n), labels={"dialect": "ab"[n % 2]})
+        for n, split in enumerate(splits)
+    ]
+    return prepare_dataset(resolve_task(Corpus("made", utterances), None, "dialect", None))
+
+
+def verdict_on(dataset, accuracy, lengths=None):
+    clips = len(dataset.truth)
+    is_right = np.arange(clips) // 2 < accuracy * clips / 2
+    predicted = np.where(is_right, dataset.truth, 1 - dataset.truth)
+    lengths = np.ones(len(dataset.labels)) if lengths is None else lengths
+    scores = evaluate(dataset, Answers([predicted], ["ok"] * clips, [{}] * clips, lengths, {}))
+    return verdict("it", "dialect", scores, speaker_overlap(dataset.utterances, dataset.parts))
+
+
+@pytest.mark.parametrize(
+    ("clips", "accuracy", "answer", "words"),
+    [
+        (200, 0.9, "yes", "it is useful for dialect: macro F1 is 90.0 (95% interval"),
+        (2000, 0.5, "no", "for chance"),
+        (20, 0.6, "cannot tell", "Its lead is"),
+        (6, 1.0, "cannot tell", "only 6 clips"),
+    ],
+)
+def test_a_verdict_follows_the_evidence(clips, accuracy, answer, words):
+    found = verdict_on(dataset_of(clips), accuracy)
+    assert (found.question, found.answer) == ("useful", answer)
+    assert words in found.text
+
+
+def test_what_length_alone_tells_is_not_useful():
+    dataset = dataset_of(100)
+    found = verdict_on(dataset, 1.0, lengths=dataset.labels + 1)
+    assert found.answer == "no"
+    assert "against 100.0 for length alone" in found.text
+
+
+@pytest.mark.parametrize(
+    ("speaker", "overlap"),
+    [
+        (lambda split, number: "ana", "shared"),
+        (lambda split, number: split, "disjoint"),
+        (lambda split, number: split if number else None, "unknown"),
+    ],
+)
+def test_whether_the_splits_share_speakers(speaker, overlap):
+    dataset = dataset_of(100, speaker)
+    assert speaker_overlap(dataset.utterances, dataset.parts) == overlap
+    assert ("also in training" in verdict_on(dataset, 1.0).text) == (overlap == "shared")
