@@ -29,13 +29,18 @@ def remarks(summary: BenchmarkSummary) -> dict[str, list[str]]:
     """Under each heading, sentences on what was flagged, skipped and used."""
     flagged = [
         (system, task, text)
-        for _, system, task, cell in _cells(summary)
+        for table, system, task, cell in _cells(summary)
         for code, text in cell.flags.items()
-        if code not in MARKS["length"].flags  # The tables of controls say these.
+        # For a probe, the table of controls says the same.
+        if table == "pfer" or code not in MARKS["length"].flags
     ]
     skipped = [(each.system, each.task, each.reason) for each in summary.skipped]
     used = [(None, task.name, text) for task in summary.tasks if (text := _source(task))]
-    sections = {"Notes": flagged, "Skipped": skipped, "Data": used}
+    sections: dict[str, Sequence[tuple[str | None, str | None, str]]] = {
+        "Notes": flagged,
+        "Skipped": skipped,
+        "Data": used,
+    }
     return {heading: _grouped(items) for heading, items in sections.items() if items}
 
 
@@ -108,7 +113,11 @@ def _ranking(table: LeaderboardTable, source: str, tied: FindTies | None) -> Tab
         notes.append(f"{_TIE} not significantly different from the best in its column.")
     if len(ours) < len(table.rows):
         notes.append(f"Published figures are from {source}.")
-    header = [*(["#"] if is_ranked else []), "System", *(Column(name, ".1f") for name in names)]
+    header: list[Column | str] = [
+        *(["#"] if is_ranked else []),
+        "System",
+        *(Column(name, ".1f") for name in names),
+    ]
     return Table(table.title, header, rows, notes=notes, name=table.name)
 
 

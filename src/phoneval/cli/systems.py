@@ -1,14 +1,21 @@
 """`phoneval systems`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.system import system_options
-from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import InputError
+from phoneval.tables import Table
+
+if TYPE_CHECKING:
+    from phoneval.systems.registry import SystemDescription
 
 _FAMILIES = (
     ("hf:ID_OR_FOLDER", "a transformers CTC model or speech encoder"),
@@ -17,17 +24,19 @@ _FAMILIES = (
     ("zipa:ID_OR_FOLDER", "another ZIPA model; likewise powsm: and phonetic-xeus:"),
     ("gemini:MODEL", "another Gemini model"),
     ("openai:MODEL", "a model on an OpenAI-compatible server"),
+    ("predictions:FILE", "transcripts that you already have, matched by id"),
+    ("trained:DIR", "a recogniser saved by probe --kind phones --save"),
     ("module:object", "your own function, class or object"),
 )
 
 
-@click.command("systems")
+@subcommand("systems", "phoneval systems", "phoneval systems zipa-ctc --fetch")
 @click.argument("name", metavar="[SYSTEM]", required=False)
-@click.option("--fetch", is_flag=True, help="Download SYSTEM's model, or try its server, now.")
+@click.option("--fetch", is_flag=True, help="Download SYSTEM's model, or test its server, now.")
 @system_options
 @json_option
 def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bool) -> None:
-    """List the systems and what each needs, or show one with its settings."""
+    """List the systems, or show one with its settings."""
     from phoneval.running.execution import printing_to_stderr
     from phoneval.systems import find_system
     from phoneval.systems.registry import describe, list_systems
@@ -50,28 +59,34 @@ def command(name: str | None, fetch: bool, settings: dict[str, Any], as_json: bo
         _print_one(systems[0])
 
 
-def _print_all(systems: Sequence[Mapping[str, Any]]) -> None:
-    for title, columns in (
-        ("Systems", ("ready", "gives", "size", "licence")),
-        ("How they were made (? marks what is unconfirmed)", ("architecture", "loss", "languages")),
-    ):
-        rows = [[each["name"], *(_shown(each[column]) for column in columns)] for each in systems]
-        print_table(("system", *columns), rows, title=title, labels=1 + len(columns))
-    print_table(("form", "meaning"), _FAMILIES, title="Other models", labels=2)
+def _print_all(systems: Sequence[SystemDescription]) -> None:
+    needs = [
+        [x["name"], _text(x["ready"]), _text(x["gives"]), x["size"], x["licence"]] for x in systems
+    ]
+    made = [[x["name"], x["architecture"], x["loss"], x["languages"]] for x in systems]
+    print_tables(
+        Table("Systems", ("system", "ready", "gives", "size", "licence"), needs),
+        Table(
+            "How they were trained",
+            ("system", "architecture", "loss", "languages"),
+            made,
+            notes=["? marks a fact that was not confirmed at its source."],
+        ),
+        Table("Other systems", ("form", "meaning"), _FAMILIES),
+    )
     if waiting := [(each["name"], each["remedy"]) for each in systems if not each["ready"]]:
-        print_table(("system", "remedy"), waiting, title="Not ready here", labels=2)
+        print_tables(Table("Not ready here", ("system", "what to do"), waiting))
 
 
-def _print_one(system: Mapping[str, Any]) -> None:
+def _print_one(system: SystemDescription) -> None:
     for key, value in system.items():
         if key != "settings" and value not in (None, []):
-            print_line(f"{key}: {_shown(value)}")
-    if system["settings"]:
-        rows = [(key, str(value)) for key, value in system["settings"].items()]
-        print_table(("setting", "value"), rows, title="Settings (--set KEY=VALUE)", labels=2)
+            print_line(f"{key}: {_text(value)}")
+    if rows := [(key, str(value)) for key, value in system["settings"].items()]:
+        print_tables(Table("Settings (--set KEY=VALUE)", ("setting", "value"), rows))
 
 
-def _shown(value: object) -> object:
+def _text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ", ".join(value).replace("_", " ") if isinstance(value, list) else value
+    return ", ".join(value).replace("_", " ") if isinstance(value, list) else str(value)

@@ -24,7 +24,7 @@ from phoneval.running.store import Entry, fingerprint
 from phoneval.scoring.inputs import BLANK_REFERENCES, pair_up
 from phoneval.scoring.score import Score, score_texts
 from phoneval.systems import Prompt, System, find_system
-from phoneval.systems.builtin import BuiltIn
+from phoneval.systems.base import BuiltIn
 from phoneval.systems.inventory import AnyInventory, Inventory, with_masked_logits
 from phoneval.systems.predictions import PredictionsFile
 

@@ -21,8 +21,7 @@ from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
 from phoneval.running.states import compact
 from phoneval.running.store import Entry, fingerprint
 from phoneval.running.workers import AnotherSystem, BadItem, one_line
-from phoneval.systems.base import Clip, Prompt, System
-from phoneval.systems.builtin import BuiltIn
+from phoneval.systems.base import BuiltIn, Clip, Prompt, System
 
 
 class Item(NamedTuple):

@@ -8,9 +8,8 @@ from pathlib import Path
 from phoneval.errors import InputError, warn
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems import espeak
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.base import Clip, one_by_one
+from phoneval.systems.pretrained import ModelFiles
 from phoneval.systems.torch_runtime import PREPROCESSOR, WEIGHTS, TorchSystem, load_transformer
 from phoneval.systems.wav2vec import Wav2Vec
 from phoneval.systems.windows import join_overlapping, windows

@@ -14,8 +14,7 @@ from typing import Literal
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name
 from phoneval.records import Prediction
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import BuiltIn, one_by_one
+from phoneval.systems.base import BuiltIn, Clip, one_by_one
 
 Style = Literal["broad", "espeak"]
 

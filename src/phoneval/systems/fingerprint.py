@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from phoneval.systems.checkpoints import file_digest
+from phoneval.systems.pretrained import file_digest
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, PurePath)
 _WEIGHTS = (

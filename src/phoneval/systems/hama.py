@@ -11,8 +11,7 @@ import numpy as np
 
 from phoneval.errors import NotReadyError
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import BuiltIn, one_by_one
+from phoneval.systems.base import BuiltIn, Clip, one_by_one
 from phoneval.systems.ctc import Vocabulary
 from phoneval.systems.windows import FRAME, Frames, frames_of, padded
 

@@ -17,8 +17,7 @@ from msgspec import Meta
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError
 from phoneval.records import SAMPLE_RATE, Outcome, Prediction, Waveform
-from phoneval.systems.base import Clip, Prompt
-from phoneval.systems.builtin import BuiltIn, failure
+from phoneval.systems.base import BuiltIn, Clip, Prompt, failure
 from phoneval.systems.settings import Count, Share, in_key_if_changed, not_in_key
 from phoneval.systems.windows import LongAudio, WindowSeconds, join_texts, padded, windows
 

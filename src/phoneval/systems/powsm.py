@@ -17,11 +17,9 @@ from numpy.typing import NDArray
 
 from phoneval.errors import InputError, NotReadyError, install_command, some, unknown_name
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.base import Clip, one_by_one
 from phoneval.systems.inventory import Inventory
-from phoneval.systems.pretrained import chosen_layers
+from phoneval.systems.pretrained import ModelFiles, chosen_layers
 from phoneval.systems.settings import Count, Share, in_key_if_changed
 from phoneval.systems.torch_runtime import TorchSystem
 from phoneval.systems.windows import Frames, join_overlapping, kept_frames, padded, windows

@@ -10,7 +10,7 @@ from phoneval.formats.readers import InputFile
 from phoneval.formats.transcripts import read_hypotheses
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, System
-from phoneval.systems.checkpoints import file_digest
+from phoneval.systems.pretrained import file_digest
 
 
 class NoSharedIdsError(InputError):

@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from phoneval.errors import InputError, PhonevalError, unknown_name
-from phoneval.systems.base import System
-from phoneval.systems.builtin import BuiltIn
+from phoneval.systems.base import BuiltIn, System
 from phoneval.systems.pretrained import Pretrained
 from phoneval.systems.user import ImportedSystem, NoSuchModuleError, as_system, typed_arguments
 
@@ -81,7 +80,8 @@ def non_paper_settings(system: System, given: Mapping[str, object]) -> dict[str,
     return {
         key: value
         for key, value in given.items()
-        if (name := key.replace("-", "_")) not in harmless and getattr(system, name) != usual[name]
+        if (name := key.replace("-", "_")) not in harmless
+        and getattr(system, name) != usual.get(name)
     }
 
 

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any
 
 import numpy as np
 
 from phoneval.errors import NotReadyError
 from phoneval.records import SAMPLE_RATE, Interval, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import BuiltIn, one_by_one
+from phoneval.systems.base import BuiltIn, Clip, one_by_one
 from phoneval.systems.windows import windows
 
 _WINDOW_SECONDS = 30
@@ -25,7 +23,7 @@ class PocketSphinx(BuiltIn):
     family = "pocketsphinx"
     gives = frozenset({"phones", "times"})
 
-    def revisions(self) -> dict[str, Any]:
+    def revisions(self) -> dict[str, object]:
         self.check_installed()
         return {"revision": version("pocketsphinx")}
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _ACCELERATOR_BATCH = 16
 @dataclass(kw_only=True, eq=False)
 class TorchSystem(Pretrained):
     extra = "transformers"
-    modules = ("torch", "transformers")
+    modules: ClassVar[tuple[str, ...]] = ("torch", "transformers")
 
     def use_device(self, device: str, *, batches: bool = False) -> str:
         """Choose the device. `batches` says that padding leaves this model's output unchanged."""

@@ -21,8 +21,7 @@ from phoneval.formats.text import read_text
 from phoneval.formats.writing import replacing, write_text
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance, Waveform
 from phoneval.results import JsonObject, check_format, convert, to_json
-from phoneval.systems.base import Clip, System
-from phoneval.systems.builtin import BuiltIn
+from phoneval.systems.base import BuiltIn, Clip, System
 from phoneval.systems.ctc import Vocabulary
 from phoneval.systems.inventory import Inventory
 from phoneval.systems.pretrained import Pretrained

@@ -16,8 +16,7 @@ from numpy.typing import NDArray
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, unknown_name
 from phoneval.records import Prediction
-from phoneval.systems.base import Clip, Prompt, System
-from phoneval.systems.builtin import one_by_one
+from phoneval.systems.base import Clip, Prompt, System, one_by_one
 from phoneval.systems.fingerprint import fingerprint_of, weights_in
 from phoneval.systems.settings import parse_settings
 

@@ -12,11 +12,9 @@ from numpy.typing import NDArray
 
 from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import predict_batch
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.base import Clip, predict_batch
 from phoneval.systems.ctc import Vocabulary, check_tokens
-from phoneval.systems.pretrained import NoSuchLayerError
+from phoneval.systems.pretrained import ModelFiles, NoSuchLayerError
 from phoneval.systems.settings import not_in_key
 from phoneval.systems.torch_runtime import (
     PREPROCESSOR,

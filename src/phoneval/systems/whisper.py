@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from phoneval.errors import InputError
 from phoneval.records import SAMPLE_RATE, Waveform
 from phoneval.systems.base import Clip
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.pretrained import ModelFiles
 from phoneval.systems.torch_runtime import (
     PREPROCESSOR,
     WEIGHTS,

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
-from typing import Any
 
 from phoneval.errors import InputError, NotReadyError, some
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.base import Clip, one_by_one
 from phoneval.systems.ctc import Vocabulary
+from phoneval.systems.pretrained import ModelFiles
 from phoneval.systems.settings import not_in_key
 from phoneval.systems.torch_runtime import WEIGHTS, TorchSystem
 from phoneval.systems.windows import WindowSeconds, join_texts, padded, windows
@@ -79,7 +77,7 @@ class PhoneticXeus(TorchSystem):
         return str(heard[0]["processed_transcript"])
 
 
-def _read_weights(folder: Path) -> dict[str, Any]:
+def _read_weights(folder: Path) -> dict[str, object]:
     from transformers.modeling_utils import load_state_dict
 
     files = next(filter(None, (sorted(folder.glob(pattern)) for pattern in WEIGHTS)))

@@ -16,11 +16,9 @@ from numpy.typing import NDArray
 from phoneval.errors import InputError, NotReadyError, warn
 from phoneval.formats.text import read_text
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
-from phoneval.systems.base import Clip
-from phoneval.systems.builtin import one_by_one
-from phoneval.systems.checkpoints import ModelFiles
+from phoneval.systems.base import Clip, one_by_one
 from phoneval.systems.ctc import Vocabulary, check_tokens
-from phoneval.systems.pretrained import NoSuchLayerError, Pretrained
+from phoneval.systems.pretrained import ModelFiles, NoSuchLayerError, Pretrained
 from phoneval.systems.windows import Frames, WindowSeconds, frames_of, padded
 
 _GRAPHS = {"fp32": "model.onnx", "fp16": "model.fp16.onnx", "int8": "model.int8.onnx"}
