@@ -92,7 +92,7 @@ def _judge(run: Run) -> tuple[Answer, str]:
     )
     if most := run.most_overpredicted:
         figures += (
-            f", and {label_text(most.label)} is {most.predicted_share:.1f}% of the answers but "
+            f", and “{label_text(most.label)}” is {most.predicted_share:.1f}% of the answers but "
             f"{most.true_share:.1f}% of the truth"
         )
     answer = is_above(run.entropy_interval, run.true_entropy / 2)
