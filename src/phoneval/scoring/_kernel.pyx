@@ -52,7 +52,9 @@ cdef class Transitions:
         self.slots = <Slot*>&self.memory[0, 0]
         self.mask = capacity - 1
 
-    cdef int insert(self, uint32_t state, uint32_t character, uint32_t number, uint32_t value) except -1:
+    cdef int insert(
+        self, uint32_t state, uint32_t character, uint32_t number, uint32_t value
+    ) except -1:
         cdef uint32_t[:, ::1] old
         cdef Slot* kept
         cdef Py_ssize_t index
@@ -64,7 +66,8 @@ cdef class Transitions:
                 kept = <Slot*>&old[index, 0]
                 if kept.character != EMPTY:
                     find(self.slots, self.mask, kept.state, kept.character)[0] = kept[0]
-        find(self.slots, self.mask, state, character)[0] = Slot(state, character, number * SPREAD, value)
+        kept = find(self.slots, self.mask, state, character)
+        kept[0] = Slot(state, character, number * SPREAD, value)
 
 
 cdef inline Slot* find(Slot* slots, uint32_t mask, uint32_t state, uint32_t character) noexcept:
@@ -154,7 +157,8 @@ cdef class Scanner:
                     if size + node.size + total - position > len(phones):
                         array.resize(phones, (size + node.size + total - position) * 5 // 4)
                         found = phones.data.as_ints
-                    memcpy(found + size, self.parts.data.as_ints + node.phones, node.size * sizeof(int))
+                    memcpy(found + size, self.parts.data.as_ints + node.phones,
+                           node.size * sizeof(int))
                 size += node.size
                 flags |= node.flags
                 ids[position] = node.piece
@@ -487,7 +491,8 @@ def measure(
     cdef const long long* hyp_ends = hyp_offsets.data.as_longlongs
     for pair in range(count):
         widest = max(widest, hyp_ends[pair + 1] - hyp_ends[pair])
-    cdef array.array edits = array.clone(LONGS, count, False), costs = array.clone(LONGS, count, True)
+    cdef array.array edits = array.clone(LONGS, count, False)
+    cdef array.array costs = array.clone(LONGS, count, True)
     cdef array.array scratch = array.clone(LONGS, symbols + room_for(widest), True)
     cdef uint64_t* rows_of = <uint64_t*>scratch.data.as_voidptr
     cdef int64_t* memory = <int64_t*>rows_of + symbols
@@ -497,9 +502,11 @@ def measure(
     cdef int64_t found, total_edits = 0, total_cost = 0
     with nogil:
         for pair in range(count):
-            ref, n = <int32_t*>refs.data.as_voidptr + ref_ends[pair], ref_ends[pair + 1] - ref_ends[pair]
-            hyp, m = <int32_t*>hyps.data.as_voidptr + hyp_ends[pair], hyp_ends[pair + 1] - hyp_ends[pair]
-            edits.data.as_longlongs[pair] = found = edit_distance(ref, n, hyp, m, rows_of, <int8_t*>memory)
+            ref = <int32_t*>refs.data.as_voidptr + ref_ends[pair]
+            hyp = <int32_t*>hyps.data.as_voidptr + hyp_ends[pair]
+            n, m = ref_ends[pair + 1] - ref_ends[pair], hyp_ends[pair + 1] - hyp_ends[pair]
+            found = edit_distance(ref, n, hyp, m, rows_of, <int8_t*>memory)
+            edits.data.as_longlongs[pair] = found
             total_edits += found
             if prices and found:
                 costs.data.as_longlongs[pair] = found = least_cost(ref, n, hyp, m, prices, memory)
@@ -562,8 +569,8 @@ cdef Parts cheapest_parts(
             diagonal.rank += pair_cost(prices, ref[i - 1], hyp[j - 1]) << 32
             best = cheaper(diagonal, Parts(row[j].rank + deletion, row[j].inserted))
             diagonal = row[j]
-            beside = cheaper(best, Parts(beside.rank + (insertion << 32), beside.inserted + insertion))
-            row[j] = beside
+            beside = Parts(beside.rank + (insertion << 32), beside.inserted + insertion)
+            row[j] = beside = cheaper(best, beside)
     return row[m]
 
 

@@ -36,6 +36,8 @@ _ANY, _ASSEMBLY, _WARNING, _CHECK, _SETTLING, _PFER_READING = (1 << bit for bit 
 # An index that has grown past these is replaced, so a long-lived process does not fill up.
 _MOST_TRANSITIONS = 200_000
 _MOST_PHONES = 5_000
+_MOST_KEPT_PIECES = 1_000_000
+"""A larger side is scanned again when its pieces are needed, which halves its memory."""
 
 
 class PhoneIndex:
@@ -151,7 +153,8 @@ class EncodedSide:
             scanned = index.scanner.scan(self.texts)
             if scanned[4] & _SETTLING and self._rewrite([index.reader.settle]):
                 scanned = index.scanner.scan(self.texts)
-        self._pieces, self._piece_offsets, phones, offsets, flags, self.longest = scanned
+        pieces, piece_offsets, phones, offsets, flags, self.longest = scanned
+        self._kept_pieces = (pieces, piece_offsets) if len(pieces) <= _MOST_KEPT_PIECES else None
         self._flags = flags
         self.is_suspect = bool(flags & _CHECK or rewrites)
         self.may_warn = bool(flags & _WARNING or self._rewritten)
@@ -185,9 +188,13 @@ class EncodedSide:
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.sequences[1])
 
+    def _pieces(self) -> tuple[array[int], array[int]]:
+        with self.index.lock:
+            return self._kept_pieces or self.index.scanner.scan(self.texts)[:2]
+
     def _readings(self, flag: int) -> list[tuple[Reading, int, int]]:
         """Each distinct piece that has the flag, with its count and its first utterance."""
-        found = kernel.active.count(self._pieces, self._piece_offsets, self.index.flags, flag)
+        found = kernel.active.count(*self._pieces(), self.index.flags, flag)
         return [(self.index.readings[piece], count, first) for piece, count, first in found]
 
     def sightings(self, *, only_warnings: bool = False) -> Sightings:
@@ -241,7 +248,7 @@ class EncodedSide:
     def assembled(self) -> Iterator[Assembled]:
         """Each utterance's phones with their stress and tone, its pauses and its boundaries."""
         readings, reader = self.index.readings, self.index.reader
-        for pieces in kernel.unpack(self._pieces, self._piece_offsets):
+        for pieces in kernel.unpack(*self._pieces()):
             yield assemble(chain.from_iterable([readings[each].units for each in pieces]), reader)
 
     def words(self, utterance: Assembled) -> list[list[int]]:
@@ -264,7 +271,7 @@ class EncodedSide:
             if note.needs_attention:
                 found[note].update(where)
         if self._flags & _WARNING:
-            pieces, offsets = kernel.as_numpy(self._pieces, self._piece_offsets)
+            pieces, offsets = kernel.as_numpy(*self._pieces())
             warns = np.frombuffer(self.index.flags.tobytes(), np.uint8) & _WARNING
             positions = np.flatnonzero(warns[pieces])
             utterances = np.searchsorted(offsets, positions, side="right") - 1
