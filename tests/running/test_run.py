@@ -142,6 +142,13 @@ def test_references_in_another_alphabet_are_refused_before_any_work(toy, log, ut
     assert not log.loads()
 
 
+def test_two_pronunciations_are_refused_before_any_work(toy, log, utterances, out):
+    corpus = Corpus("variants", [replace(utterances[0], reference="/iðɚ/, /aɪðɚ/")])
+    with pytest.raises(phoneval.InputError, match="more than one pronunciation"):
+        phoneval.run(toy, corpus, out=out)
+    assert not log.loads()
+
+
 def test_a_function_that_writes_arpabet_is_never_read_as_ipa(utterances, out):
     corpus = Corpus("cat", [replace(utterances[0], reference="ðə kæt")], alphabet="ipa")
 
@@ -252,3 +259,21 @@ def test_hama_on_tusom(shared, out):
         )
     assert result.utterances == 224
     assert result.pfer == pytest.approx(27.10, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("output", "reason"),
+    [("ə" * 100_001, "100,001 phones"), (str(["k", "a"]), "printed list")],
+    ids=["runaway", "list"],
+)
+def test_an_output_that_cannot_be_scored_fails_its_clip_alone(utterances, out, output, reason):
+    second = len(utterances[1].audio.load())
+
+    def system(waveform):
+        return output if len(waveform) == second else "ə"
+
+    corpus = Corpus("toy", [replace(each, reference="ə") for each in utterances[:4]])
+    with pytest.warns(phoneval.PhonevalWarning, match=reason):
+        result = phoneval.run(system, corpus, out=out)
+    assert (result.per, list(result.failed)) == (25, ["u2"])
+    assert reason in result.to_dict()["failed"]["u2"]

@@ -9,8 +9,8 @@ from typing import TypeAlias
 from phoneval.columns import NO_VALUE
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.phone_lists import ANY_LANGUAGE, entries_of, read_phone_lists
+from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import label_phones, reader_for
 from phoneval.records import Corpus
 from phoneval.scoring.audit import audit_warnings

@@ -13,8 +13,8 @@ from phoneval.columns import Units
 from phoneval.corpora import CorpusOptions, load_corpus
 from phoneval.errors import InputError, counted, some
 from phoneval.phones.alphabets import to_ipa
+from phoneval.phones.checks import check_alphabet, check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes.dataset import ProbeDataset, prepare_dataset
 from phoneval.probes.labels import where
 from phoneval.probes.probe import run_probe
@@ -64,7 +64,7 @@ class BenchmarkTask:
             raise InputError(f"{some(unplaced, 3)}: an inventory needs the clip's language")
         rules = Convention.of("ipa" if opened.is_inventory else convention)
         try:
-            check_alphabet(references, rules.with_alphabets(corpus.alphabet, None), "reference")
+            check_references(references, rules.with_alphabets(corpus.alphabet, None))
         except InputError as error:
             raise InputError(f"{error} In a plan, that option is the task's `alphabet`.") from None
         return opened

@@ -10,8 +10,8 @@ from phoneval.columns import spelling_key
 from phoneval.corpora.fetching import read_revision
 from phoneval.corpora.loading import CorpusOptions, load_corpus, locate
 from phoneval.errors import InputError
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import ALPHABETS, Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for, rewrites_for
 from phoneval.phones.units import Note
 from phoneval.progress import progress
@@ -111,7 +111,7 @@ def _evident_alphabet(references: Sequence[str]) -> str | None:
     for alphabet in ALPHABETS:
         try:
             convention = Convention(ref_alphabet=None if alphabet == "ipa" else alphabet)
-            check_alphabet(references, convention, "reference")
+            check_references(references, convention)
         except InputError:
             continue
         return alphabet

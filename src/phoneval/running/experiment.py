@@ -14,8 +14,8 @@ from phoneval.columns import Columns
 from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, counted, some, unknown_name, warn
 from phoneval.formats.scoring.sources import numbered
+from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance, Utterance
 from phoneval.running.execution import Execution, ShardFinished, printing_to_stderr
 from phoneval.running.inference import Outputs, run_job

@@ -16,8 +16,8 @@ from phoneval.formats.draft_files import Notation
 from phoneval.formats.scoring.saving import save_score
 from phoneval.formats.tables import write_csv
 from phoneval.formats.writing import check_outputs
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus, Prediction, Provenance
 from phoneval.results import JsonObject, Result
 from phoneval.running.clip_textgrids import ClipTextGrids, warn_of_own_output
@@ -162,7 +162,7 @@ def run(
     # Whatever can be refused is refused now, and not after hours of inference.
     references = [each.reference for each in corpus.utterances if each.reference is not None]
     declared = None if tested.system.alphabet == "ipa" else tested.system.alphabet
-    check_alphabet(references, convention.with_alphabets(corpus.alphabet, declared), "reference")
+    check_references(references, convention.with_alphabets(corpus.alphabet, declared))
     if by and references:
         Columns.of_utterances(corpus.utterances).groupings(by)
     key = _key(experiment)

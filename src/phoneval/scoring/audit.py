@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from phoneval.errors import InputError, some
+from phoneval.errors import some
 from phoneval.phones import checks
 from phoneval.phones.convention import Side
 from phoneval.phones.features import is_mark
@@ -54,8 +54,7 @@ def check_sides(aligned: CorpusAlignment, texts: Paired) -> list[str]:
         side = encoded.side
         alphabet = aligned.convention.alphabet_of(side)
         if encoded.is_suspect:
-            for position, flaw in checks.flaws(given, alphabet):
-                raise InputError(f"the {side} of {texts.ids[position]} {flaw}")
+            checks.refuse_flaws(texts.ids, given, aligned.convention, side)
         if alphabet == "ipa" and aligned.convention.alphabet == "ipa":
             if encoded.is_suspect and not aligned.convention.follows_published_scorer:
                 warnings += checks.doubts(texts.ids, encoded.texts, side)

@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any
 
 from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
 from phoneval.scoring.alignment import CorpusAlignment, Pair, align_labels, paired
 from phoneval.scoring.audit import audit_warnings, check_sides

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from phoneval.errors import InputError, counted, unknown_name, warn
+from phoneval.phones.checks import check_alphabet, refuse_flaws
 from phoneval.phones.convention import Convention, Side
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
 from phoneval.phones.tags import is_silence
 from phoneval.scoring.alignment import CorpusAlignment
@@ -159,6 +159,10 @@ class Metric:
             ids, said, written, reader_for(self.convention), fail_runaways=True
         )
         warnings = check_sides(aligned, Paired(ids, said, written, []))
+        sides: dict[Side, list[str]] = {"reference": said, "hypothesis": written}
+        for side, texts in sides.items():
+            if aligned.sides[side].is_suspect:
+                refuse_flaws(ids, texts, self.convention, side)
         counts = Counts(*aligned.count_matrix().sum(axis=0).tolist())
         if self._blank_references == "skip":
             counts += Counts(utterances=-len(blank))
@@ -173,7 +177,6 @@ class Metric:
             self._messages["failed"] = f"a hypothesis was scored as empty: {failure}"
         if warnings:
             self._messages.setdefault("symbols", f"in one batch: {'; '.join(warnings)}")
-        sides: dict[Side, list[str]] = {"reference": said, "hypothesis": written}
         for side, texts in sides.items():
             try:
                 check_alphabet(texts, self.convention, side)

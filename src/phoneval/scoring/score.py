@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from phoneval.columns import Columns
 from phoneval.errors import InputError, counted, some, unknown_name, warn
-from phoneval.phones.checks import flaws
+from phoneval.phones.checks import check_alphabet, flaws
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import reader_for
 from phoneval.phones.signature import Signature, short_hash
 from phoneval.records import Provenance

@@ -15,8 +15,8 @@ from phoneval.analyses.masking.summary import MaskedScore, MaskingSummary
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import label_phones, split_phones
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
@@ -84,7 +84,7 @@ def _score_masked(
     """A point for each system and rate, and the key of the first one's signature."""
     corpus, rates = experiment.corpus, options.rates
     plans = plan_masks(corpus, convention, options.fill, options.seed)
-    check_alphabet([each.utterance.reference or "" for each in plans], convention, "reference")
+    check_references([each.utterance.reference or "" for each in plans], convention)
     _warn_of_other_phones(plans, convention)
 
     # A fully masked utterance has no reference phones, and its insertions still count.

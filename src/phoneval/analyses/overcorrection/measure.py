@@ -23,8 +23,8 @@ from phoneval.columns import Columns, Grouping
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.scoring.files import File
 from phoneval.formats.scoring.sources import Layout, gather_columns, read_sources
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.phones.reading import split_phones
 from phoneval.records import Corpus, Utterance
 from phoneval.running.execution import Execution
@@ -198,7 +198,7 @@ def _evidence(
     if lacking := [each.id for each in corpus.utterances if each.id not in kept]:
         needed = "canonical or heard phones" if heard else "phone_scores"
         warn(f"{len(lacking):,} utterances lack {needed} and are left out: {some(lacking)}")
-    check_alphabet([each.reference or "" for each in usable], rules, "reference")
+    check_references([each.reference or "" for each in usable], rules)
     if not heard:
         marks = {each.id: marks_of(each, rules) for each in usable}
         return False, usable, partial(slots_by_mark, marks=marks, cutoffs=cutoffs)

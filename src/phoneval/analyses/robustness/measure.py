@@ -17,8 +17,8 @@ from phoneval.analyses.robustness.conditions import (
 from phoneval.analyses.robustness.speed import TIMED_CLIPS, measure_speed
 from phoneval.analyses.robustness.summary import ConditionScore, RobustnessSummary
 from phoneval.errors import InputError
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
 from phoneval.scoring.intervals import Bootstrap
@@ -61,7 +61,7 @@ def analyze_robustness(
     if all(each.audio is None for each in clips):
         raise InputError(f"{corpus.name} has no audio, so there is nothing to degrade")
     references = [each.reference or "" for each in clips]
-    check_alphabet(references, rules.with_alphabets(corpus.alphabet, None), "reference")
+    check_references(references, rules.with_alphabets(corpus.alphabet, None))
 
     # All conditions go in one request, so that a model loads once and a shard does some of each.
     outputs = experiment.transcribe(

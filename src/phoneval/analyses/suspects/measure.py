@@ -13,8 +13,8 @@ from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.suspects.evidence import Symbol, disagreements, rare_phones
 from phoneval.analyses.suspects.summary import Suspect, SuspectsSummary
 from phoneval.errors import InputError, some, warn
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.records import Corpus
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
@@ -45,7 +45,7 @@ def analyze_suspects(
     experiment = replace(experiment, corpus=corpus)
     rules = Convention.of(convention, silence="drop")
     texts = [each.reference or "" for each in corpus.utterances]
-    check_alphabet(texts, rules.with_alphabets(corpus.alphabet, None), "reference")
+    check_references(texts, rules.with_alphabets(corpus.alphabet, None))
     members = by_language(corpus)
     listed = {} if inventory is None else as_inventories(phone_lists(inventory), members, rules)
     if listed and (unlisted := [each for each in members if each not in listed]):
