@@ -12,7 +12,7 @@ from support.spoken import PHONES, beeps, write_language
 
 import phoneval
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.probes.phone_dataset import prepare_phones
+from phoneval.probes.dataset import prepare_phones
 from phoneval.probes.views import blocks, transcripts
 from phoneval.systems import Clip
 from phoneval.systems.filter_banks import FilterBanks

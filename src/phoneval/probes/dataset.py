@@ -1,4 +1,4 @@
-"""The data set of a probe of labels: its clips, checked labels and splits."""
+"""The data set of a probe: its clips, their checked labels or phones, and the splits."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -8,8 +8,12 @@ from statistics import median
 import numpy as np
 
 from phoneval.columns import spelling_key
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.audio import FirstSeconds
+from phoneval.phones import split_phones
+from phoneval.phones.alphabets import to_ipa
+from phoneval.phones.convention import Convention
+from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes import labels as reading
 from phoneval.probes.metrics import Array
 from phoneval.probes.splits import (
@@ -22,10 +26,12 @@ from phoneval.probes.splits import (
 from phoneval.probes.targets import Classes, Place, Scale, Target
 from phoneval.probes.tasks import Task, TaskSpec, catalog_entry, shortfall
 from phoneval.progress import progress
-from phoneval.records import Utterance
+from phoneval.records import Corpus, Utterance
 
 LONGEST_SECONDS = 20.0
 _MOST_WHOLE_STEPS = 100
+_FEWEST_CLIPS_TO_SPLIT = 10
+"""A tenth of the clips is for validation."""
 
 
 @dataclass(frozen=True)
@@ -63,13 +69,13 @@ def prepare_dataset(spec: TaskSpec, limit: int | None = None) -> ProbeDataset:
     kept = list(range(len(utterances)))
     seconds: dict[int, float] = {}
     if task and task.shortest:
-        seconds = durations(utterances, kept)
+        seconds = _durations(utterances, kept)
         # An unreadable clip has no duration. It stays, and fails where all can see.
         kept = [clip for clip in kept if not seconds[clip] < task.shortest]
     kept, limit_flags = limited(utterances, kept, splits, strata, limit)
     flags |= limit_flags
     limit = limit if limit_flags else None
-    seconds = seconds or durations(utterances, kept)
+    seconds = seconds or _durations(utterances, kept)
 
     clips = [
         replace(_first_seconds(utterances[clip], seconds[clip]), split=splits[clip])
@@ -123,7 +129,7 @@ def _strata(labels: Array, kind: str) -> list[Hashable]:
     return list(labels.tolist())
 
 
-def durations(utterances: Sequence[Utterance], clips: Sequence[int]) -> dict[int, float]:
+def _durations(utterances: Sequence[Utterance], clips: Sequence[int]) -> dict[int, float]:
     seconds = dict.fromkeys(clips, np.nan)
     with progress("Measuring clips", len(clips)) as advance:
         for clip in clips:
@@ -179,3 +185,102 @@ def _design_flags(
     if long := int((seconds > LONGEST_SECONDS).sum()):
         flags["cut"] = f"{long:,} of the clips had to be cut to the first {LONGEST_SECONDS:g} s."
     return flags
+
+
+@dataclass(frozen=True)
+class PhoneDataset:
+    convention: Convention
+    utterances: Sequence[Utterance]
+    phones: Sequence[Sequence[str]]
+    seconds: Array
+    parts: Parts
+    flags: dict[str, str]
+    limit: int | None
+    """None unless it left clips out."""
+
+    @property
+    def test(self) -> list[Utterance]:
+        return [self.utterances[clip] for clip in self.parts.test]
+
+    @property
+    def alphabet(self) -> str:
+        """What `phones` are written in."""
+        return self.convention.alphabet or self.convention.ref_alphabet or "ipa"
+
+    def sound_of(self, phone: str) -> str:
+        """The IPA that gives a phone its features."""
+        return "".join(to_ipa(phone, self.alphabet).split()) if self.convention.has_features else ""
+
+    def minutes(self, clips: Sequence[int] | Array) -> float:
+        return float(self.seconds[clips].sum()) / 60
+
+    def unseen_phones(self, training: Sequence[int]) -> dict[str, int]:
+        """The test phones that none of these clips has, with their counts."""
+        known = {phone for clip in training for phone in self.phones[clip]}
+        tested = Counter(phone for clip in self.parts.test for phone in self.phones[clip])
+        return {phone: count for phone, count in tested.most_common() if phone not in known}
+
+
+def prepare_phones(corpus: Corpus, convention: Convention, limit: int | None) -> PhoneDataset:
+    """Check every reference before any audio is read. `limit` caps the clips of each split."""
+    convention = convention.with_alphabets(corpus.alphabet, None)
+    check_alphabet([each.reference or "" for each in corpus.utterances], convention, "reference")
+    phones = {each.id: split_phones(each.reference or "", convention) for each in corpus.utterances}
+    utterances = reading.with_plain_speakers(
+        [each for each in corpus.utterances if phones[each.id]]
+    )
+    _check_size(corpus, utterances)
+    strata = [None] * len(utterances)
+    splits, flags = assign_splits(utterances, strata, every_stratum=False)
+    if blank := [name for name, found in phones.items() if not found]:
+        flags["untranscribed"] = (
+            f"Clips with no reference phones were left out ({len(blank):,}): {some(blank)}."
+        )
+    kept, limit_flags = limited(utterances, range(len(utterances)), splits, strata, limit)
+    clips = [replace(utterances[clip], split=splits[clip]) for clip in kept]
+    parts = Parts.of([splits[clip] for clip in kept])
+    flags |= limit_flags | overlap_flags(clips, parts)
+    if tones := _tone_flag([clips[clip] for clip in parts.train], convention):
+        warn(tones)  # Now, and not after the training.
+        flags["tone"] = tones
+    return PhoneDataset(
+        convention,
+        clips,
+        [phones[each.id] for each in clips],
+        np.nan_to_num(list(_durations(utterances, kept).values())),
+        parts,
+        flags,
+        limit if limit_flags else None,
+    )
+
+
+def _check_size(corpus: Corpus, transcribed: Sequence[Utterance]) -> None:
+    if not transcribed:
+        raise InputError(
+            f"{corpus.name} has no references, and the phone probe learns from them. In a "
+            "manifest, add the column `reference`."
+        )
+    sizes = Counter(each.split for each in transcribed)
+    pool = len(transcribed) if len(sizes) == 1 else sizes["train"]
+    if not set(Parts._fields) <= sizes.keys() and 0 < pool < _FEWEST_CLIPS_TO_SPLIT:
+        raise InputError(
+            f"{corpus.name} has {counted(pool, 'transcribed clip')} to split into training, "
+            f"validation and test, and needs at least {_FEWEST_CLIPS_TO_SPLIT}. A useful "
+            "recogniser needs several hundred words."
+        )
+
+
+def _tone_flag(training: Sequence[Utterance], convention: Convention) -> str | None:
+    if convention.tone == "score":
+        return None
+    toneless = Convention(ref_alphabet=convention.alphabet_of("reference"))
+    tonal = replace(toneless, tone="score")
+    references = [each.reference or "" for each in training]
+    count = sum(split_phones(each, tonal) != split_phones(each, toneless) for each in references)
+    if not count:
+        return None
+    options = "--tone score" if "tone" in convention.adjustable else "--convention ipa --tone score"
+    return (
+        f"Tone is marked in {count:,} of the {len(training):,} training references, but is not "
+        f"learned as tone. To learn and write it, give {options}."
+    )

@@ -69,9 +69,10 @@ class HiddenStates:
         return [key if self.layer is None else f"{key}[{self.layer}]" for key in self.stored_keys]
 
     @cached_property
-    def _stored_shape(self) -> tuple[int, ...]:
+    def _stored_shape(self) -> tuple[int, int]:
         """The layers and the width."""
-        return tuple(_read(self.paths[0]).shape[::2])
+        layers, _, width = _read(self.paths[0]).shape
+        return layers, width
 
     @property
     def layers(self) -> int:

@@ -11,8 +11,8 @@ import numpy as np
 
 from phoneval.columns import Columns
 from phoneval.errors import PhonevalWarning, counted, some, warn
+from phoneval.probes.dataset import PhoneDataset
 from phoneval.probes.method import ProbeOptions
-from phoneval.probes.phone_dataset import PhoneDataset
 from phoneval.probes.phone_training import PhoneInputs, PhoneJob
 from phoneval.probes.result import (
     Curve,

@@ -12,11 +12,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from phoneval.errors import InputError, some
+from phoneval.probes.dataset import PhoneDataset
 from phoneval.probes.inputs import HiddenStates
 from phoneval.probes.learning import usable_clips
 from phoneval.probes.method import ProbeOptions
 from phoneval.probes.metrics import Array
-from phoneval.probes.phone_dataset import PhoneDataset
 from phoneval.probes.splits import seeded_order
 from phoneval.probes.training import TrainingJob, finite
 from phoneval.results import JsonObject

@@ -14,10 +14,9 @@ from phoneval.charts import Chart
 from phoneval.errors import PhonevalError, warn
 from phoneval.formats.writing import check_outputs, write_text
 from phoneval.phones.convention import Convention
-from phoneval.probes.dataset import ProbeDataset, prepare_dataset
+from phoneval.probes.dataset import PhoneDataset, ProbeDataset, prepare_dataset, prepare_phones
 from phoneval.probes.evaluation import evaluate, rows
 from phoneval.probes.method import ProbeOptions
-from phoneval.probes.phone_dataset import PhoneDataset, prepare_phones
 from phoneval.probes.prompting import choose_examples, read_replies, write_prompt
 from phoneval.probes.result import ProbeResult, ProbeScores, ProbeSummary, spread
 from phoneval.probes.splits import speaker_overlap
