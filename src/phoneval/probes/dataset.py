@@ -12,8 +12,8 @@ from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.audio import FirstSeconds
 from phoneval.phones import split_phones
 from phoneval.phones.alphabets import to_ipa
+from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
-from phoneval.phones.mismatch import check_alphabet
 from phoneval.probes import labels as reading
 from phoneval.probes.metrics import Array
 from phoneval.probes.splits import (
@@ -224,7 +224,7 @@ class PhoneDataset:
 def prepare_phones(corpus: Corpus, convention: Convention, limit: int | None) -> PhoneDataset:
     """Check every reference before any audio is read. `limit` caps the clips of each split."""
     convention = convention.with_alphabets(corpus.alphabet, None)
-    check_alphabet([each.reference or "" for each in corpus.utterances], convention, "reference")
+    check_references([each.reference or "" for each in corpus.utterances], convention)
     phones = {each.id: split_phones(each.reference or "", convention) for each in corpus.utterances}
     utterances = reading.with_plain_speakers(
         [each for each in corpus.utterances if phones[each.id]]
