@@ -12,7 +12,7 @@ from support.files import put
 from support.layouts import encoded
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.audio import AudioFile, AudioSamples, FirstSeconds, wav_bytes
+from phoneval.formats.audio import AudioFile, AudioSamples, FirstSeconds, by_recording, wav_bytes
 from phoneval.formats.audio_containers import ZipMember
 
 EDGE = 100
@@ -306,3 +306,8 @@ def test_samples_in_memory():
 def test_wav_bytes_clips_and_does_not_wrap():
     samples, rate = soundfile.read(io.BytesIO(wav_bytes(np.float32([0.5, 1.5]))), dtype="int16")
     assert (samples.tolist(), rate) == ([16384, 32767], 16_000)
+
+
+def test_the_segments_of_a_recording_are_put_together():
+    clips = [AudioFile("a", 0, 1), AudioFile("b", 0, 1), None, AudioFile("a", 1, 2), AudioFile("c")]
+    assert by_recording(range(5), clips.__getitem__) == [0, 3, 1, 2, 4]

@@ -69,6 +69,11 @@ def test_the_sheet_is_chosen_by_name_or_number(workbook):
         score_files(path, sheet="later", **COLUMNS)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_cover_sheet_is_passed_over(workbook):
+    assert score_files(workbook(cover=[["Clinic", "May"]], data=ROWS[:4]), **COLUMNS).errors == 1
+
+
 def test_an_error_in_a_cell_is_no_empty_transcript(workbook):
     with pytest.raises(InputError, match=r":6: #NAME\? is a spreadsheet's error"):
         score_files(workbook(data=[*ROWS, [8, "a", "#NAME?"]]), **COLUMNS)

@@ -6,12 +6,12 @@ import hashlib
 import io
 import math
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+from typing import IO, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import soundfile
@@ -29,6 +29,7 @@ _CANCELLED = 0.1
 """Channels cancel if their sum has less than this share of their energy. Unrelated ones keep 1."""
 _SAMPLE_BYTES = 4
 _BLOCK_SAMPLES = 1 << 17
+_Item = TypeVar("_Item")
 
 
 class _Header(NamedTuple):
@@ -236,6 +237,17 @@ class FirstSeconds:
 
     def seconds(self) -> float:
         return min(self.audio.seconds(), self.limit)
+
+
+def by_recording(items: Iterable[_Item], audio_of: Callable[[_Item], Audio | None]) -> list[_Item]:
+    """Put the segments of each recording together, so that it is decoded or fetched once."""
+    groups: dict[object, list[_Item]] = {}
+    for item in items:
+        audio = audio_of(item)
+        audio = audio.audio if isinstance(audio, FirstSeconds) else audio
+        key = audio.recording if isinstance(audio, EncodedAudio) and audio._is_span else object()
+        groups.setdefault(key, []).append(item)
+    return [item for group in groups.values() for item in group]
 
 
 def wav_bytes(waveform: Waveform) -> bytes:

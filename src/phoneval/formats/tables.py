@@ -76,10 +76,13 @@ class Row(Mapping[str, str]):
         return len(self._columns)
 
 
-def read_table(path: Path, sheet: str | None = None) -> TableFile:
-    """Read CSV, TSV, JSON Lines or a workbook. Every cell is text: `NA` and `007` stay so."""
+def read_table(path: Path, sheet: str | None = None, column: str | None = None) -> TableFile:
+    """Read CSV, TSV, JSON Lines or a workbook. Every cell is text: `NA` and `007` stay so.
+
+    In a workbook, `column` finds the sheet if none is named.
+    """
     if plain_suffix(path) in WORKBOOK_SUFFIXES:
-        return table_of_rows(path, workbook_rows(path, read_bytes(path), sheet))
+        return table_of_rows(path, workbook_rows(path, read_bytes(path), sheet, column))
     if sheet is not None:
         raise InputError(f"{path} is not a workbook, so it has no sheets.")
     return parse_table(Lines(path))
@@ -96,10 +99,12 @@ def holds_json(lines: Lines) -> bool:
     )
 
 
-def workbook_rows(path: Path, data: bytes, sheet: str | None) -> Iterator[NumberedRow]:
+def workbook_rows(
+    path: Path, data: bytes, sheet: str | None, column: str | None
+) -> Iterator[NumberedRow]:
     from phoneval.formats.workbooks import sheet_rows
 
-    return below_title(iter(sheet_rows(path, data, sheet)))
+    return below_title(iter(sheet_rows(path, data, sheet, column)))
 
 
 def write_csv(

@@ -11,18 +11,24 @@ from phoneval.errors import InputError, some, warn
 from phoneval.formats.delimited import NumberedRow
 from phoneval.formats.zips import open_zip, read_member
 
+_HEADER_ROWS = 50
 _SHEET_FILE = re.compile(r"xl/worksheets/[^/]+\.xml|content\.xml")
 _XLSX_ERROR = re.compile(rb'(<(?:\w+:)?c\s[^<>]*?\bt=")e"')
 _ODS_ERROR = re.compile(rb' office:string-value=""| calcext:value-type="error"')
 
 
-def sheet_rows(path: Path, data: bytes, wanted: str | None) -> list[NumberedRow]:
-    """The cells of each row that is not empty, as text. The default is the first filled sheet."""
+def sheet_rows(
+    path: Path, data: bytes, wanted: str | None, column: str | None
+) -> list[NumberedRow]:
+    """The cells of each row that is not empty, as text.
+
+    The default is the first sheet that has `column`, or else the first that is not empty.
+    """
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         workbook = CalamineWorkbook.from_filelike(_with_errors_as_text(path, data))
-        rows = _choose_sheet(path, workbook, wanted).to_python(skip_empty_area=False)
+        rows = _choose_sheet(path, workbook, wanted, column).to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"cannot read the workbook {path}: {error}") from None
     cells = ((number, list(map(_text, row))) for number, row in enumerate(rows, 1))
@@ -48,7 +54,7 @@ def _with_errors_as_text(path: Path, data: bytes) -> io.BytesIO:
     return copy
 
 
-def _choose_sheet(path: Path, workbook: Any, wanted: str | None) -> Any:
+def _choose_sheet(path: Path, workbook: Any, wanted: str | None, column: str | None) -> Any:
     from python_calamine import SheetVisibleEnum
 
     if wanted is not None:
@@ -64,12 +70,18 @@ def _choose_sheet(path: Path, workbook: Any, wanted: str | None) -> Any:
     filled = [sheet for sheet in sheets if sheet.height]
     if not filled:
         raise InputError(f"{path} is empty.")
+    filled = [sheet for sheet in filled if column and _has_column(sheet, column)] or filled
     if others := [repr(sheet.name) for sheet in filled[1:]]:
         warn(
             f"{path}: only the sheet {filled[0].name!r} is read. Choose with --sheet. "
             f"The others are: {some(others, 10)}."
         )
     return filled[0]
+
+
+def _has_column(sheet: Any, column: str) -> bool:
+    cells = (str(cell) for row in sheet.to_python(nrows=_HEADER_ROWS) for cell in row)
+    return column.lower().split() in (cell.lower().split() for cell in cells)
 
 
 def _text(cell: object) -> str:

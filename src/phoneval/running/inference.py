@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from phoneval.errors import InputError, NotReadyError, some, unknown_name, warn
-from phoneval.formats.audio import EncodedAudio
+from phoneval.formats.audio import EncodedAudio, by_recording
 from phoneval.progress import progress
 from phoneval.records import Prediction, Utterance
 from phoneval.running.execution import Execution, ShardFinished
@@ -277,6 +277,7 @@ class _Inference(ExitStack):
                 reply = Reply(Entry.failure(item.key, reply.error))
             keep(reply)
 
+        items = by_recording(items, lambda item: item.audio)
         try:
             self._pool.run(items, keep_reply, length=Item.seconds, workers=workers)
         except (CannotSend, AnotherSystem) as error:

@@ -66,7 +66,9 @@ def metadata_files(folder: Path) -> list[Path]:
 
 
 def _read_manifest(path: Path, request: Request) -> Iterator[Utterance]:
-    table = _with_lhotse_audio(read_table(path, request.sheet))
+    table = _with_lhotse_audio(
+        read_table(path, request.sheet, request.columns.get("audio", "audio"))
+    )
     roles = _choose_roles(table, request.columns)
     warn_of_drafts([path] if "reference" in roles else [])
     labels = {name: name for name in table.columns if name not in roles.values()}

@@ -86,7 +86,7 @@ def read_table_columns(
     path: Path, columns: Sequence[str], *, id_column: str | None = None, sheet: str | None = None
 ) -> list[Transcripts]:
     """One Transcripts for each column. With no id column, rows are numbered from 1."""
-    table = _with_nemo_ids(read_table(path, sheet))
+    table = _with_nemo_ids(read_table(path, sheet, columns[0]))
     chosen = [table.column(name) for name in columns]
     key = table.column(id_column) if id_column else _evident_id_column(table, chosen)
     return _transcripts(table, chosen, key)
@@ -104,7 +104,7 @@ def read_side(file: InputFile) -> Transcripts:
 
 def _read_with_or_without_header(file: InputFile) -> TableFile:
     if file.suffix in WORKBOOK_SUFFIXES:
-        rows = workbook_rows(file.path, file.data, file.sheet)
+        rows = workbook_rows(file.path, file.data, file.sheet, file.column)
     elif holds_json(file.lines):
         return parse_table(file.lines)
     else:
