@@ -85,7 +85,7 @@ def command(
         print_json({**summary, "per_utterance": list(score.rows())} if align else summary)
     else:
         print_alignments(score.rows() if align else ())
-        print_summary(summary)
+        print_summary(summary, score.source.system if score.source else "")
     outputs.save_score(score, summary)
     output.name_the_report(outputs)
     exit_if_above(fail_above, score.per)

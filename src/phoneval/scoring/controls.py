@@ -103,7 +103,8 @@ def listening_verdict(system: str, controls: Controls) -> Verdict:
             "listens", system, "cannot tell", f"Cannot tell if {system} listens: {reason}."
         )
     points = with_interval(margin["difference"], margin["interval"], " points")
-    evidence = f"when its outputs are shuffled among the clips, its PER rises by {points}"
+    change = "rises by" if margin["difference"] > 0 else "changes by"
+    evidence = f"when its outputs are shuffled among the clips, its PER {change} {points}"
     answer: Answer
     if shuffled["beaten"]:
         answer, text = "yes", f"{system} listens: {evidence}."
@@ -188,8 +189,10 @@ def _shuffled(score: Score, bootstrap: Bootstrap) -> ShuffledControl:
     own = _matrix(aligned.reference.lengths, aligned.edit_distances, aligned.feature_distances)
     margins = paired_differences(own, counts, resampler, score.metrics)
     interval = margins["per"].interval
+    rates = _rates(score, counts)
     found: ShuffledControl = {
-        **_rates(score, counts),
+        "per": rates["per"],
+        "pfer": rates["pfer"],
         "margin": {metric: tested(margins.get(metric)) for metric in METRICS},
         "unit": resampler.units.name,
         "beaten": interval is not None and interval[0] > 0,

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ ENOUGH_UNITS = 30
 _MOST_UNITS = 10_000
 _MOST_UNITS_IN_A_GROUP = 1_000
 _DRAWS_AT_ONCE = 50_000
-_Z = NormalDist().inv_cdf(0.975)
+_Z = 1.959963984540054
 
 Floats = NDArray[np.float64]
 Statistic = Callable[[Floats], Floats]

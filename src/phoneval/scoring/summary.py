@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 from phoneval.scoring import pattern
-from phoneval.scoring.controls import score_controls, score_verdicts
 from phoneval.scoring.intervals import Bootstrap
 from phoneval.scoring.tally import Difference, mean_rates
 
@@ -152,6 +151,8 @@ def summarise(score: "Score", options: SummaryOptions, system: str = "") -> Scor
 def with_controls(
     summary: ScoreSummary, score: "Score", bootstrap: Bootstrap, system: str = ""
 ) -> ScoreSummary:
+    from phoneval.scoring.controls import score_controls, score_verdicts
+
     controls = summary.get("controls") or score_controls(score, bootstrap)
     system = system or (score.source.system if score.source else "The system")
     summary = {**summary, "controls": controls}

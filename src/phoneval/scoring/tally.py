@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
+from math import fsum
 from pathlib import Path
-from statistics import fmean
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
@@ -207,7 +207,7 @@ def mean_rates(groups: Iterable[Counts]) -> dict[str, float | None]:
     means: dict[str, float | None] = {}
     for metric in METRICS:
         rates = [value for each in counts if (value := getattr(each, metric)) is not None]
-        means[metric] = fmean(rates) if rates else None
+        means[metric] = fsum(rates) / len(rates) if rates else None
     return means
 
 

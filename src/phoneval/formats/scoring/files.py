@@ -1,17 +1,18 @@
 """Scoring and comparing transcripts that are in files."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.lexicon import read_lexicon
 from phoneval.formats.mappings import read_costs
-from phoneval.formats.scoring.saving import load_tally
 from phoneval.formats.scoring.sources import (
     Layout,
     distinct_names,
@@ -25,13 +26,14 @@ from phoneval.formats.transcript_set import Transcripts
 from phoneval.formats.transcripts import holds_both_sides
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
-from phoneval.results import load_result
-from phoneval.scoring.compare import Comparison, compare_scores
 from phoneval.scoring.detection import count_detections
 from phoneval.scoring.inputs import Paired, pair_up
 from phoneval.scoring.intervals import RESAMPLES
 from phoneval.scoring.score import Score, score_texts
 from phoneval.scoring.tally import Source, Tally
+
+if TYPE_CHECKING:
+    from phoneval.scoring.compare import Comparison
 
 File = str | os.PathLike[str]
 
@@ -86,6 +88,8 @@ def compare_files(
     **options: Any,
 ) -> Comparison:
     """Compare hypotheses against the reference that comes first, or files that hold their own."""
+    from phoneval.scoring.compare import compare_scores  # `score` starts faster without it.
+
     paths, chosen = list(map(Path, files)), FileOptions(**options)
     if len(set(names)) < len(names) or not all(name.strip() for name in names):
         raise InputError(f"each system needs a name of its own, and these are: {some(names)}")
@@ -137,6 +141,9 @@ def _are_tables_of_both_sides(
 
 
 def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
+    from phoneval.formats.scoring.saving import load_tally
+    from phoneval.results import load_result
+
     if others := [path for path in paths[1:] if not _is_saved_result(_json_content(path))]:
         raise InputError(
             f"{paths[0]} is a saved result, and {others[0]} is not one, or is damaged. Give "
