@@ -95,6 +95,8 @@ def _queue(
                 source["data"],
                 split=source.get("split"),
                 columns=source.get("columns"),
+                utterance_tier=source.get("utterance_tier"),
+                sheet=source.get("sheet"),
                 allow_commands=allow_commands,
             )
     except (PhonevalError, OSError) as error:
