@@ -14,8 +14,7 @@ import phoneval
 from phoneval.benchmark.leaderboard import published
 from phoneval.benchmark.summary import Cell
 from phoneval.charts.layout import BLUE
-from phoneval.report.benchmark_cards import paired_tie
-from phoneval.report.rankings import tied_for_first
+from phoneval.report.rankings import paired_tie, tied_for_first
 from phoneval.results import load_results
 from phoneval.tables import Estimate
 

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 from support import beeps
+from support.recordings import Fixed
 from support.reports import Guesser, careful, contents_of, middling, save, write_regions
 
 import phoneval
 from phoneval import PhonevalWarning
 from phoneval.corpora.catalogue import CATALOGUE
-from phoneval.report.citations import Citations
+from phoneval.report.methods import Citations
 from phoneval.report.names import SystemFacts
 from phoneval.results import load_results
 from phoneval.systems.registry import catalogue
@@ -197,3 +198,32 @@ def test_results_of_the_first_release_still_report(tmp_path):
             assert f"{figure:.1f}" in text
         elif result.kind != "benchmark":
             assert result.title in text
+
+
+def test_reuse_an_inventory_and_blank_references_stand_beside_the_score(manifest, tmp_path):
+    manifest.write_text(re.sub(r"(u1\d,1\d.wav,)[^,]*", r"\1", manifest.read_text()))
+    (phones := tmp_path / "phones.txt").write_text("p t k a i u")
+    with pytest.warns(PhonevalWarning, match="blank"):
+        phoneval.run(careful, manifest, out=tmp_path)
+        phoneval.run(careful, manifest, out=tmp_path, inventory=phones)
+    board = page_text(tmp_path).partition("Where each system goes wrong")[0]
+    assert "careful (inventory=phones.txt) could write only the phones of the inventory" in board
+    assert "24 of 24 clips came from the store" in board
+    assert re.search(r"With .*blank.*, careful has PER \d", board)
+
+
+def test_runaways_and_marks_that_are_not_phones_are_named(tmp_path):
+    said = {"a": "pa [laughter]", "b": "kita"}
+    save(tmp_path, "one", said, {"a": "pa", "b": "kita" * 30})
+    text = page_text(tmp_path)
+    assert "one wrote far more than the reference in 1 utterance (b)" in text
+    assert "[laughter]" in text.partition("What was not scored as typed")[2]
+
+
+def test_drafts_are_listed_and_called_unchecked(tmp_path):
+    recording = Path(phoneval.__file__).parent / "demo" / "assets" / "synthetic-01.flac"
+    (draft,) = phoneval.transcribe(Fixed(), [recording], out=tmp_path).recordings
+    text = page_text(tmp_path)
+    assert "They are not references" in text
+    assert draft["segments"][0]["text"] in text.partition("synthetic-01.flac")[2]
+    assert str(recording.parent) not in text

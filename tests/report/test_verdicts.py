@@ -6,7 +6,7 @@ import random
 import pytest
 from support.reports import save, settle, texts, write_regions
 
-from phoneval.report.findings import Finding, gather_findings
+from phoneval.report.contents import Finding, gather_findings
 from phoneval.verdicts import Verdict
 
 CHANCE = random.Random(0)

@@ -8,7 +8,7 @@ from phoneval.charts.drawing import png_bytes, svg_text
 from phoneval.charts.layout import draw_figure, draw_panels
 from phoneval.charts.panels import Bars, HeatMap, Map, Panel, Plot, Reference
 from phoneval.errors import require
-from phoneval.tables import Cell, Choice, Column, Estimate, Table
+from phoneval.tables import Cell, Choice, Estimate, Table
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Chart:
     def table(self) -> Table:
         """The plotted values, for the terminal, Markdown, LaTeX and CSV."""
         rows = [[panel.title, *row] for panel in self.panels for row in _plotted(panel)]
-        columns = ["panel", "series", "x", Column("value")]
+        columns = ["panel", "series", "x", "value"]
         return Table(self.title, columns, rows, notes=self.notes, name=self.name)
 
     def _repr_svg_(self) -> str:
@@ -76,5 +76,5 @@ def _plotted(panel: Panel) -> Iterator[list[Cell]]:
 
 def _references(references: Sequence[Reference]) -> Iterator[list[Cell]]:
     for name, value in references:
-        ends = value if isinstance(value, tuple) else [(None, value)]
-        yield from ([name, x, y] for x, y in ends)
+        for x, y in value if isinstance(value, tuple) else [(None, value)]:
+            yield [name, x, y]

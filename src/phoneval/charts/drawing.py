@@ -1,6 +1,7 @@
 """Lines, shapes and text at fixed positions, written as SVG or PNG. `y` is counted downwards."""
 
 import io
+import math
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,8 @@ from phoneval.tables.markup import link_attributes
 INK, MUTED, EDGE, GRID, PAPER = "#1d2530", "#5a6472", "#8a929c", "#e3e2dc", "#ffffff"
 FONT_SIZE = 11.0
 LINE_HEIGHT = 14.0
+MOST_STEPS = 5
+"""Between the ticks of an axis."""
 _FONT = "DejaVu Sans"  # It comes with matplotlib, and has the IPA.
 _UNITS_PER_INCH = 100
 _PNG_DPI = 250
@@ -80,6 +83,11 @@ class Drawing:
 
 def box(left: float, top: float, right: float, bottom: float) -> list[XY]:
     return [(left, top), (right, top), (right, bottom), (left, bottom)]
+
+
+def round_step(span: float) -> float:
+    power = 10.0 ** math.floor(math.log10(span / MOST_STEPS))
+    return next(n * power for n in (1, 2, 5, 10, 20) if n * power * MOST_STEPS >= span)
 
 
 def text_width(text: str) -> float:

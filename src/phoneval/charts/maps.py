@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.charts.drawing import EDGE, GRID, XY, Drawing, Line, Polygon, Text, box
+from phoneval.charts.drawing import EDGE, GRID, XY, Drawing, Line, Polygon, Text, box, round_step
 from phoneval.charts.panels import Map
-from phoneval.charts.scales import round_step
 
 WIDTH, HEIGHT = 720, 400
 MOST_GUESSES = 400

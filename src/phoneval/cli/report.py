@@ -33,7 +33,7 @@ def command(
     one file, which opens with no network and can be sent to a colleague.
     """
     from phoneval.report.clips import AudioOptions
-    from phoneval.report.findings import QUESTIONS
+    from phoneval.report.contents import QUESTIONS
     from phoneval.report.page import make_report
 
     source = click.get_current_context().get_parameter_source("audio_megabytes")

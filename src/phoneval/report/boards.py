@@ -27,12 +27,12 @@ class SavedSummary(ScoreSummary):
     corpus: str
     source: NotRequired[str]
     """The file of hypotheses."""
+    settings: NotRequired[dict[str, str]]
     identity: NotRequired[JsonObject]
     data: NotRequired[JsonObject]
     subset: NotRequired[bool]
     clips: NotRequired[int]
     reused: NotRequired[int]
-    failed: NotRequired[dict[str, str]]
     outcomes: NotRequired[dict[str, int]]
     audio_seconds: NotRequired[float]
     inference_seconds: NotRequired[float]

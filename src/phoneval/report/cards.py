@@ -4,13 +4,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass, replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+from phoneval.errors import counted
 from phoneval.report.confusion_matrix import ConfusionMatrix
-from phoneval.report.names import language_label
-from phoneval.report.privacy import without_folders
-from phoneval.tables import Choice, Confusion, Group, Phone
+from phoneval.report.names import (
+    Named,
+    anchor_for,
+    distinct_names,
+    folder_details,
+    language_label,
+    without_folders,
+)
+from phoneval.results import Result
+from phoneval.running.transcribe import TranscribeSummary
+from phoneval.tables import Choice, Column, Confusion, Group, Phone, Row, Table
 from phoneval.verdicts import Block, Section, Transcripts, Verdict
 
 T = TypeVar("T")
+_MOST_SEGMENTS = 2000
 
 
 class Definitions(NamedTuple):
@@ -56,6 +66,39 @@ def card_of(section: Section, anchor: str) -> Card:
         verdicts=section.verdicts,
         transcripts=section.transcripts,
         corpus=section.corpus,
+    )
+
+
+def draft_card(saved: Result[TranscribeSummary], system: str) -> Card:
+    summary = saved.summary
+    files = [
+        Named(each["audio"], folder_details("", each["audio"]), "")
+        for each in summary["recordings"]
+    ]
+    overview: list[Row] = []
+    tables, room = [], _MOST_SEGMENTS
+    for name, recording in zip(distinct_names(files), summary["recordings"], strict=True):
+        segments = recording["segments"]
+        speech = float(sum(each["end"] - each["start"] for each in segments))
+        overview.append([name, recording["file"], len(segments), speech])
+        rows: list[Row] = [[x["start"], x["end"], x["text"]] for x in segments[:room]]
+        room -= len(rows)
+        cut = [f"The first {len(rows):,} of {len(segments):,} segments."] * (
+            len(rows) < len(segments)
+        )
+        if rows:
+            columns = (Column("Start", hint="s"), Column("End", hint="s"), "Draft")
+            tables.append(
+                Table(name, columns, rows, notes=cut, detail=True, choice=Choice("Recording", name))
+            )
+    header = ("Recording", "Draft", "Segments", Column("Speech", ",.1f", "s"))
+    lead = "A system wrote these drafts, and nobody has checked them. They are not references."
+    return Card(
+        anchor_for("drafts", saved.path.name),
+        "drafts",
+        f"Drafts by {system}",
+        [lead, Table("Recordings", header, overview, name="recordings"), *tables],
+        facts=[counted(summary["clips"], "segment"), f"{summary['reused']:,} from the store"],
     )
 
 

@@ -1,7 +1,8 @@
 """A folder's results, sorted into what the page shows, with their verdicts and what is missing."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
 
 from phoneval.analyses.registry import ANALYSES
 from phoneval.analyses.view import sections
@@ -9,14 +10,76 @@ from phoneval.benchmark.summary import BenchmarkSummary
 from phoneval.errors import counted, some
 from phoneval.formats.scoring.saving import SCORE_KINDS
 from phoneval.report.boards import gather_boards
-from phoneval.report.findings import Finding
 from phoneval.report.names import SystemNames, anchor_for
 from phoneval.report.probe_cards import gather_probes
+from phoneval.report.wording import listed
 from phoneval.results import JsonObject, Result
+from phoneval.running.transcribe import TranscribeSummary
 from phoneval.scoring.controls import score_verdicts
-from phoneval.verdicts import Section
+from phoneval.verdicts import Question, Section, Verdict
 
-_KINDS = (*SCORE_KINDS, "probe", "benchmark", *ANALYSES)
+QUESTIONS: dict[Question, str] = {
+    "accurate": "Is it accurate?",
+    "listens": "Does it listen?",
+    "useful": "Is it useful?",
+    "robust": "Is it robust?",
+}
+_TESTED_BY = {
+    "accurate": "phoneval run",
+    "listens": "phoneval run",
+    "useful": "phoneval probe",
+    "robust": "phoneval analyze robustness",
+}
+_WORST_FIRST = ("no", "yes", "cannot tell")
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    evidence: str | None
+    """The anchor of the card that shows it. None if nothing tested it."""
+    subject: str = ""
+    """What was tested, such as a corpus."""
+    others: Sequence["Finding"] = ()
+    """Further results on the same question and system."""
+
+    @property
+    def tally(self) -> str:
+        answers = Counter(each.verdict.answer for each in self.others)
+        return "Other results: " + listed([f"{n} {answer}" for answer, n in answers.items()])
+
+    def to_dict(self) -> dict[str, object]:
+        evidence = self.evidence and f"#{self.evidence}"
+        others = [each.to_dict() for each in self.others]
+        return {
+            **asdict(self.verdict),
+            "subject": self.subject,
+            "evidence": evidence,
+            "others": others,
+        }
+
+
+def gather_findings(found: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """By system. Where results disagree, a `no` is shown first, so that no fault is hidden."""
+    by_system: dict[str, dict[Question, list[Finding]]] = defaultdict(lambda: defaultdict(list))
+    for each in found:
+        if each.verdict.question in QUESTIONS:
+            by_system[each.verdict.system][each.verdict.question].append(each)
+    return {
+        system: [_answer(system, question, about[question]) for question in QUESTIONS]
+        for system, about in by_system.items()
+    }
+
+
+def _answer(system: str, question: Question, found: Sequence[Finding]) -> Finding:
+    if not found:
+        text = f"This was not tested for {system}. To test it, use {_TESTED_BY[question]}."
+        return Finding(Verdict(question, system, "cannot tell", text), None)
+    first, *others = sorted(found, key=lambda each: _WORST_FIRST.index(each.verdict.answer))
+    return replace(first, others=others)
+
+
+_KINDS = (*SCORE_KINDS, "probe", "benchmark", "transcribe", *ANALYSES)
 
 
 @dataclass(frozen=True)
@@ -33,6 +96,9 @@ class Contents:
         self.tasks = gather_probes(self.results, self.names)
         self.benchmarks = [
             each.typed(BenchmarkSummary) for each in results if each.kind == "benchmark"
+        ]
+        self.drafts = [
+            each.typed(TranscribeSummary) for each in results if each.kind == "transcribe"
         ]
         self.sections = list(sections(self.results))
 
@@ -66,9 +132,12 @@ class Contents:
         yield from (warning for each in self.sections for warning in each.warnings)
         for each in self.results:
             if failed := each.typed(_Failures).summary.failed:
+                effect = (
+                    "has no draft" if each.kind == "transcribe" else "counts as an empty answer"
+                )
                 yield (
                     f"{each.title}: the system failed on {counted(len(failed), 'clip')} "
-                    f"({some(failed, 3)}), and each counts as an empty answer. {again}"
+                    f"({some(failed, 3)}), and each {effect}. {again}"
                 )
         for benchmark in self.benchmarks:
             if skipped := dict.fromkeys(each.name for each in benchmark.summary.skipped):

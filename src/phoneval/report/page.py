@@ -8,14 +8,18 @@ from pathlib import Path
 from phoneval.charts import Chart
 from phoneval.errors import InputError, warn
 from phoneval.formats.writing import check_outputs, write_text
-from phoneval.report.benchmark_cards import benchmark_card, benchmark_rankings
-from phoneval.report.cards import card_of, for_readers
+from phoneval.report.cards import card_of, draft_card, for_readers
 from phoneval.report.clips import AudioOptions, Clips, embed_clips, no_clips
-from phoneval.report.contents import Contents, section_anchor
-from phoneval.report.findings import Finding, gather_findings
+from phoneval.report.contents import Contents, Finding, gather_findings, section_anchor
 from phoneval.report.methods import write_methods
 from phoneval.report.probe_cards import probe_card
-from phoneval.report.rankings import rank_card, rank_chart, ranked
+from phoneval.report.rankings import (
+    benchmark_card,
+    benchmark_rankings,
+    rank_card,
+    rank_chart,
+    ranked,
+)
 from phoneval.report.rendering import Page, Test, render_page
 from phoneval.report.score_cards import board_card, error_cards
 from phoneval.report.utterances import WORST_FIRST, Listing, list_utterances
@@ -85,6 +89,7 @@ def _render(results: Sequence[Result[JsonObject]], audio: AudioOptions | None) -
         ],
         tests=[_test(listing, clips, number) for number, listing in enumerate(listings)],
         analyses=[card_of(each, section_anchor(each)) for each in contents.sections],
+        drafts=[draft_card(each, contents.names.of(each.path)) for each in contents.drafts],
         methods=write_methods(contents, listings),
     )
     page = for_readers(page)

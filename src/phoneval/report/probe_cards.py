@@ -11,13 +11,13 @@ from msgspec import Struct
 from phoneval.charts import Chart, Map
 from phoneval.errors import counted
 from phoneval.probes import views
-from phoneval.probes.result import ProbeSummary
+from phoneval.probes.result import ProbeResult, ProbeSummary
 from phoneval.report.boards import part_of_corpus, recordings_of
 from phoneval.report.cards import Card, CardBlock
 from phoneval.report.names import Named, SystemNames, anchor_for, distinct_names, folder_details
 from phoneval.report.rankings import tied_for_first
 from phoneval.report.wording import METRIC_WORDS, PROBE_NAMES
-from phoneval.results import JsonObject, Result
+from phoneval.results import JsonObject, Result, to_json
 from phoneval.tables import Choice, Column, Estimate, Heading, Label, Row, Table
 from phoneval.verdicts import Verdict, with_interval
 
@@ -42,6 +42,10 @@ class Probe:
     @property
     def summary(self) -> ProbeSummary:
         return self.saved.summary
+
+    @property
+    def result(self) -> ProbeResult:
+        return ProbeResult(self.saved.typed(JsonObject))
 
     @property
     def method(self) -> str:
@@ -127,23 +131,28 @@ def _named(title: str, probes: Sequence[Probe]) -> ProbeTask:
 
 
 def _variant(probe: Probe) -> Named:
-    summary, saved = probe.summary, probe.saved.to_dict()
+    summary = probe.summary
     layer = f" (layer {summary.layer})" * (summary.layer not in (None, "last"))
     options = {
-        "head": saved.get("head"),
+        "head": summary.phones and summary.phones.head,
+        "curve": summary.curve and summary.curve.by,
         "seeds": len(summary.seeds),
-        **(saved.get("training") or {}),
+        **(to_json(summary.training) or {}),
     }
-    details = {name: f"{name}={value}" for name, value in options.items()}
+    details = {name: f"{name}={value}" * (value is not None) for name, value in options.items()}
     return Named(probe.system + layer, details, f"result {probe.saved.key}")
 
 
 def probe_card(task: ProbeTask) -> Card:
     summary = task.summary
     lead = (
-        "How well this can be told from what a system makes of each clip. "
+        "How well a probe predicts this from what a system makes of each clip. "
         f"{METRIC_WORDS.get(summary.metric, '')} A score means little unless it beats the controls."
     )
+    transcripts: dict[str, dict[str, str]] = {}
+    for probe in task.probes:
+        for id_, texts in views.transcripts(probe.result).items():
+            transcripts.setdefault(id_, {}).update(texts)
     return Card(
         task.anchor,
         "probes",
@@ -151,6 +160,7 @@ def probe_card(task: ProbeTask) -> Card:
         [lead, _score_table(task), *(block for each in task.probes for block in _details(each))],
         facts=[counted(count, f"{split} clip") for split, count in summary.clips.items()],
         corpus=summary.corpus,
+        transcripts=transcripts,
     )
 
 
@@ -171,7 +181,7 @@ def _score_table(task: ProbeTask) -> Table:
         Column("System"),
         Column(metric_name(task.summary), ".1f", bar=True),
         *[Column("Error", ",.0f", "mean km")] * (metric == "hit@1"),
-        *(Column(each.replace("_", " ").capitalize(), ".1f", "control") for each in controls),
+        *(Column(views.CONTROL_NAMES.get(each, each), ".1f", "control") for each in controls),
     ]
     flags = (flag for each in task.probes for flag in each.summary.flags.items())
     notes = list(dict.fromkeys(text for name, text in flags if name not in _CONTROL_FLAGS))
@@ -188,6 +198,12 @@ def _cautions(summary: ProbeSummary) -> Iterator[str]:
 
 def _details(probe: Probe) -> Iterator[CardBlock]:
     choice = Choice("Probe", f"{probe.name}, {probe.method.lower()}")
+    rows = probe.result.rows() if probe.summary.phones else ()
+    for block in views.blocks(probe.summary, rows):
+        if isinstance(block, str):
+            yield block
+        else:  # The curves' charts stay in view.
+            yield replace(block, choice=choice, detail=isinstance(block, Table))
     if probe.summary.target == "place" and probe.clips:
         pairs = [(clip.truth, clip.predictions[0]) for clip in probe.clips]
         notes = ["The predictions are those of the first seed."] * (len(probe.summary.seeds) > 1)

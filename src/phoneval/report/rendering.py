@@ -19,7 +19,7 @@ from phoneval.formats.writing import SEAL
 from phoneval.report.cards import Card, Definitions, Menu, Remarks, example_ids, with_menus
 from phoneval.report.clips import Clips
 from phoneval.report.confusion_matrix import SHADES, ConfusionMatrix
-from phoneval.report.findings import QUESTIONS, Finding
+from phoneval.report.contents import QUESTIONS, Finding
 from phoneval.report.methods import Methods
 from phoneval.report.utterances import to_json
 from phoneval.report.wording import compact
@@ -50,6 +50,7 @@ class Page:
     leaderboard: Sequence[Card]
     tests: Sequence[Test]
     analyses: Sequence[Card]
+    drafts: Sequence[Card]
     methods: Methods
 
 

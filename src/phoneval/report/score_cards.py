@@ -185,6 +185,8 @@ def _remarks(entry: Entry) -> Iterator[tuple[str, str]]:
                 f"which hold {runaways['share_of_errors']:.1f}% of its errors."
             ),
         )
+    if "inventory" in summary.get("settings", {}):
+        yield "Inventory", f"{name} could write only the phones of the inventory that it was given."
     if reused := summary.get("reused"):
         clips = counted(summary.get("clips", reused), "clip")
         yield "Reused", f"For {name}, {reused:,} of {clips} came from the store."

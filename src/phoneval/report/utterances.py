@@ -13,8 +13,7 @@ from msgspec import Struct
 from phoneval.columns import Grouping
 from phoneval.progress import progress
 from phoneval.report.boards import Board
-from phoneval.report.names import language_label
-from phoneval.report.privacy import without_folders
+from phoneval.report.names import language_label, without_folders
 from phoneval.scoring.alignment import Pair
 from phoneval.scoring.tally import Tally
 

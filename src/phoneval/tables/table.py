@@ -214,7 +214,7 @@ def _parts(cell: Cell) -> dict[str, str | int | float | None]:
     if cell is None or isinstance(cell, str | int | float):
         return {"": cell}
     if isinstance(cell, Label):
-        return {"": cell.text} | ({"_note": cell.note} if cell.note else {})
+        return {"": cell.text, "_note": cell.note} if cell.note else {"": cell.text}
     if not isinstance(cell, Estimate):
         return {"": cell_text(cell)}
     low, high = cell.interval or (None, None)
