@@ -74,6 +74,15 @@ def test_failed_clips_count_as_deletions_and_are_retried(run_toy, log, manifest)
     assert json.loads(run_toy("--json").stdout)["deletions"] == 4
 
 
+def test_a_runaway_output_is_a_failed_clip(utterances, out):
+    def hear(wave):
+        return "p" * (100_001 if len(wave) == 160 else 1)
+
+    with pytest.warns(phoneval.PhonevalWarning):
+        result = phoneval.run(hear, Corpus("two", utterances[:2]), out=out)
+    assert list(result.failed) == list(result.to_dict()["failed"]) == ["u1"]
+
+
 def test_a_model_that_cannot_load_gives_one_line(run_toy, log):
     log.set_fault("load", "raise")
     assert run_toy(status=1).output.endswith("Toy did not load: RuntimeError: no luck\n")

@@ -176,6 +176,13 @@ def test_a_textgrid_is_copied_with_a_tier_for_what_it_lacks(transcribe, spans, f
     assert [(each["start"], each["end"]) for each in recording["segments"]] == spans[1:2]
 
 
+def test_speech_after_the_end_of_a_textgrid_is_not_dropped_in_silence(transcribe, spans):
+    grid_with(spans[:2])
+    with pytest.warns(PhonevalWarning, match="The rest of the recording gets no draft"):
+        [recording] = transcribe(fill_tier="ipa", to="drafts").recordings
+    assert len(recording["segments"]) == len(labels(recording["file"])["ipa-draft"]) == 1
+
+
 def test_an_elan_file_is_copied_with_its_empty_annotations_filled(transcribe, phoneval_cli, spans):
     times = [round(1000 * time) for span in spans[:2] for time in span]
     text = elan(times, ("ipa@Ana", None, [("a1", "pa", 0, 1), ("a2", "", 2, 3)]))

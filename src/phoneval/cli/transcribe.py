@@ -80,7 +80,7 @@ def _print_drafts(summary: TranscribeSummary) -> None:
         if each["file"] or not each["segments"]:
             print_line(f"{title} in {each['file']}" if each["file"] else title)
         else:
-            rows = [[s["start"], s["end"], s["text"]] for s in each["segments"]]
+            rows = [(s["start"], s["end"], s["text"]) for s in each["segments"]]
             print_tables(Table(title, columns, rows))
     print_line()
     for name, reason in summary["failed"].items():

@@ -11,7 +11,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from phoneval.errors import InputError
+from phoneval.errors import InputError, warn
 from phoneval.formats.mappings import read_mapping
 from phoneval.formats.readers import InputFile
 from phoneval.formats.utterance_tiers import span_id
@@ -39,7 +39,9 @@ class Notation:
     def __init__(self, symbols: str | os.PathLike[str] | Mapping[str, str] | None = None) -> None:
         """`symbols` is a table, or a file of one, from IPA to the user's symbols."""
         if isinstance(symbols, str | os.PathLike):
-            symbols = read_mapping(Path(symbols))
+            path, symbols = symbols, read_mapping(Path(symbols))
+            if not any(symbols.values()):
+                warn(f"{path} has no second column, so its symbols are left out of the drafts")
         self.symbols = {_plain(ipa): own for ipa, own in (symbols or {}).items() if _plain(ipa)}
         longest_first = sorted(self.symbols, key=len, reverse=True)
         # With or without a tie bar, and c is not half of a decomposed ç.
@@ -73,12 +75,13 @@ def write_csv_draft(
     """Each segment comes with its speaker. The file is a manifest, and a transcript file too."""
     header = ["id", "audio", "start", "end", "speaker", "text", note]
     link = _relative(audio, path)
-    rows = []
+    rows: list[list[str | float]] = []
     for (start, end, text), speaker in segments:
         name = span_id(path.stem, round(start, 3), round(end, 3)) + (speaker and f":{speaker}")
         rows.append([name, link, start, end, speaker, text, ""])
     if not any(row[4] for row in rows):
-        for row in (header, *rows):
+        del header[4]
+        for row in rows:
             del row[4]
     # Without the byte-order mark, Excel reads IPA in the machine's legacy encoding.
     write_text(path, "\ufeff" + csv_text([header, *rows]))
@@ -182,8 +185,9 @@ def copy_textgrid(
         add(2, key, value)
     for index, interval in enumerate(intervals, 1):
         lines += [f"        intervals [{index}]:"] * is_long
-        for key, value in zip(("xmin", "xmax", "text"), interval, strict=True):
-            add(3, key, value)
+        add(3, "xmin", interval.start)
+        add(3, "xmax", interval.end)
+        add(3, "text", interval.label)
     text = f"{text[: size.start(2)]}{number}{text[size.end(2) :].rstrip()}\n"
     text = re.sub(r"item \[\]:.*", f"item []: ! {note}", text, count=1) if is_long else text
     write_text(path, text + "\n".join(lines) + "\n")

@@ -237,12 +237,12 @@ def _facts(experiment: Experiment, outputs: Outputs) -> RunFacts:
 def _write_transcripts(path: Path, corpus: Corpus, outputs: Outputs) -> None:
     """`id` and `text` make it a transcript file, and `reference` a table to score."""
     references = [each.reference for each in corpus.utterances]
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "id": list(outputs),
         "text": [each.text for each in outputs.values()],
         **({"reference": references} if any(each is not None for each in references) else {}),
     }
-    last = {
+    last: dict[str, Sequence[object]] = {
         "outcome": [each.outcome for each in outputs.values()],
         "error": [each.error for each in outputs.values()],
     }

@@ -88,7 +88,7 @@ def _has_a_run(frames: NDArray[np.intp], length: int) -> bool:
 
 def _pauses(frames: NDArray[np.intp]) -> NDArray[np.float64]:
     """The seconds between each frame of speech and the next."""
-    return (np.diff(frames) - 1) * _FRAME_SECONDS
+    return np.asarray((np.diff(frames) - 1) * _FRAME_SECONDS, np.float64)
 
 
 def _shortened(frames: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:

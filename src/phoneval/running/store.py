@@ -232,7 +232,8 @@ def _without_code(about: Mapping[str, Any]) -> str:
 
 
 def _move_lines(journal: Path, aside: Path, keys: Container[str] | None) -> None:
-    moved, kept = [], []
+    moved: list[bytes] = []
+    kept: list[bytes] = []
     for line in journal.read_bytes().splitlines(keepends=True):
         entry = Entry.from_line(line)
         (moved if keys is None or entry is None or entry.key in keys else kept).append(line)

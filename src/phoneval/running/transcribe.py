@@ -278,6 +278,13 @@ class _Draft:
         kinds = {tier.kind for tier in self._filled}
         alike = [tier for tier in self._tiers if tier.kind in kinds]
         taken = [self._in_audio(each) for t in alike for each in (*t.intervals, *t.blanks)]
+        if (end := max((tier.duration for tier in alike), default=0.0)) and end < self.duration:
+            taken.append(Span(end, self.duration))
+            if self.duration - end > 1:
+                warn(
+                    f"{self.recording.source} ends at {end:g} s, and its recording lasts "
+                    f"{self.duration:g} s. The rest of the recording gets no draft."
+                )
         spans = find_speech(self.audio, self._options.out, advance).segments(outside=taken)
         blanks = [
             _Segment(*self._in_audio(each), tier.speaker)
@@ -358,7 +365,7 @@ class _Draft:
             segments.append({"start": each.start, "end": each.end, "text": each.text})
             if each.speaker:
                 segments[-1]["speaker"] = each.speaker
-        file = self.path and str(self.path)
+        file = str(self.path) if self.path else None
         return {"audio": str(self.audio.path), "file": file, "segments": segments}
 
 
