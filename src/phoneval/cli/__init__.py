@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from phoneval._version import VERSION
+from phoneval.cli.help import Group
 from phoneval.cli.output import print_json, print_line
 from phoneval.errors import InputError, PhonevalError, PhonevalWarning
 from phoneval.running.execution import ShardFinished
@@ -28,7 +29,7 @@ _COMMANDS = (
 )
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -66,7 +67,11 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     click.echo(f"warning: {message}", err=True)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    epilog="phoneval demo\nphoneval score ref.txt hyp.txt",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(VERSION, prog_name="phoneval")
 def cli() -> None:
     """Tell how good a phone recogniser (speech to IPA) really is."""

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from phoneval.analyses.registry import ANALYSES
+from phoneval.cli.help import Group
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import InputError, some
 from phoneval.tables import Table
@@ -25,7 +26,7 @@ SYSTEM_OPTIONS = (
 _PROBE_OPTIONS = ("label", "target", "train", "kind", "layer", "few_shot", "instruction")
 
 
-class _Analyses(click.Group):
+class _Analyses(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(ANALYSES)
 
@@ -33,7 +34,7 @@ class _Analyses(click.Group):
         return ANALYSES[cmd_name].command() if cmd_name in ANALYSES else None
 
 
-@click.group("analyze", cls=_Analyses)
+@click.group("analyze", cls=_Analyses, epilog="phoneval analyze robustness hama clips.csv")
 def command() -> None:
     """Look behind a score: why is it wrong, and for whom?"""
 

@@ -22,12 +22,24 @@ _HEADING_OF = {flag: heading for heading, flags in _GROUPS.items() for flag in f
 _OWN = "Options"
 
 
-class Command(click.Command):
-    """A command whose `epilog` holds its examples, one on each line."""
+class _SummaryAndExamples(click.Command):
+    """The `epilog` holds the examples, one on each line."""
 
     def get_short_help_str(self, limit: int = 45) -> str:
         return (self.help or "").strip().partition("\n")[0]
 
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        examples = (self.epilog or "").splitlines()
+        with formatter.section("Examples" if len(examples) > 1 else "Example"):
+            # Not wrapped, so that each can be pasted.
+            formatter.write("".join(f"  {example}\n" for example in examples))
+
+
+class Group(_SummaryAndExamples, click.Group):
+    pass
+
+
+class Command(_SummaryAndExamples):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         rows: dict[str, list[tuple[str, str]]] = {heading: [] for heading in (_OWN, *_GROUPS)}
         options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
@@ -39,12 +51,6 @@ class Command(click.Command):
             if group:
                 with formatter.section(heading):
                     formatter.write_dl(group, col_max=24)
-
-    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        examples = (self.epilog or "").splitlines()
-        with formatter.section("Examples" if len(examples) > 1 else "Example"):
-            # Not wrapped, so that each can be pasted.
-            formatter.write("".join(f"  {example}\n" for example in examples))
 
 
 def _heading(flag: str, flags: set[str]) -> str:
