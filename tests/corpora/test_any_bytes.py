@@ -18,7 +18,7 @@ from support.files import put
 from support.layouts import encoded, make_corpus, speech, write_speech
 
 from phoneval import InputError, PhonevalError, check_corpus
-from phoneval.corpora.download import unpack
+from phoneval.corpora.fetching import unpack
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.audio_containers import ArkEntry, ZipMember
 

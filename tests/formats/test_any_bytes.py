@@ -10,8 +10,7 @@ from support.files import elan, put, textgrid
 from support.reading import read_side_by_side
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.lexicon import read_lexicon
-from phoneval.formats.mappings import read_costs, read_mapping
+from phoneval.formats.mappings import read_costs, read_lexicon, read_mapping
 from phoneval.formats.readers.kaldi_text import read_keyed_lines
 from phoneval.formats.transcripts import read_predictions
 

@@ -2,8 +2,7 @@ import pytest
 from support.files import put
 
 from phoneval.errors import InputError
-from phoneval.formats.lexicon import read_lexicon
-from phoneval.formats.mappings import read_costs, read_mapping
+from phoneval.formats.mappings import read_costs, read_lexicon, read_mapping
 
 
 def test_a_lexicon(tmp_path):

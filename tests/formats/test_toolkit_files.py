@@ -9,7 +9,7 @@ from support.files import put
 from support.reading import read_side_by_side
 
 from phoneval import InputError, PhonevalWarning, score_files
-from phoneval.formats.pairing import pair_ids
+from phoneval.formats.transcript_set import pair_ids
 
 CHAT = """@UTF8
 @Begin

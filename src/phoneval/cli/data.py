@@ -107,7 +107,10 @@ def _print_counts(check: CorpusCheck) -> None:
     print_line(check.credit or check.name)
     if check.revision:
         print_line(f"Revision: {check.revision}")
-    rows = [(name, *totals.values()) for name, totals in check.splits.items()]
+    rows = [
+        (name, totals["utterances"], totals["hours"], totals["speakers"])
+        for name, totals in check.splits.items()
+    ]
     total = ("all", check.utterances, check.hours, check.speakers)
     unsplit = list(check.splits) == ["none"]
     columns = [Column(name) for name in ("split", "utterances", "hours", "speakers")]

@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Unpack
+from typing import Any, TypedDict, Unpack
 
 from phoneval.columns import spelling_key
 from phoneval.corpora.fetching import read_revision
@@ -20,6 +20,20 @@ from phoneval.records import Utterance
 _SPLIT_ORDER = ("train", "validation", "test", None)
 
 
+class Totals(TypedDict):
+    utterances: int
+    hours: float
+    speakers: int
+
+
+class OddSymbol(TypedDict):
+    symbol: str
+    problem: str
+    count: int
+    example: str
+    """The id of an utterance that has it."""
+
+
 @dataclass(frozen=True)
 class CorpusCheck:
     name: str
@@ -33,14 +47,14 @@ class CorpusCheck:
     references: int
     alphabet: str | None
     """That in which the references were read, to find the odd symbols."""
-    splits: dict[str, dict[str, float]]
-    """`utterances`, `hours` and `speakers` for each split; `none` holds those with no split."""
+    splits: dict[str, Totals]
+    """`none` holds those with no split."""
     labels: dict[str, int]
     """How many utterances have each label."""
     missing_audio: dict[str, str]
     """By id, why the audio cannot be opened."""
-    odd_symbols: list[dict[str, Any]]
-    """`symbol`, `problem`, `count` and the id of an `example`, commonest first."""
+    odd_symbols: list[OddSymbol]
+    """The commonest comes first."""
     shared_speakers: dict[str, list[str]]
     """Each speaker who is in several splits, with those splits."""
     size_differences: dict[str, dict[str, int]] | None
@@ -97,7 +111,7 @@ def _measure(utterances: Sequence[Utterance]) -> tuple[dict[str, float], dict[st
     return seconds, missing
 
 
-def _totals(utterances: Sequence[Utterance], seconds: Mapping[str, float]) -> dict[str, Any]:
+def _totals(utterances: Sequence[Utterance], seconds: Mapping[str, float]) -> Totals:
     return {
         "utterances": len(utterances),
         "hours": sum(seconds.get(each.id, 0.0) for each in utterances) / 3600,
@@ -118,7 +132,7 @@ def _evident_alphabet(references: Sequence[str]) -> str | None:
     return "ipa"
 
 
-def _odd_symbols(references: Mapping[str, str], alphabet: str | None) -> list[dict[str, Any]]:
+def _odd_symbols(references: Mapping[str, str], alphabet: str | None) -> list[OddSymbol]:
     """Those that the default convention would warn of."""
     convention = Convention(ref_alphabet=alphabet)
     reader = reader_for(convention)

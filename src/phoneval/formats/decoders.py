@@ -42,7 +42,7 @@ _SPHERE_UNKNOWN_LENGTH = 999_999_999
 _CHUNK_NAME = re.compile(rb"[\w (),.-]{4}")
 _TRAILING_TAG = re.compile(rb"\0?(?:ID3|TAG|APETAGEX)")
 
-Source = Path | IO[bytes]
+AudioSource = Path | IO[bytes]
 
 
 class Decoder(Protocol):
@@ -56,7 +56,7 @@ class Decoder(Protocol):
 
 
 @contextmanager
-def open_decoder(source: Source, name: object) -> Iterator[Decoder]:
+def open_decoder(source: AudioSource, name: object) -> Iterator[Decoder]:
     """`name` stands for the recording in messages."""
     try:
         sound = _Sound(source)
@@ -75,7 +75,7 @@ def open_decoder(source: Source, name: object) -> Iterator[Decoder]:
 
 
 class _Sound(soundfile.SoundFile):
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: AudioSource) -> None:
         # soundfile cannot encode a name that is not UTF-8.
         is_posix_path = isinstance(source, Path) and os.name == "posix"
         super().__init__(os.fsencode(str(source)) if is_posix_path else source)
@@ -86,7 +86,7 @@ class _Sound(soundfile.SoundFile):
 
 
 class _SoundDecoder:
-    def __init__(self, sound: _Sound, source: Source, name: object) -> None:
+    def __init__(self, sound: _Sound, source: AudioSource, name: object) -> None:
         self._sound, self._source, self._name = sound, source, name
         self.rate, self.frames = int(sound.samplerate), int(sound.frames)
         # A seek in an MP3 reads the file from its start.
@@ -119,7 +119,7 @@ class _SoundDecoder:
 
 
 @contextmanager
-def _open_media(source: Source, name: object) -> Iterator[Decoder]:
+def _open_media(source: AudioSource, name: object) -> Iterator[Decoder]:
     if not find_spec("av"):
         # An InputError fails this recording alone.
         raise InputError(f"{name} is M4A or video. To read it, run: {install_command('media')}")
@@ -185,7 +185,7 @@ def _cut_short(name: object) -> InputError:
     return InputError(f"{name} is cut short: the end of its audio is missing")
 
 
-def _holds_less_than_declared(sound: soundfile.SoundFile, source: Source) -> bool:
+def _holds_less_than_declared(sound: soundfile.SoundFile, source: AudioSource) -> bool:
     """libsndfile reads what is left of such a file, with no error."""
     if sound.format == "OGG":
         return all(sign in sound.extra_info for sign in _LOGGED_HALF_PAGE)
@@ -201,7 +201,7 @@ def _holds_less_than_declared(sound: soundfile.SoundFile, source: Source) -> boo
     )
 
 
-def _holds_more_than_declared(source: Source) -> bool:
+def _holds_more_than_declared(source: AudioSource) -> bool:
     """Whether the audio chunk of a WAV or AIFF file is followed by bytes that are not a chunk."""
     with _borrowed(source) as stream:
         size = stream.seek(0, os.SEEK_END)
@@ -236,7 +236,7 @@ def _end_of_audio_chunk(stream: IO[bytes]) -> int | None:
     return None
 
 
-def _length_is_exact(sound: soundfile.SoundFile, source: Source) -> bool:
+def _length_is_exact(sound: soundfile.SoundFile, source: AudioSource) -> bool:
     """An MP3 file's length is an estimate, unless its first frame counts the others."""
     if sound.format != "MP3":
         return True
@@ -246,14 +246,14 @@ def _length_is_exact(sound: soundfile.SoundFile, source: Source) -> bool:
     return b"Xing" in first_frame or b"Info" in first_frame
 
 
-def _peek(source: Source, start: int, size: int) -> bytes:
+def _peek(source: AudioSource, start: int, size: int) -> bytes:
     with _borrowed(source) as stream:
         stream.seek(start)
         return stream.read(size)
 
 
 @contextmanager
-def _borrowed(source: Source) -> Iterator[IO[bytes]]:
+def _borrowed(source: AudioSource) -> Iterator[IO[bytes]]:
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
         position = stream.tell()
         yield stream

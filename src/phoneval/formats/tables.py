@@ -11,7 +11,6 @@ from typing import Any, cast
 
 from phoneval.errors import InputError, some
 from phoneval.formats.delimited import NumberedRow, below_title, filled_width, split_rows
-from phoneval.formats.lhotse import is_lhotse_record, lhotse_rows
 from phoneval.formats.text import Lines, filled_lines, parse_json, plain_suffix, read_bytes
 from phoneval.formats.writing import replacing
 from phoneval.tables.escaping import csv_text
@@ -20,6 +19,7 @@ JSON_OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".ods")
 _MOST_JSON_KEYS = 1000
+_JsonLine = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -175,13 +175,13 @@ def _json_table(lines: Lines) -> TableFile:
     return TableFile(path, numbers, columns)
 
 
-def _json_records(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+def _json_records(lines: Lines) -> Iterator[tuple[int, _JsonLine]]:
     for line, content in filled_lines(lines):
         record = parse_json(content, lines.path, line)
         if not isinstance(record, dict):
             raise InputError(f'{lines.path}:{line}: expected an object, such as {{"id": "u1"}}.')
-        if is_lhotse_record(record):
-            yield from ((line, row) for row in lhotse_rows(record, f"{lines.path}:{line}"))
+        if _is_lhotse_record(record):
+            yield from ((line, row) for row in _lhotse_rows(record, f"{lines.path}:{line}"))
         else:
             yield line, record
 
@@ -196,3 +196,41 @@ def _json_cell(value: object) -> str:
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return " ".join(value)
     return json.dumps(value, ensure_ascii=False)
+
+
+def _is_lhotse_record(record: _JsonLine) -> bool:
+    is_cut = str(record.get("type")).endswith("Cut") and "id" in record
+    return is_cut or ("id" in record and ("recording_id" in record or "sources" in record))
+
+
+def _lhotse_rows(record: _JsonLine, place: str) -> Iterator[_JsonLine]:
+    """A row for a supervision, a recording, or each supervision of a cut."""
+    try:
+        if "recording_id" in record:
+            yield _lhotse_supervision(record)
+        elif "sources" in record:
+            yield {**record, **_lhotse_audio(record)}
+        elif "supervisions" not in record:
+            raise InputError(f"{place}: this cut mixes or pads recordings. Give plain cuts.")
+        else:
+            audio = _lhotse_audio(record.get("recording") or {})
+            for each in record["supervisions"]:
+                # A supervision is timed from the start of its cut.
+                start = round(record["start"] + each["start"], 9)
+                yield {**_lhotse_supervision(each), **audio, "start": start}
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{place}: this is not a whole lhotse record ({error!r}).") from None
+
+
+def _lhotse_supervision(record: _JsonLine) -> _JsonLine:
+    """Recipes keep phones and labels under `custom`."""
+    custom = record.get("custom")
+    return {**custom, **record} if isinstance(custom, dict) else record
+
+
+def _lhotse_audio(recording: _JsonLine) -> _JsonLine:
+    """Nothing unless the recording is one file as it stands."""
+    match recording.get("sources"):
+        case [{"type": "file", "source": str(path)}] if not recording.get("transforms"):
+            return {"audio": path}
+    return {}

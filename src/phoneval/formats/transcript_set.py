@@ -1,18 +1,26 @@
-"""What every transcript reader returns."""
+"""Transcripts by id, as every reader returns them, and the pairing of two files' ids."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 from phoneval.columns import SPREADSHEET_ERRORS
 from phoneval.errors import InputError
+from phoneval.formats.folders import AUDIO_SUFFIXES
 from phoneval.formats.tiers import Tier
 from phoneval.phones.checks import PRINTED_DATA_FLAW, is_printed_data
 from phoneval.records import Interval
 
 PhonesAndWords = tuple[Tier, Tier | None]
 _Value = TypeVar("_Value")
+# The span in `a.wav@1.5-2.0` follows the suffix.
+_SUFFIX = re.compile(f"(?:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})(?=$|@)", re.IGNORECASE)
+
+_Parts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -83,3 +91,36 @@ def refuse_non_transcripts(texts: Iterable[str], place: Callable[[int], str]) ->
             )
         if is_printed_data(text):
             raise InputError(f"{place(index)}: {text[:40]!r} {PRINTED_DATA_FLAW}")
+
+
+def pair_ids(reference_ids: Collection[str], other_ids: Collection[str]) -> dict[str, str]:
+    """For each of `other_ids` that the reference lacks, the reference id that it stands for.
+
+    Ids pair up if they differ only in how accents are composed, in an audio suffix or in their
+    folders, and if no other id on either side has the same ending.
+    """
+    spare = [key for key in other_ids if key not in reference_ids]
+    lacking = [key for key in reference_ids if key not in other_ids] if spare else []
+    if not lacking:
+        return {}
+    ours, theirs = ({key: _parts(key) for key in ids} for ids in (reference_ids, other_ids))
+    pairs: dict[str, str] = {}
+    for depth in range(max(len(ours[key]) for key in lacking), 0, -1):
+        wanted = _by_unique_ending(ours, lacking, depth)
+        for ending, key in _by_unique_ending(theirs, spare, depth).items():
+            if ending in wanted:
+                pairs[key] = wanted[ending]
+        paired = set(pairs.values())
+        lacking = [key for key in lacking if key not in paired]
+        spare = [key for key in spare if key not in pairs]
+    return pairs
+
+
+def _parts(key: str) -> _Parts:
+    # macOS decomposes the accents in file names.
+    return tuple(re.split(r"[/\\]", _SUFFIX.sub("", unicodedata.normalize("NFC", key))))
+
+
+def _by_unique_ending(ids: dict[str, _Parts], among: list[str], depth: int) -> dict[_Parts, str]:
+    uses = Counter(parts[-depth:] for parts in ids.values())
+    return {ids[key][-depth:]: key for key in among if uses[ids[key][-depth:]] == 1}

@@ -14,16 +14,15 @@ from phoneval.formats.annotations import (
 )
 from phoneval.formats.detect_format import detect_format
 from phoneval.formats.drafts import edited_tier, is_draft, warn_of_drafts
-from phoneval.formats.pairing import pair_ids
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.line_ids import lines_have_ids
 from phoneval.formats.readers.prism import read_prism
 from phoneval.formats.registry import FORMATS, Format
 from phoneval.formats.text import filled_lines, plain_stem
 from phoneval.formats.tiers import Tier
-from phoneval.formats.transcript_set import PhonesAndWords, Transcripts
+from phoneval.formats.transcript_set import PhonesAndWords, Transcripts, pair_ids
 from phoneval.formats.utterance_tiers import (
-    Stretch,
+    UtteranceSpan,
     find_stretches,
     labelled_share,
     labels_of,
@@ -251,7 +250,7 @@ def _cut(
     file: InputFile,
     format: Format | None,
     recordings: Mapping[str, tuple[Path, list[Tier]]],
-    stretches: Mapping[str, list[Stretch]],
+    stretches: Mapping[str, list[UtteranceSpan]],
 ) -> Transcripts:
     assert format
     is_single = len(recordings) == len(stretches) == 1 and not file.members

@@ -18,7 +18,7 @@ _STRADDLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
-class Stretch:
+class UtteranceSpan:
     """One labelled interval of an utterance tier."""
 
     id: str
@@ -36,7 +36,7 @@ def span_id(recording: str, start: float, end: float | None) -> str:
 
 def find_stretches(
     recording: str, tiers: Sequence[Tier], wanted: str | int, path: Path
-) -> list[Stretch]:
+) -> list[UtteranceSpan]:
     """In time order. The name `tx` finds the tier of every speaker: `tx@Ana` and `tx@Bo`."""
     found = tiers_called(tiers, wanted)
     if not found or len({tier.speaker for tier in found}) < len(found):
@@ -50,7 +50,9 @@ def find_stretches(
             raise InputError(f"{path}: the tier {tier.name!r} has no intervals to cut at.")
         for span in _spans(tier, path):
             name = span_id(recording, round(span.start, 3), round(span.end, 3))
-            stretches.append(Stretch(f"{name}:{tier.speaker}" if found[1:] else name, span, tier))
+            stretches.append(
+                UtteranceSpan(f"{name}:{tier.speaker}" if found[1:] else name, span, tier)
+            )
     return sorted(stretches, key=lambda stretch: stretch.span.start)
 
 
@@ -77,7 +79,7 @@ def within(span: Interval, intervals: Sequence[Interval]) -> list[Interval]:
 
 
 def labels_of(
-    stretch: Stretch, tiers: Sequence[Tier], wanted: str | int | None, path: Path
+    stretch: UtteranceSpan, tiers: Sequence[Tier], wanted: str | int | None, path: Path
 ) -> tuple[Tier, Tier | None]:
     """The phones and the words of a stretch, in its own file or in another of its recording."""
     phones = transcript_tier(stretch, tiers, wanted, path)
@@ -91,7 +93,7 @@ def labels_of(
 
 
 def transcript_tier(
-    stretch: Stretch, tiers: Sequence[Tier], wanted: str | int | None, path: Path
+    stretch: UtteranceSpan, tiers: Sequence[Tier], wanted: str | int | None, path: Path
 ) -> Tier:
     """By default the speaker's tier of phones, or else the utterance tier itself."""
     own = [tier for tier in tiers if tier.speaker == stretch.tier.speaker] or tiers

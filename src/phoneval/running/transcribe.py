@@ -15,7 +15,7 @@ from phoneval.formats.annotations import read_tiers, write_textgrid
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.draft_files import Notation
 from phoneval.formats.tiers import Tier, list_tiers, tiers_called
-from phoneval.formats.utterance_tiers import Stretch, find_stretches, span_id, within
+from phoneval.formats.utterance_tiers import UtteranceSpan, find_stretches, span_id, within
 from phoneval.formats.writing import check_outputs
 from phoneval.progress import progress
 from phoneval.records import Corpus, Interval, Prediction, Utterance
@@ -260,7 +260,7 @@ class _Draft:
         """The utterances that a tier marks, less those that the tier to fill has already."""
         stretches = find_stretches(self.recording.name, self._tiers, tier, self.recording.source)
 
-        def is_done(stretch: Stretch) -> bool:
+        def is_done(stretch: UtteranceSpan) -> bool:
             speaker = stretch.tier.speaker
             own = (tier for tier in self._filled if not speaker or tier.speaker in ("", speaker))
             return any(within(stretch.span, tier.intervals) for tier in own)

@@ -21,7 +21,7 @@ from phoneval.formats.registry import FORMATS, Format
 from phoneval.formats.text import plain_stem, plain_suffix
 from phoneval.formats.tiers import Tier, choose_tier, list_tiers, matching_word_tier
 from phoneval.formats.utterance_tiers import (
-    Stretch,
+    UtteranceSpan,
     find_stretches,
     labelled_share,
     labels_of,
@@ -165,7 +165,7 @@ def _cut(
         )
 
 
-def _words(stretch: Stretch, tiers: Sequence[Tier], wanted: str, path: Path) -> Tier:
+def _words(stretch: UtteranceSpan, tiers: Sequence[Tier], wanted: str, path: Path) -> Tier:
     try:
         tier = transcript_tier(stretch, tiers, wanted, path)
     except InputError:
@@ -180,7 +180,7 @@ def _utterance(
     phones: Tier,
     words: Tier | None,
     origin: str,
-    stretch: Stretch | None = None,
+    stretch: UtteranceSpan | None = None,
 ) -> Utterance:
     check_labels(phones, recording.annotation, recording.format)
     return Utterance(

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import InputError, counted, some, warn
-from phoneval.formats.lexicon import read_lexicon
-from phoneval.formats.mappings import read_costs
+from phoneval.formats.mappings import read_costs, read_lexicon
 from phoneval.formats.scoring.sources import (
     Layout,
     distinct_names,

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from phoneval.columns import Columns, standard_names
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.folders import printable
-from phoneval.formats.pairing import pair_ids
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.kaldi_text import read_keyed_lines
 from phoneval.formats.readers.table_columns import read_metadata, read_table_columns
-from phoneval.formats.transcript_set import Transcripts
+from phoneval.formats.transcript_set import Transcripts, pair_ids
 from phoneval.formats.transcripts import read_files, read_predictions, refuse_lines_against_ids
 
 Tier = str | int
