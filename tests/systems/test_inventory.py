@@ -40,14 +40,14 @@ def test_times_and_confidences_follow_the_phones():
     assert found.details["confidences"] == [0.4, 0.8]
 
 
-@pytest.mark.parametrize("symbol", ["Q", "%", "7", "ʰ", "p?", "AA1", "一"])
+@pytest.mark.parametrize("symbol", ["Q", "%", "7", "ʰ", "p?", "AA1", "kat", "一"])
 def test_a_symbol_that_is_no_phone_is_refused_with_its_line(tmp_path, symbol):
     with pytest.raises(InputError, match=r"phones\.txt:3: .* is not a phone"):
         Inventory.of(put(tmp_path, "phones.txt", f"# stops\np t\nk {symbol}\n"))
 
 
 def test_a_table_gives_the_phones_of_the_clips_language(tmp_path):
-    table = put(tmp_path, "phones.csv", "language,phones\naaa,p a\nBBB,/t/ /i/\n")
+    table = put(tmp_path, "phones.csv", "language,phones\naaa,p\nAaa,a\nBBB,/t/ /i/\n")
     assert Inventory.of(table, ["bbb"]).key == ["i", "t"]
     for languages in ([], ["aaa", "bbb"], ["ccc"]):
         with pytest.raises(InputError, match="phones of 2 languages"):

@@ -86,3 +86,13 @@ def test_they_enter_the_benchmark_and_its_transcript_probe(tmp_path):
     assert cell.value > cell.details["baselines"]["chance"]
     assert "trained" in cell.marks and "§" in result.exports["markdown"].read_text("utf-8")
     assert result.ok and "shares no id" in skipped.reason
+
+
+def test_the_transcripts_of_a_run_give_that_runs_score(corpus, tmp_path):
+    put(tmp_path, "hyp.csv", "id,a,b\nu1,pa,ki\nu2,pa,ki\nu3,pa,ki")
+    with pytest.raises(InputError, match="Name it with --set column=NAME"):
+        phoneval.run("predictions:hyp.csv", corpus)
+    with pytest.warns(PhonevalWarning, match="u4"):
+        first = phoneval.run("predictions:hyp.csv", corpus, settings={"column": "a"})
+        again = phoneval.run(f"predictions:{first.transcripts}", corpus)
+    assert (again.per, list(again.failed)) == (first.per, ["u4"])

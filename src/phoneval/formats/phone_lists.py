@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from phoneval.columns import spelling_key
 from phoneval.errors import InputError, some
 from phoneval.formats.tables import read_table
 from phoneval.formats.text import filled_lines, read_text
@@ -63,11 +64,11 @@ def phones_of(
     """One language's entries: the file's only language, or else the only one in `languages`."""
     if not listed:
         raise InputError(f"{path} lists no phones")
-    names = dict.fromkeys(each.language for each in listed)
+    names = {spelling_key(each.language): each.language for each in listed}.values()
     if len(names) == 1:
         return listed
-    wanted = {language.casefold() for language in languages}
-    chosen = [each for each in listed if {each.language.casefold()} == wanted]
+    wanted = {spelling_key(language) for language in languages}
+    chosen = [each for each in listed if {spelling_key(each.language)} == wanted]
     if not chosen:
         raise InputError(
             f"{path} has the phones of {len(names):,} languages ({some(names)}), and the language "

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -117,7 +118,9 @@ class Inventory:
             return
         phones = _split([text])
         is_known = all(feature_vector(each.segment) for each in phones)
-        if not phones or not is_known or _NOT_IPA.search(text):
+        runs = groupby(phone_class(each.segment) in ("vowel", "glide") for each in phones)
+        is_word = len(list(runs)) > 2  # Such as `kat`, where `ai`, `kw` and `ndʒ` may be one unit.
+        if not phones or not is_known or is_word or _NOT_IPA.search(text):
             raise InputError(
                 f"{entry.origin}: {entry.text!r} is not a phone in IPA. Correct it or remove it."
             )

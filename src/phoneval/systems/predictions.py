@@ -1,6 +1,7 @@
 """`predictions:FILE`: transcripts that were made elsewhere, standing in for a system."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -11,6 +12,8 @@ from phoneval.formats.transcripts import read_hypotheses
 from phoneval.records import Prediction
 from phoneval.systems.base import Clip, System
 from phoneval.systems.pretrained import file_digest
+
+_SCORE_OPTION = re.compile(r"--(?:hyp-)?(column|id-column|tier|sheet|format)\b(?: ([a-z]+)(?=\.))?")
 
 
 class NoSharedIdsError(InputError):
@@ -61,7 +64,10 @@ class PredictionsFile(System):
 
     def look_up(self, ids: Sequence[str]) -> dict[str, Prediction]:
         """A prediction for each id. An id that the file lacks is a failed clip."""
-        read = read_hypotheses(self.file, ids, format=self._format)
+        try:
+            read = read_hypotheses(self.file, ids, format=self._format)
+        except InputError as error:
+            raise InputError(_SCORE_OPTION.sub(_as_setting, str(error))) from None
         if read.format == "lines" and read.texts.keys() != set(ids):
             raise NoSharedIdsError(f"{self.path} has no ids. Start each line with its clip's id.")
         if read.texts.keys().isdisjoint(ids):
@@ -71,4 +77,11 @@ class PredictionsFile(System):
             )
         self.alphabet = self._declared or read.alphabet or "ipa"
         missing = Prediction(outcome="failed", error=f"{self.path.name} has no transcript of it")
-        return {id_: Prediction(read.texts[id_]) if id_ in read.texts else missing for id_ in ids}
+        outcomes = read.columns.get("outcome", {})  # `run` lists its failed clips too.
+        found = {id_: text for id_, text in read.texts.items() if outcomes.get(id_) != "failed"}
+        return {id_: Prediction(found[id_]) if id_ in found else missing for id_ in ids}
+
+
+def _as_setting(option: re.Match[str]) -> str:
+    """A reader's remedy names an option of `score`, which here is a setting."""
+    return f"--set {option[1].replace('-', '_')}={option[2] or 'NAME'}"

@@ -192,6 +192,8 @@ def _evident_text_column(table: TableFile, key: str, role: str) -> str:
     candidates = _named(table, ROLE_COLUMNS[role]) or _text_columns(table, others) or others
     if "client_id" in table.columns and "sentence" in candidates:  # Common Voice.
         candidates = ["sentence"]
+    if role == "hyp" and {"text", "outcome", "error"} <= table.columns.keys():  # From `run`.
+        candidates = ["text"]
     if len(candidates) != 1:
         raise InputError(
             f"{table.path}: no one column is evidently the transcripts. Name it with "
