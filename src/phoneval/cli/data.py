@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from phoneval.cli.help import subcommand
+from phoneval.cli.help import Group, subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.data import data_options
 from phoneval.cli.output import print_json, print_line, print_tables
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _SHOWN = 10
 
 
-@click.group("data")
+@click.group("data", cls=Group, epilog="phoneval data fetch voxangeles")
 def command() -> None:
     """List, download and check corpora."""
 
