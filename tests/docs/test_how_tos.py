@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import phoneval
+
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
@@ -32,6 +34,10 @@ def follow(page, folder):
         else:
             (folder / (title or text.split()[1])).write_text(text, "utf-8")
     return printed
+
+
+def test_first_result(tmp_path):
+    assert "Signature: convention:ipa" in follow("../index.md", tmp_path)
 
 
 def test_transcribers(tmp_path):
@@ -102,3 +108,14 @@ def test_links_lead_somewhere():
                     re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
                 }
                 assert anchor in slugs, f"{page.name} links to {target}#{anchor}"
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r"[\w/-]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    pages = [page.relative_to(ROOT / "docs").as_posix() for page in ROOT.glob("docs/**/*.md")]
+    assert sorted(listed) == sorted(pages)
+
+
+def test_the_reference_has_every_public_name():
+    page = (ROOT / "docs/api-reference.md").read_text("utf-8")
+    assert sorted(re.findall(r"^::: phoneval\.(\w+)", page, re.MULTILINE)) == phoneval.__all__

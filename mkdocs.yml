@@ -1,0 +1,64 @@
+# `zensical serve` shows the site, and `zensical build` writes it to site/.
+site_name: phoneval
+site_description: How good is a phone recogniser? Exact phone error rates and the PRiSM benchmark.
+
+theme:
+  font: false # No request to another site.
+  features: [content.code.copy, navigation.sections, search.highlight]
+  palette:
+    - { media: "(prefers-color-scheme: light)", scheme: default }
+    - { media: "(prefers-color-scheme: dark)", scheme: slate }
+
+nav:
+  - Your first result: index.md
+  - How to:
+      - how-to/transcribers.md
+      - how-to/drafts.md
+      - how-to/your-language.md
+      - how-to/therapy-workbook.md
+      - how-to/training-metric.md
+      - how-to/release-gate.md
+      - how-to/recogniser.md
+      - how-to/probe.md
+  - Reference:
+      - scoring.md
+      - files.md
+      - corpora.md
+      - systems.md
+      - running.md
+      - transcribe.md
+      - analyses.md
+      - robustness.md
+      - clinical.md
+      - agreement.md
+      - probes.md
+      - benchmark.md
+      - report.md
+      - api.md
+      - api-reference.md
+  - Methods:
+      - conventions.md
+      - store.md
+      - speed.md
+      - departures.md
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: { permalink: true }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            show_root_heading: true
+            show_source: false
+            show_bases: false
+            separate_signature: true
+            show_signature_annotations: true
+            merge_init_into_class: true
+            heading_level: 3
+            members: false
