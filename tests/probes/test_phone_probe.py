@@ -145,6 +145,13 @@ def test_a_recogniser_that_cannot_be_trusted_is_refused(saved, change, message):
         phoneval.find_system(f"trained:{saved}").identity()
 
 
+def test_a_folder_that_holds_no_recogniser(tmp_path):
+    with pytest.raises(InputError, match="there is no folder"):
+        phoneval.find_system(f"trained:{tmp_path}/missing")
+    with pytest.raises(InputError, match=r"it has no recogniser\.json"):
+        phoneval.find_system(f"trained:{tmp_path}")
+
+
 def test_saving_never_replaces_a_users_file(language, tmp_path):
     (tmp_path / "weights.npz").write_text("mine")
     with pytest.raises(InputError, match="will not replace"):

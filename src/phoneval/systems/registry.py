@@ -101,10 +101,10 @@ def find_system(
     if entry := catalogue().get(name.lower()):
         return _built_in(entry.family, entry.name, {**entry.settings, **settings})
     family, colon, model = name.partition(":")
-    if family == "trained" and model and (folder := Path(model).expanduser()).exists():
+    if family == "trained" and is_path(model):
         from phoneval.systems.trained import TrainedRecogniser
 
-        return TrainedRecogniser(name, folder, settings, find_system)
+        return TrainedRecogniser(name, Path(model).expanduser(), settings, find_system)
     if family.lower() in _TAKE_A_MODEL:
         if not model:
             raise InputError(f"{family} needs a model, as in {family}:MODEL. See: phoneval systems")
@@ -148,13 +148,14 @@ def _predictions(name: str, path: Path, settings: Mapping[str, object]) -> Syste
 
 def _imported(path: str, settings: Mapping[str, Any]) -> System:
     module, _, model = path.partition(":")
-    if module == "predictions" and not all(part.isidentifier() for part in model.split(".")):
-        raise InputError(f"there is no file {model}")
+    meant = {"predictions": "file", "trained": "folder"}.get(module)
+    if meant and not all(part.isidentifier() for part in model.split(".")):
+        raise InputError(f"there is no {meant} {model}")
     try:
         return ImportedSystem(path, path, settings, str(Path.cwd()))
     except NoSuchModuleError as error:
-        if module == "predictions":
-            raise InputError(f"there is no file {model}") from None
+        if meant:
+            raise InputError(f"there is no {meant} {model}") from None
         if near := get_close_matches(module.lower(), _TAKE_A_MODEL, n=1):
             raise InputError(f"{error}. Did you mean {near[0]}:{model}?") from None
         raise
