@@ -2,8 +2,8 @@
 
     python benchmarks/report.py [FOLDER]
 
-Targets: a page under 25 MB, on which each action takes at most three times as long as on a page
-of 1,000 utterances. Results already in FOLDER are used again. It needs playwright and chromium.
+It is set beside a page of 1,000 utterances. Results already in FOLDER are used again. It needs
+playwright and chromium.
 """
 
 import shutil
@@ -28,19 +28,19 @@ REPEATS = 5
 TIMER = """async action => {
   const $ = selector => document.querySelector(selector);
   const set = (name, value) => {
-    $(`[name=${name}]`).value = value;
-    $(`[name=${name}]`).dispatchEvent(new Event("input", {bubbles: true}));
+    $(`[name="${name}"]`).value = value;
+    $(`[name="${name}"]`).dispatchEvent(new Event("input", {bubbles: true}));
   };
   const drawn = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
   $("#clear").click();
   await drawn();
   const start = performance.now();
   ({
-    "filter by language": () => set("language", "language-3"),
+    "filter by language": () => set("by.language", "language-3"),
     "filter by phone": () => set("phone", "kʼ"),
     "filter by error rate": () => set("least", "40"),
-    "click a confusion": () => $(".confusion").click(),
-    "sort the speakers": () => $("[data-column=speaker] .sort").click(),
+    "click a confusion": () => $(".confusions .phone").click(),
+    "sort the speakers": () => $("[data-name=by-speaker] .sort").click(),
   })[action]();
   await drawn();
   return performance.now() - start;
@@ -87,7 +87,7 @@ def measure(browser: Browser, out: Path, count: int) -> dict[str, float]:
     page = browser.new_page(offline=True)
     page.set_default_timeout(600_000)
     page.goto(path.resolve().as_uri())
-    page.wait_for_selector("#list[aria-busy=false]")
+    page.wait_for_selector("body[aria-busy=false]")
     figures["opening, ms"] = page.evaluate("performance.now()")
     print(f"{count:,} utterances: the browser lists {page.inner_text('#found')}", flush=True)
     for action in ACTIONS:

@@ -9,7 +9,7 @@ import copy
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
@@ -66,17 +66,26 @@ class Result(Generic[Summary_co]):
     @overload
     def rows(self) -> Iterator[JsonObject]: ...
     @overload
-    def rows(self, row_type: type[T]) -> Iterator[T]: ...
-    def rows(self, row_type: Any = None) -> Iterator[Any]:
-        """Nothing if the result has no rows, or has lost their file."""
+    def rows(self, row_type: type[T], only: Container[int] | None = None) -> Iterator[T]: ...
+    def rows(self, row_type: Any = None, only: Container[int] | None = None) -> Iterator[Any]:
+        """Nothing if the result has no rows, or has lost their file. `only` has positions."""
+        import msgspec
+
         path = self.beside(".jsonl")
         if not path.exists():
             return
+        row_type = row_type or JsonObject
+        decode = msgspec.json.Decoder(row_type).decode
         with path.open("rb") as lines:
             for number, line in enumerate(lines, 1):
-                where = f"{path}:{number}"
-                row = _parse(line, where)
-                yield row if row_type is None else convert(row, row_type, where)
+                if only is not None and number - 1 not in only:
+                    continue
+                try:
+                    row = decode(line)
+                except (ValueError, RecursionError):
+                    # The slower way names the field, and reads ids that are not valid Unicode.
+                    row = convert(_parse(line, where := f"{path}:{number}"), row_type, where)
+                yield row
 
 
 @dataclass(frozen=True)

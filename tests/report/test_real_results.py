@@ -86,10 +86,10 @@ def test_splits_of_one_size_are_named(manifest, tmp_path):
     assert "We scored careful on regions (validation split, 6 utterances" in text
 
 
-@pytest.mark.parametrize("best", ["a", "b"])
+@pytest.mark.parametrize("best", ["first", "second"])
 def test_a_name_means_one_system_in_every_table(manifest, tmp_path, best):
-    for folder in "ab":
-        system = Guesser(f"/{folder}/final", 11 if folder == best else 1)
+    for folder in ("first", "second"):
+        system = Guesser(f"/models/{folder}/final", 11 if folder == best else 1)
         phoneval.run(system, manifest, out=tmp_path)
         prompt(system, manifest, tmp_path)
     contents = contents_of(tmp_path)
@@ -144,7 +144,7 @@ def test_the_methods_say_what_was_done(manifest, tmp_path):
     prompt(careful, manifest, tmp_path, limit=6)
     save(tmp_path, "one", {"a": "pa"}, {"a": ""}, extra={"failed": {"a": "out of memory"}})
     page, _, methods = page_text(tmp_path).partition("For a paper")
-    assert "raters scored under 1.2" in page
+    assert "raters scored them under 1.2" in page
     for words in ("under 1.2", "at least 2%", "at most 6 clips", "as empty for 1 utterance"):
         assert words in methods
     assert "compared with the reference inventory" not in methods
@@ -191,7 +191,7 @@ def test_results_of_the_first_release_still_report(tmp_path):
     shutil.copytree(Path(__file__).parents[1] / "analyses/version1/results", tmp_path / "results")
     text = page_text(tmp_path)
     assert "This report is partial" not in text
-    assert "but there is no control" in text
+    assert "the score has no controls" in text
     for result in load_results(tmp_path):
         figure = result.summary.get("per", result.summary.get("mean"))
         if result.kind in ("run", "score", "probe"):

@@ -20,12 +20,13 @@ from phoneval.scoring.tally import Tally
 # Bytes of JSON for all boards together. Packed, they leave room for audio in a 25 MB page.
 BUDGET = 20_000_000
 WORST_FIRST = 40
-_FEWEST_BYTES_A_PHONE = 3
+_BYTES_A_PHONE = 4.5
+"""A low estimate, for one system: its text, its alignment and a share of the reference."""
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
-class _Row(Struct):
+class _Row(Struct, gc=False):
     id: str
     hypothesis: str | None
     alignment: list[tuple[str | None, str | None]]
@@ -100,34 +101,34 @@ def _listing(board: Board) -> Listing:
         for number, positions in enumerate(grouping.members.values()):
             groups[positions, column] = number
     chosen = _candidates(tallies)
-    lines: dict[str, list[object]] = {
-        first.ids[n]: [without_folders(first.ids[n]), groups[n].tolist(), first.references[n]]
-        for n in chosen
+    ids = [first.ids[n] for n in chosen]
+    parts = {
+        id_: [to_json([without_folders(id_), groups[n].tolist(), first.references[n]])[1:-1]]
+        for n, id_ in zip(chosen, ids, strict=True)
     }
     numbers: dict[Pair, int] = defaultdict(count().__next__)
-    with progress(f"Reading {board.title}", len(first.ids) * len(tallies)) as advance:
-        for entry in board.entries:
+    with progress(f"Reading {board.title}", len(ids) * len(tallies)) as advance:
+        for entry, tally in zip(board.entries, tallies, strict=True):
             failed = entry.summary.get("failed", {})
-            for row in entry.saved.rows(_Row):
-                if row.id in lines:
-                    text = None if row.id in failed else row.hypothesis
-                    alignment = list(map(numbers.__getitem__, row.alignment))
-                    counts = row.errors, row.reference_phones, row.feature_cost
-                    lines[row.id].append([text, alignment, *counts])
+            for row in entry.saved.rows(_Row, {tally.positions[id_] for id_ in ids}):
+                text = None if row.id in failed else row.hypothesis
+                alignment = list(map(numbers.__getitem__, row.alignment))
+                counts = row.errors, row.reference_phones, row.feature_cost
+                parts[row.id].append(to_json([text, alignment, *counts]))
                 advance(1)
-    packed = [Line(first.ids[n], n, to_json(lines[first.ids[n]])) for n in chosen]
-    return Listing(board, groupings, list(numbers), packed)
+    lines = [Line(id_, n, f"[{','.join(parts[id_])}]") for n, id_ in zip(chosen, ids, strict=True)]
+    return Listing(board, groupings, list(numbers), lines)
 
 
 def _candidates(tallies: Sequence[Tally]) -> list[int]:
-    """Positions in the order of a listing's lines, without those that cannot fit."""
+    """Positions in the order of a listing's lines, without those that are unlikely to fit."""
     first = tallies[0]
     counts = sum(each.matrix[[each.positions[id_] for id_ in first.ids]] for each in tallies)
     phones, errors = np.asarray(counts)[:, 1], np.asarray(counts)[:, 2:5].sum(axis=1)
     worst = np.argsort(-errors, kind="stable")[:WORST_FIRST].tolist()
     shuffled = np.random.RandomState(0).permutation(len(first.ids))
     shuffled = shuffled[~np.isin(shuffled, worst)]
-    fits = np.cumsum(phones[shuffled]) * _FEWEST_BYTES_A_PHONE <= BUDGET
+    fits = np.cumsum(phones[shuffled]) * _BYTES_A_PHONE <= BUDGET
     return [*worst, *shuffled[fits].tolist()]
 
 

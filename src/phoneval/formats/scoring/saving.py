@@ -66,7 +66,7 @@ def load_tally(saved: Result[Any]) -> Tally:
         raise InputError(f"{saved.path} is the result of {saved.kind}, not of run or score")
     summary = convert(saved.summary, ScoreSummary, saved.path)
     where = saved.path.with_suffix(".jsonl")
-    rows = [convert(row, _Row, f"{where}:{line}") for line, row in enumerate(saved.rows(), 1)]
+    rows = list(saved.rows(_Row))
     counts = np.array([row.counts() for row in rows], np.float64).reshape(-1, 6)
     totals = summary["utterances"], summary["reference_phones"], summary["errors"]
     if not rows or totals != (len(rows), counts[:, 1].sum(), counts[:, 2:5].sum()):
