@@ -224,7 +224,7 @@ def test_single_files_pair_up_whatever_their_names(tmp_path, name, content, key)
 
 def test_a_lone_tier_of_words_is_scored_only_by_name(tmp_path):
     path = put(tmp_path, "a.TextGrid", textgrid(("words", ["dog"])))
-    with pytest.raises(InputError, match="no one tier is evidently the phones"):
+    with pytest.raises(InputError, match="cannot tell which tier holds the phones"):
         read_side_by_side([path])
     assert read_side_by_side([path], tiers=["words"])[0].texts == {"a": "dog"}
 

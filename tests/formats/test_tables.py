@@ -197,7 +197,7 @@ def test_what_a_program_left_in_a_cell_is_not_scored(tmp_path, cell):
         read_table_columns(path, ["ref", "hyp"])
 
 
-@pytest.mark.parametrize("cell", ["['kæt']", "['k'a 'p'a]", '["k{t "s{t]', "{t", "#kæt#"])
+@pytest.mark.parametrize("cell", ["['kæt]", "['k'a 'p'a]", '["k{t "s{t]', "{t", "#kæt#"])
 def test_brackets_and_stress_marks_are_no_list(tmp_path, cell):
     path = put(tmp_path, "t.tsv", f"id\tref\nu1\t{cell}")
     assert read_table_columns(path, ["ref"])[0].texts == {"u1": cell}

@@ -64,7 +64,7 @@ def choose_tier(tiers: Sequence[Tier], wanted: str | int | None, path: Path) -> 
     """Find a tier by name or by position from 1; given neither, the evident tier of phones."""
     if wanted is None:
         matches = _evident_phone_tiers(tiers)
-        problem = "no one tier is evidently the phones"
+        problem = "cannot tell which tier holds the phones"
     else:
         matches = tiers_called(tiers, wanted)
         problem = f"{'more than one' if matches else 'no'} tier matches {wanted!r}"

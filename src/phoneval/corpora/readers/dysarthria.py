@@ -73,7 +73,7 @@ def _rated(
     if len(unrated) == len(clips):
         raise request.mismatch(f"audio files with names like {example}")
     if unrated:
-        warn(f"the benchmark rates no speaker of these files, which are left out: {some(unrated)}")
+        warn(f"these files have no severity in the benchmark, and are left out: {some(unrated)}")
     for path, speaker in clips.items():
         if speaker in speakers:
             yield Utterance(

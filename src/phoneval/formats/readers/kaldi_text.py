@@ -1,5 +1,6 @@
 """Files with an utterance on each line: plain lines, and Kaldi's `id value` files."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +13,8 @@ from phoneval.formats.text import Lines, filled_lines
 from phoneval.formats.transcript_set import Transcripts, refuse_non_transcripts
 
 _Value = TypeVar("_Value")
+_TAB_AFTER_ID = re.compile(rb"\S *\t *\S")
+_SECOND_TAB = re.compile(rb"\t[^\t\r\n]*+\t[\t ]*+\S")
 
 
 class KeyedLine(NamedTuple):
@@ -52,16 +55,13 @@ def by_id(path: Path, entries: Iterable[tuple[int, str, _Value]]) -> dict[str, _
 
 def id_separator(lines: Lines) -> str | None:
     """A tab if every line has one after its id, which may then hold spaces. Else any space."""
-    if b"\t" not in lines.data:
+    data = lines.data
+    if b"\t" not in data or not _TAB_AFTER_ID.search(data) or _SECOND_TAB.search(data):
         return None
-    filled = (line for line in lines if line.strip())
+    if data.count(b"\t") == data.count(b"\n") + (not data.endswith(b"\n")):
+        return "\t"
     # A line with an empty transcript may have lost its tab.
-    has_one = all(line.strip().count("\t") == 1 or _is_bare_id(line) for line in filled)
-    return "\t" if has_one and any("\t" in line.strip() for line in lines) else None
-
-
-def _is_bare_id(line: str) -> bool:
-    return len(line.split()) == 1 or (line.endswith("\t") and "\t" not in line.strip())
+    return "\t" if all("\t" in line or len(line.split()) < 2 for line in lines) else None
 
 
 def read_kaldi_text(file: InputFile) -> Transcripts:

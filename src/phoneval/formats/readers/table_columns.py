@@ -163,8 +163,8 @@ def _needed_id_column(table: TableFile, id_column: str | None) -> str:
     key = table.column(id_column) if id_column else _evident_id_column(table, ())
     if key is None:
         raise InputError(
-            f"{table.path} has no evident column of ids. Name it with --id-column, or add a header "
-            f"row such as id,text. Its columns are: {some(table.columns, 30)}."
+            f"{table.path}: cannot tell which column holds the ids. Name it with --id-column, or "
+            f"add a header row such as id,text. Its columns are: {some(table.columns, 30)}."
         )
     return key
 
@@ -196,7 +196,7 @@ def _evident_text_column(table: TableFile, key: str, role: str) -> str:
         candidates = ["text"]
     if len(candidates) != 1:
         raise InputError(
-            f"{table.path}: no one column is evidently the transcripts. Name it with "
+            f"{table.path}: cannot tell which column holds the transcripts. Name it with "
             f"--{role}-column. Its columns are: {some(table.columns, 30)}."
         )
     return candidates[0]
