@@ -16,8 +16,7 @@ from phoneval.running.execution import Execution, ShardFinished
 from phoneval.running.job import Item, Job, Reply
 from phoneval.running.pool import Failure, Pool
 from phoneval.running.spot_check import SpotCheck
-from phoneval.running.states import DiskEstimate
-from phoneval.running.store import Entry, Store, fingerprint
+from phoneval.running.store import DiskEstimate, Entry, Store, fingerprint
 from phoneval.running.workers import AnotherSystem, CannotSend
 from phoneval.systems.base import System
 from phoneval.systems.pretrained import Pretrained

@@ -18,8 +18,7 @@ from phoneval.errors import InputError, NotReadyError, PhonevalError, some
 from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
-from phoneval.running.states import compact
-from phoneval.running.store import Entry, fingerprint
+from phoneval.running.store import Entry, compact, fingerprint
 from phoneval.running.workers import AnotherSystem, BadItem, one_line
 from phoneval.systems.base import BuiltIn, Clip, Prompt, System
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from phoneval.records import Prediction
 from phoneval.running.job import Reply
-from phoneval.running.states import are_alike
-from phoneval.running.store import Entry, Store
+from phoneval.running.store import Entry, Store, are_alike
 
 CLIPS_CHECKED = 5
 _LEAST_FOR_A_WRITER = 2

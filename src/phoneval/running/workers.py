@@ -6,21 +6,22 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import IO, Any, Protocol, TypeVar
 
 import cloudpickle
 
-from phoneval.errors import NotReadyError, PhonevalError, warn
+from phoneval.errors import InputError, NotReadyError, PhonevalError, PhonevalWarning, warn
 from phoneval.running.execution import Execution, printing_to_stderr
 
 # Not multiprocessing: `spawn` reruns the user's script, and `fork` breaks CUDA and OpenMP.
 _BOOT = (
     "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from phoneval.running.worker_process import serve; serve()"
+    "from phoneval.running.workers import serve; serve()"
 )
 SECONDS_TO_EXIT = 5.0
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -274,3 +275,58 @@ def _start_guard() -> "subprocess.Popen[bytes] | None":
         return None
     script = "trap '' HUP INT TERM; read line; kill -9 0"
     return subprocess.Popen(["/bin/sh", "-c", script], stdin=subprocess.PIPE, process_group=0)
+
+
+def serve() -> None:
+    """The life of a worker process: it reads pickled requests, and answers each one."""
+    requests, replies = _private_streams()
+    _relay_warnings(replies)
+    try:
+        pickled_task, device = pickle.load(requests)
+        try:
+            task = pickle.loads(pickled_task)
+        except Exception as error:
+            raise CannotSend(one_line(error)) from error
+        _send(replies, task.load(device))
+        while requests.peek(1):
+            pickled_items = pickle.load(requests)
+            try:
+                _send(replies, perform_batch(task, pickle.loads(pickled_items)))
+            except BatchFailed as error:
+                _send(replies, error)
+    except PhonevalError as error:
+        # As a plain kind, which the parent can rebuild whatever a subclass's arguments are.
+        kinds = (AnotherSystem, CannotSend, InputError, NotReadyError, PhonevalError)
+        _send(replies, next(kind for kind in kinds if isinstance(error, kind))(one_line(error)))
+    except (EOFError, BrokenPipeError):
+        pass  # The parent is gone.
+
+
+def _private_streams() -> tuple[Any, IO[bytes]]:
+    """Take the pipes away from standard input and output, where a model could spoil them."""
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    if sys.platform != "win32":
+        # A system's forks would hold the pipe open, and so hide a crash from the parent.
+        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, replies.fileno()))
+    return requests, replies
+
+
+def _relay_warnings(replies: IO[bytes]) -> None:
+    show = warnings.showwarning
+
+    def relay(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if issubclass(category, PhonevalWarning):
+            _send(replies, PhonevalWarning(str(message)))
+        else:
+            show(message, category, *where)
+
+    warnings.showwarning = relay  # type: ignore[assignment]
+
+
+def _send(replies: IO[bytes], message: object) -> None:
+    replies.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    replies.flush()
