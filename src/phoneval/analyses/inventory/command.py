@@ -1,6 +1,8 @@
 """`phoneval analyze inventory`."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +13,9 @@ from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.scoring import FILE, convention_options
 from phoneval.cli.options.system import system_options
+
+if TYPE_CHECKING:
+    from phoneval.corpora import CorpusOptions
 
 
 @subcommand("inventory", "phoneval analyze inventory hama recordings.csv --inventory phones.txt")
@@ -35,7 +40,7 @@ from phoneval.cli.options.system import system_options
 @out_option
 @json_option
 def command(
-    system: str, data: str, data_options: dict[str, Any], as_json: bool, **options: Any
+    system: str, data: str, data_options: CorpusOptions, as_json: bool, **options: Any
 ) -> None:
     """Find each language's phones, and score that inventory.
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from phoneval.analyses.inventory.summary import (
 from phoneval.analyses.phone_lists import PhoneLists, as_inventories, by_language, phone_lists
 from phoneval.analyses.result import AnalysisResult, example_rows, save_analysis
 from phoneval.columns import Units
+from phoneval.corpora import CorpusOptions
 from phoneval.errors import InputError, some, warn
 from phoneval.phones.convention import Convention
 from phoneval.running.execution import Execution
@@ -120,7 +121,7 @@ def analyze_inventory(
     out: str | os.PathLike[str] = "runs",
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
-    **corpus_options: Any,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> AnalysisResult:
     """Induce each language's inventory: the phones that are at least `threshold`% of the output.
 

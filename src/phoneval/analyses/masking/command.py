@@ -1,6 +1,8 @@
 """`phoneval analyze masking`."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +13,9 @@ from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.scoring import convention_options
 from phoneval.cli.options.system import system_options
+
+if TYPE_CHECKING:
+    from phoneval.corpora import CorpusOptions
 
 
 def _parse_rates(_: click.Context, __: click.Parameter, text: str) -> list[float]:
@@ -53,7 +58,7 @@ def _parse_rates(_: click.Context, __: click.Parameter, text: str) -> list[float
 @out_option
 @json_option
 def command(
-    systems: tuple[str, ...], data: str, data_options: dict[str, Any], as_json: bool, **options: Any
+    systems: tuple[str, ...], data: str, data_options: CorpusOptions, as_json: bool, **options: Any
 ) -> None:
     """Mask phones in the audio, and see if they are still written.
 

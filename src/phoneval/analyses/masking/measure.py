@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from phoneval.analyses.masking.masks import FILLS, Gaps, Maskable, MaskedPhone, 
 from phoneval.analyses.masking.summary import MaskedScore, MaskingSummary
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
+from phoneval.corpora import CorpusOptions
 from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
@@ -58,7 +59,7 @@ def analyze_masking(
     out: str | os.PathLike[str] = "runs",
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
-    **corpus_options: Any,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> AnalysisResult:
     """Score each system with a share of the phones replaced by `silence` or `noise`.
 

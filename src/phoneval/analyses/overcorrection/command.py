@@ -1,8 +1,10 @@
 """`phoneval analyze overcorrection`."""
 
+from __future__ import annotations
+
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,6 +23,9 @@ from phoneval.cli.options.scoring import blank_references_option, convention_opt
 from phoneval.cli.options.system import system_options
 from phoneval.errors import InputError
 from phoneval.phones.convention import Convention
+
+if TYPE_CHECKING:
+    from phoneval.corpora import CorpusOptions
 
 
 @subcommand(
@@ -56,7 +61,7 @@ def command(
     canonical: Path | None,
     canonical_column: str | None,
     file_options: dict[str, Any],
-    data_options: dict[str, Any],
+    data_options: CorpusOptions,
     convention: Convention,
     as_json: bool,
     **options: Any,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from phoneval.analyses.overcorrection.departures import (
     Cutoffs,
@@ -20,6 +20,7 @@ from phoneval.analyses.overcorrection.rates import find_groups, system_rates
 from phoneval.analyses.overcorrection.summary import OvercorrectionSummary, SystemRates
 from phoneval.analyses.result import AnalysisResult, example_rows, save_analysis
 from phoneval.columns import Columns, Grouping
+from phoneval.corpora import CorpusOptions
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.scoring.files import File
 from phoneval.formats.scoring.sources import Layout, gather_columns, read_sources
@@ -50,7 +51,7 @@ def analyze_overcorrection(
     out: str | os.PathLike[str] = "runs",
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
-    **corpus_options: Any,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> AnalysisResult:
     """Measure systems on a corpus with heard phones, or else with a score for each phone.
 

@@ -1,6 +1,8 @@
 """`phoneval analyze suspects`."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +13,9 @@ from phoneval.cli.options.data import data_options
 from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.scoring import FILE, convention_options
 from phoneval.cli.options.system import system_options
+
+if TYPE_CHECKING:
+    from phoneval.corpora import CorpusOptions
 
 
 @subcommand(
@@ -31,7 +36,7 @@ from phoneval.cli.options.system import system_options
 @out_option
 @json_option
 def command(
-    systems: tuple[str, ...], data: str, data_options: dict[str, Any], as_json: bool, **options: Any
+    systems: tuple[str, ...], data: str, data_options: CorpusOptions, as_json: bool, **options: Any
 ) -> None:
     """List the references that are most likely wrong.
 

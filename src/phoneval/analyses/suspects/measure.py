@@ -6,12 +6,13 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 from phoneval.analyses.phone_lists import PhoneLists, as_inventories, by_language, phone_lists
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.suspects.evidence import Symbol, disagreements, rare_phones
 from phoneval.analyses.suspects.summary import Suspect, SuspectsSummary
+from phoneval.corpora import CorpusOptions
 from phoneval.errors import InputError, some, warn
 from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
@@ -31,7 +32,7 @@ def analyze_suspects(
     out: str | os.PathLike[str] = "runs",
     settings: Mapping[str, Any] | None = None,
     execution: Execution | None = None,
-    **corpus_options: Any,
+    **corpus_options: Unpack[CorpusOptions],
 ) -> AnalysisResult:
     """List the references that are most likely wrong, the likeliest first.
 
