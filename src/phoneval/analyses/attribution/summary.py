@@ -16,7 +16,7 @@ from phoneval.verdicts import Block, Transcripts, Verdict
 
 _SIZES = {1: "Phones", 2: "Pairs", 3: "Triples"}
 _BARS = 10
-_ROWS = 5
+_ROWS = 3
 _EXAMPLES_DRAWN = 6
 _PHONES_DRAWN = 24
 

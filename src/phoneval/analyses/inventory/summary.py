@@ -219,8 +219,10 @@ def _on_ipa_chart(language: LanguageInventory, system: str) -> Iterator[Table]:
         for status, counts in language.phones().items()
         for each in counts
     ]
+    key = "A solid box is found, a dashed box is missed, and + is spurious."
+    notes = [key] if language.against else []
     for table in ipa_tables(phones, Choice("Language", language.language)):
-        yield replace(table, title=f"{table.title} of {_described(language)}")
+        yield replace(table, title=f"{table.title} of {_described(language)}", notes=notes)
 
 
 def _charts(summary: InventorySummary) -> Iterator[Chart]:
@@ -232,7 +234,7 @@ def _charts(summary: InventorySummary) -> Iterator[Chart]:
         return
     yield Chart(title, [_curve(summary, "exact"), _curve(summary, "featured")])
     bars = _language_bars(judged) if judged[1:] else _phone_bars(judged[0], summary.system)
-    yield Chart(title, [bars], name="phones", detail=True)
+    yield Chart(f"The phones of {title}", [bars], name="phones", detail=True)
 
 
 def _curve(summary: InventorySummary, match: str) -> Plot:
@@ -289,7 +291,7 @@ def _methods(summary: InventorySummary) -> str:
         sentences.append(
             f"It was compared with the reference inventory by precision, recall and F1{averaged}."
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, f"The signature is {summary.signature}."])
 
 
 def _exports(result: Result[InventorySummary]) -> Iterator[Table]:

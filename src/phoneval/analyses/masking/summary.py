@@ -159,7 +159,7 @@ def _methods(summary: MaskingSummary) -> str:
     return (
         f"For masking, aligned phones in {utterances} of {summary.corpus} were replaced by "
         f"{summary.fill} at random (seed {summary.seed}) and removed from the reference, after "
-        "Bharadwaj et al. (2026)."
+        f"Bharadwaj et al. (2026). The signature is {summary.rates[0]['signature']}."
     )
 
 

@@ -291,6 +291,10 @@ def _methods(summary: OvercorrectionSummary) -> str:
             "For detection, any other output was an alarm, and phones that only the system "
             f"inserted {inserted}."
         )
+    size = f"{counted(summary.utterances, 'utterance')} of {summary.corpus}"
+    sentences.append(
+        f"It was measured on {size}, with the signature {summary.systems[0].signature}."
+    )
     return " ".join(sentences)
 
 

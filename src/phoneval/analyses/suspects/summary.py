@@ -101,7 +101,7 @@ def _methods(summary: SuspectsSummary) -> str:
     )
     return (
         "References were ranked for review by symbols outside the inventory, and then by the "
-        f"surprisal of the places where {against} them."
+        f"surprisal of the places where {against} them. The signature is {summary.signature}."
     )
 
 
