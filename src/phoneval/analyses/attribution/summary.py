@@ -73,8 +73,8 @@ class AttributionSummary(AnalysisSummary):
 def _verdicts(summary: AttributionSummary) -> Iterator[Verdict]:
     """The probe's own verdict, since a probe that does not beat its controls explains nothing."""
     verdict = summary.probe_verdicts[0] if summary.probe_verdicts else _from_flags(summary)
-    by_share = sorted(summary.cues(1), key=lambda each: -(each.share or 0))
-    helpful = [each.phones[0] for each in by_share if each.mean_weight > 0][:3]
+    by_total = sorted(summary.cues(1), key=lambda each: -each.mean_weight * each.count)
+    helpful = [each.phones[0] for each in by_total if each.mean_weight > 0][:3]
     if verdict.answer == "yes" and helpful:
         more = f"The probe relies most on {', '.join(f'[{each}]' for each in helpful)}."
     else:
