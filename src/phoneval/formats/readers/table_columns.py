@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from phoneval.columns import standard_names
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, some, warn
 from phoneval.formats.delimited import NumberedRow, filled_width, split_rows
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.kaldi_text import by_id
@@ -110,20 +110,29 @@ def _read_with_or_without_header(file: InputFile) -> TableFile:
     else:
         rows = split_rows(file.lines)
     sample = list(islice(rows, _SAMPLE_ROWS))
-    if sample and not (file.column or file.id_column) and _lacks_header(sample):
+    if sample and not (file.column or file.id_column) and _lacks_header(file.path, sample):
         padding = [""] * (len(sample[0][1]) - 2)
         sample.insert(0, (sample[0][0], ["id", "text", *padding]))
     return table_of_rows(file.path, chain(sample, rows))
 
 
-def _lacks_header(rows: Sequence[NumberedRow]) -> bool:
-    """Whether there are two columns, and the first row is clearly an id and its phones."""
+def _lacks_header(path: Path, rows: Sequence[NumberedRow]) -> bool:
+    """Whether there are two columns, and the first row is an id and its phones."""
     if max(filled_width(cells) for _, cells in rows) != 2:
         return False
     key, text = [*rows[0][1], ""][:2]
     if key.lower() in ID_COLUMNS or text.lower() in HEADINGS:
         return False
-    return bool(re.search(r"\d", key)) or _looks_like_phones(text)
+    if re.search(r"\d", key) or _looks_like_phones(text):
+        return True
+    names_a_column = key.lower() in HEADINGS or _LIKE_TRANSCRIPTS.search(text)
+    if names_a_column or not text.islower():
+        return False
+    warn(
+        f"{path} is read as ids and transcripts with no header, so {text!r} is scored. If its "
+        "first row is a header, add --id-column."
+    )
+    return True
 
 
 def _looks_like_phones(text: str) -> bool:
