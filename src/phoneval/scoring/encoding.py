@@ -197,11 +197,16 @@ class EncodedSide:
         found = kernel.active.count(*self._pieces(), self.index.flags, flag)
         return [(self.index.readings[piece], count, first) for piece, count, first in found]
 
+    @cached_property
+    def _all_readings(self) -> list[tuple[Reading, int, int]]:
+        return self._readings(_ANY)
+
     def sightings(self, *, only_warnings: bool = False) -> Sightings:
         sightings = Sightings()
+        readings = self._readings(_WARNING) if only_warnings else self._all_readings
         for note, utterances in self._rewritten.items():
             sightings.add(note, len(utterances), min(utterances))
-        for reading, count, first in self._readings(_WARNING if only_warnings else _ANY):
+        for reading, count, first in readings:
             for note in reading.notes:
                 sightings.add(note, count, first)
         return sightings
@@ -209,7 +214,7 @@ class EncodedSide:
     @cached_property
     def _unit_counts(self) -> dict[Unit, int]:
         counts: dict[Unit, int] = defaultdict(int)
-        for reading, count, _ in self._readings(_ANY):
+        for reading, count, _ in self._all_readings:
             for unit in reading.units:
                 counts[unit] += count
         return counts

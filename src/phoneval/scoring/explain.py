@@ -46,19 +46,23 @@ def mark_warnings(aligned: CorpusAlignment) -> Iterator[str]:
     labels, sounds = aligned.index.labels, aligned.index.sounds
     marks = {phone: split_marks(sounds[phone])[1] for phone in aligned.phones}
     enough = max(_FEWEST_MARK_ERRORS, _NOTABLE_POINTS * aligned.reference_phones / 100)
-    for name in sorted({mark_class(mark) for each in marks.values() for mark in each}):
-        members = {mark for each in marks.values() for mark in each if mark_class(mark) == name}
+    every_mark = set("".join(marks.values()))
+
+    def saved_without(members: set[str]) -> int:
+        without = str.maketrans(dict.fromkeys(members))
+        relabelled = {phone: labels[phone].translate(without) for phone in marks}
+        return aligned.errors - aligned.errors_if_relabelled(relabelled)
+
+    # No class can save more than all of them together.
+    if not every_mark or saved_without(every_mark) < enough:
+        return
+    for name in sorted(set(map(mark_class, every_mark))):
+        members = {mark for mark in every_mark if mark_class(mark) == name}
         said, heard = (
             sum(count for phone, count in counts.items() if members.intersection(marks[phone]))
             for counts in aligned.phone_counts.values()
         )
-        if said + heard < enough:
-            continue
-        without = str.maketrans(dict.fromkeys(members))
-        saved = aligned.errors - aligned.errors_if_relabelled(
-            {phone: labels[phone].translate(without) for phone in marks}
-        )
-        if saved >= enough:
+        if said + heard >= enough and (saved := saved_without(members)) >= enough:
             written = f"on {counted(said, 'phone')}" if said else "never"
             yield (
                 f"{name} marks ({' '.join(map(shown, sorted(members)))}) cause "

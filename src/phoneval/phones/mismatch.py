@@ -1,3 +1,0 @@
-"""Moved to `checks`."""
-
-from phoneval.phones.checks import check_alphabet as check_alphabet
