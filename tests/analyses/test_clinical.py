@@ -46,6 +46,7 @@ WORKED = {
     "initial consonant deletion": ("kæt,æt", "stɑp,tɑp"),
     "final consonant deletion": ("kæt,kæ", "nɛst,nɛs"),
     "consonant deletion": ("æpə,æə", "æpə,æbə"),
+    "vowel deletion": ("sɪ,s", "sɪ,si"),
 }
 
 
@@ -59,6 +60,41 @@ def test_a_rule_counts_the_word_that_shows_it_and_not_the_other(count, process):
     assert cases(result, process) == (1, 2)
     (example,) = result.processes[process]["examples"]
     assert f"{example['target']},{example['production']}" == WORKED[process][0]
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("ɡɹin,din", "fronting, cluster reduction, consonant deletion"),
+        ("sku,tu", "fronting, cluster reduction, consonant deletion"),
+        ("sli,di", "stopping, voicing, cluster reduction, consonant deletion"),
+        ("æpəl,æpo", "vocalization"),
+        ("æpəl,æpə", "final consonant deletion, consonant deletion"),
+        ("ɪɹ,ɪə", "vocalization"),
+        ("tʃɪp,tsɪp", "palatal fronting"),
+        ("dʒæm,dzæm", "palatal fronting"),
+        ("sʌn,tsʌn", "affrication"),
+        ("kæt,kæts", ""),
+        ("sʌn,psʌn", ""),
+        ("bəˈnænə,ˈnænə", "consonant deletion, vowel deletion"),
+        ("ðə kæt,kæt", "consonant deletion, vowel deletion"),
+    ],
+)
+def test_common_productions_show_the_processes_that_textbooks_name(count, word, expected):
+    found = [name for name, each in count(word).processes.items() if each["occurrences"]]
+    assert ", ".join(found) == expected
+
+
+def test_those_productions_keep_their_phones(count):
+    result = count("ɪɹ,ɪə", "æpəl,æpo", "tʃɪp,tsɪp")
+    assert (result.pcc, result.pvc, result.consonants["inserted"]) == (40, 75, 0)
+    made = {label: each["count"] for label, each in result.inventory.items()}
+    assert made == {"p": 2, "ts": 1, "ɪ": 2, "ə": 1, "æ": 1, "o": 1}
+
+
+def test_two_ways_to_type_r_get_a_warning(count):
+    with pytest.warns(phoneval.PhonevalWarning, match="targets have ɹ and the productions r"):
+        assert count("ɹɛd,rɛd").pcc == 50
 
 
 def test_insertions_are_apart_from_pcc_and_spoil_only_the_whole_word(count):
@@ -100,6 +136,12 @@ def test_arpabet_counts_as_its_ipa(count):
         result = count("CH AY1 M,SH AY1", convention=convention)
         assert (result.pcc, result.pvc) == (0, 100)
         assert cases(result, "deaffrication") == cases(result, "final consonant deletion") == (1, 1)
+    result = count("CH AY1 M,SH AY1", convention="arpabet")
+    assert result.processes["deaffrication"]["examples"][0]["target"] == "CH AY M"
+    assert {x: each["is_vowel"] for x, each in result.inventory.items()} == {
+        "SH": False,
+        "AY": True,
+    }
 
 
 def test_words_keep_their_own_edges(count):
@@ -155,8 +197,8 @@ def test_unintelligible_utterances_are_left_out_and_counted(count):
     with pytest.warns(phoneval.PhonevalWarning, match=r"xxx|yyy"):
         result = count("kæt,xxx", "yyy dɔɡ,a dɔ", "ki,ki")
     assert (result.pcc, result.utterances, result.left_out_ids) == (100, 1, ["1", "2"])
-    with pytest.warns(phoneval.PhonevalWarning, match=r"blank for 1 target.*write xxx"):
-        assert count("kæt,", "ki,ki").consonants["deleted"] == 2
+    with pytest.warns(phoneval.PhonevalWarning, match=r"blank or not IPA for 2 targets.*xxx"):
+        assert count("kæt,", "ki,-", "ki,ki").consonants["deleted"] == 3
 
 
 def test_a_users_rules_extend_the_table_and_count_no_phone_twice(count, tmp_path):

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from phoneval.analyses.clinical.summary import (
     Share,
     TargetPhone,
 )
-from phoneval.analyses.clinical.words import COMPOUNDS, Word, aligned_words, positions
+from phoneval.analyses.clinical.words import COMPOUNDS, Phone, Word, aligned_words, positions
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.view import ClipTranscripts
@@ -75,6 +76,7 @@ def analyze_clinical(
     kept, left_out = _transcribed(score)
     all_words = list(aligned_words(score.aligned, score.ids, joined))
     utterances = [_with_cases(all_words[position], processes) for position in kept]
+    _warn_of_slips([each.words for each in utterances])
     columns = score.columns.select(kept)
     groupings = _groupings(columns, [by] if isinstance(by, str) else by)
 
@@ -114,12 +116,31 @@ def _transcribed(score: Score) -> tuple[list[int], list[str]]:
     kept = [position for position, leave in enumerate(is_left_out) if not leave]
     if not kept:
         raise InputError("every utterance holds xxx or yyy, so there is nothing to count")
-    if blank := [score.ids[each] for each in kept if not score.hypotheses[each].strip()]:
-        warn(
-            f"the production is blank for {counted(len(blank), 'target')} ({some(blank)}), so "
-            "every phone counts as deleted. To leave out a word that was not said, write xxx."
-        )
     return kept, [id_ for id_, leave in zip(score.ids, is_left_out, strict=True) if leave]
+
+
+def _warn_of_slips(utterances: Sequence[list[Word]]) -> None:
+    """Habits of typing that would be counted as the speaker's errors."""
+    unsaid = [
+        words[0].utterance
+        for words in utterances
+        if any(word.slots for word in words)
+        and not any(feature_vector(phone.sound) for word in words for phone in word.produced)
+    ]
+    if unsaid:
+        warn(
+            f"the production is blank or not IPA for {counted(len(unsaid), 'target')} "
+            f"({some(unsaid)}), so every phone counts as an error. To leave out a word that was "
+            "not said, write xxx."
+        )
+    words = list(chain.from_iterable(utterances))
+    aimed = {slot.target.label for word in words for slot in word.slots} & {"r", "ɹ"}
+    made = {phone.label for word in words for phone in word.produced} & {"r", "ɹ"}
+    if aimed and made and aimed.isdisjoint(made):
+        warn(
+            f"the targets have {aimed.pop()} and the productions {made.pop()}, which counts as an "
+            "error. If you mean one sound, write it the same way in both."
+        )
 
 
 def _with_cases(words: list[Word], processes: Mapping[str, Sequence[Rule]]) -> _Utterance:
@@ -201,13 +222,18 @@ def _process(opportunities: Sequence[tuple[Word, bool]]) -> Process:
     words = [word for word, occurs in opportunities if occurs]
     examples: dict[tuple[str, str], Example] = {}
     for word in words:
-        target = "".join(slot.target.label for slot in word.slots)
-        production = "".join(phone.label for phone in word.produced)
+        target, production = _spelt([slot.target for slot in word.slots]), _spelt(word.produced)
         examples.setdefault((target, production), Example(word.utterance, target, production))
         if len(examples) == _EXAMPLES:
             break
     rate = percent(len(words), len(opportunities))
     return Process(len(words), len(opportunities), rate, list(examples.values()))
+
+
+def _spelt(phones: Sequence[Phone]) -> str:
+    """ARPAbet needs spaces, and IPA does not."""
+    labels = [phone.label for phone in phones]
+    return (" " if any(map(str.isupper, labels)) else "").join(labels)
 
 
 def _target_phones(words: Sequence[Word]) -> dict[str, TargetPhone]:
@@ -237,11 +263,13 @@ def _inventory(words: Sequence[Word]) -> dict[str, ProducedPhone]:
     found = defaultdict(list)
     for word in words:
         for phone, position in zip(word.produced, positions(len(word.produced)), strict=True):
-            found[phone.label].append((position, word.utterance))
+            found[phone.label].append((position, word.utterance, phone.is_vowel))
     inventory = {}
     for label in _in_chart_order(found):
-        places, ids = zip(*found[label], strict=True)
-        inventory[label] = ProducedPhone(len(ids), dict(Counter(places)), _first_distinct(ids))
+        places, ids, vowels = zip(*found[label], strict=True)
+        inventory[label] = ProducedPhone(
+            len(ids), vowels[0], dict(Counter(places)), _first_distinct(ids)
+        )
     return inventory
 
 

@@ -108,11 +108,17 @@ class Rule:
             if not are_vowels and len(places := list(run)) >= self.target:
                 yield range(places[0], places[-1] + 1)
 
-    def occurs(self, slots: Sequence[Slot]) -> bool:
+    def occurs(self, word: Word, span: range) -> bool:
+        slots = word.slots[span.start : span.stop]
         kept = [slot.production for slot in slots if slot.production]
         if isinstance(self.production, _PhoneSet):
             return bool(kept) and not slots[0].is_correct and kept[0].sound in self.production
-        return not kept if self.production == _DELETED else 0 < len(kept) < len(slots)
+        if self.production == _REDUCED:
+            return 0 < len(kept) < len(slots)
+        # A run that is lost with its vowel, as in bənænə → nænə, is a lost syllable.
+        vowels = [word.slots[at] for at in (span.start - 1, span.stop) if 0 <= at < len(word.slots)]
+        is_run = isinstance(self.target, int)
+        return not kept and (not is_run or any(each.production for each in vowels))
 
 
 def cases(rules: Sequence[Rule], word: Word) -> list[bool]:
@@ -120,11 +126,7 @@ def cases(rules: Sequence[Rule], word: Word) -> list[bool]:
 
     Where several of its rules fit one target phone, that phone is counted once.
     """
-    found = [
-        (rule.occurs(word.slots[span.start : span.stop]), span)
-        for rule in rules
-        for span in rule.opportunities(word)
-    ]
+    found = [(rule.occurs(word, span), span) for rule in rules for span in rule.opportunities(word)]
     counted: set[int] = set()
     outcomes = []
     for occurs, span in sorted(found, key=lambda case: not case[0]):

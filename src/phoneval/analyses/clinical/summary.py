@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from phoneval.analyses.view import CorpusSummary, View
 from phoneval.charts import Axis, Bars, BarSeries, Chart
 from phoneval.errors import counted, some
-from phoneval.phones.features import is_vowel
 from phoneval.tables import Choice, Column, Confusion, Estimate, Heading, Phone, Row, Table
 from phoneval.verdicts import Block, Verdict, with_interval
 
@@ -42,6 +41,7 @@ class TargetPhone(Share):
 @dataclass
 class ProducedPhone:
     count: int
+    is_vowel: bool
     positions: dict[str, int]
     examples: list[str]
 
@@ -233,7 +233,7 @@ def _inventories(samples: dict[str, Sample]) -> Table:
         for label, each in sample.inventory.items():
             # A word of one consonant shows that the speaker can start a word with it.
             places = {x.replace("whole word", "initial") for x in each.positions}
-            for kind in ["vowels"] if is_vowel(label) else [f"{x} consonants" for x in places]:
+            for kind in ["vowels"] if each.is_vowel else [f"{x} consonants" for x in places]:
                 kinds.setdefault(kind, []).append(Phone(label, examples=each.examples))
         kinds["targets never produced"] = [
             Phone(label, examples=each.examples)

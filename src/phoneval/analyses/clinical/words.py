@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from phoneval.phones.convention import Convention
-from phoneval.phones.features import DIPHTHONGS, is_vowel, letters_of
+from phoneval.phones.features import DIPHTHONGS, TIE, is_vowel, letters_of, phone_class
 from phoneval.phones.reading import split_phones
 from phoneval.phones.units import Assembled
 from phoneval.scoring.alignment import WRITTEN_IPA, CorpusAlignment, align_labels, paired
@@ -15,6 +15,7 @@ from phoneval.scoring.pattern import word_positions
 
 # Not ts or dz, which in English are clusters: cats, beds.
 COMPOUNDS = ("tʃ", "dʒ", "tɕ", "dʑ", "ʈʂ", "ɖʐ", *sorted(DIPHTHONGS), "ɪə", "eə", "ɛə", "ʊə")
+_OBSTRUENTS = ("plosive", "affricate", "fricative")
 
 
 class Phone(NamedTuple):
@@ -27,6 +28,13 @@ class Phone(NamedTuple):
     @property
     def is_vowel(self) -> bool:
         return is_vowel(self.sound)
+
+    @property
+    def manner(self) -> str:
+        return phone_class(self.sound)
+
+    def joined(self, after: "Phone") -> "Phone":
+        return self._replace(label=self.label + after.label, sound=self.sound + after.sound)
 
 
 class Slot(NamedTuple):
@@ -55,10 +63,16 @@ class Word:
 
     @classmethod
     def of(cls, utterance: str, pairs: Sequence[Pair]) -> "Word":
+        pairs = list(pairs)
+        for at in reversed(range(len(pairs) - 1)):
+            pairs[at : at + 2] = _as_a_therapist_pairs(*pairs[at : at + 2])
         aimed = [(target, production) for target, production in pairs if target]
+        slots = [
+            Slot(*pair, place) for pair, place in zip(aimed, positions(len(aimed)), strict=True)
+        ]
         return cls(
             utterance,
-            [Slot(*pair, place) for pair, place in zip(aimed, positions(len(aimed)), strict=True)],
+            _with_vocalized_endings(slots),
             [production for _, production in pairs if production],
             [production for target, production in pairs if production and not target],
         )
@@ -66,6 +80,57 @@ class Word:
     @property
     def is_correct(self) -> bool:
         return bool(self.slots) and not self.inserted and all(s.is_correct for s in self.slots)
+
+
+def _as_a_therapist_pairs(first: Pair, second: Pair) -> list[Pair]:
+    """Two neighbours of an alignment. Where one has a gap, the nearest features can mislead."""
+    match first, second:
+        # ɡɹ → d is fronting with the ɹ deleted, although d is nearer to ɹ than to ɡ.
+        case (Phone() as one, None), (Phone() as other, Phone() as made) if _is_nearer(
+            made, one, other
+        ):
+            return [(one, made), (other, None)]
+        case (Phone() as one, Phone() as made), (Phone() as other, None) if _is_nearer(
+            made, other, one
+        ):
+            return [(one, None), (other, made)]
+        # ɪɹ → ɪə is a correct vowel and a vocalized liquid, not a diphthong.
+        case (Phone() as vowel, Phone() as made), (Phone(manner="liquid") as liquid, None) if (
+            vowel.is_vowel and letters_of(made.sound)[:-1] == vowel.sound == made.sound[:-1]
+        ):
+            return [(vowel, vowel), (liquid, Phone(made.label[-1], made.sound[-1]))]
+        # tʃ → ts and s → ts are one affricate, although ts is a cluster in a target.
+        case ((None, Phone() as stop), (Phone() as aim, Phone() as release)) | (
+            (Phone() as aim, Phone() as stop),
+            (None, Phone() as release),
+        ) if (
+            aim.manner in ("affricate", "fricative")
+            and (stop.manner, release.manner) == ("plosive", "fricative")
+            and phone_class(stop.sound + TIE + release.sound) == "affricate"
+        ):
+            return [(aim, stop.joined(release))]
+    return [first, second]
+
+
+def _is_nearer(made: Phone, one: Phone, other: Phone) -> bool:
+    """Whether a consonant is more like `one` than like `other` in its manner."""
+
+    def likeness(target: Phone) -> tuple[bool, bool]:
+        both_obstruents = target.manner in _OBSTRUENTS and made.manner in _OBSTRUENTS
+        return target.manner == made.manner, both_obstruents
+
+    return not (made.is_vowel or other.is_vowel) and likeness(one) > likeness(other)
+
+
+def _with_vocalized_endings(slots: list[Slot]) -> list[Slot]:
+    """In æpəl → æpo, the one vowel stands for both the schwa and the liquid."""
+    for at, (schwa, liquid) in enumerate(pairwise(slots), 1):
+        ends_syllable = not any(each.target.is_vowel for each in slots[at + 1 : at + 2])
+        is_lost = liquid.target.manner == "liquid" and not liquid.production and ends_syllable
+        made = None if schwa.is_correct else schwa.production
+        if is_lost and schwa.target.sound == "ə" and made and made.is_vowel:
+            slots[at] = liquid._replace(production=made)
+    return slots
 
 
 def positions(length: int) -> list[str]:
@@ -129,8 +194,7 @@ def _join(
         word = joined[number]
         may_join = word and not phone.is_stressed and position not in apart
         if may_join and letters_of(word[-1].sound + phone.sound) in compounds:
-            first = word.pop()
-            phone = first._replace(label=first.label + phone.label, sound=first.sound + phone.sound)
+            phone = word.pop().joined(phone)
         word.append(phone)
     return joined
 
