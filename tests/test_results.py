@@ -69,11 +69,11 @@ def test_a_newer_result_is_not_replaced(tmp_path):
     assert saved.path.read_text() == '{"format": 2}'
 
 
-def test_scoring_files_does_not_import_msgspec(tmp_path):
-    (tmp_path / "words.txt").write_text("u1 kat\n")
+def test_scoring_files_imports_no_slow_module_that_it_does_not_need(tmp_path):
+    (tmp_path / "words.txt").write_text("u1 kat\nu2 pat\n")
     program = (
         "import sys; from phoneval.cli import cli;"
         "cli(['score', 'words.txt', 'words.txt', '--json'], standalone_mode=False);"
-        "assert 'msgspec' not in sys.modules"
+        "assert not {'msgspec', 'numpy.ma'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)

@@ -10,9 +10,10 @@ import click
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.execution import refresh_option
-from phoneval.cli.output import print_json, print_line, print_table
+from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.cli.score_view import print_comparison, print_summary
 from phoneval.running.execution import Execution
+from phoneval.tables import Table
 
 if TYPE_CHECKING:
     from phoneval.demo import DemoResult
@@ -51,10 +52,11 @@ def _print_demo(result: DemoResult) -> None:
     sentences = first.corpus.utterances
     print_line(f"{' and '.join(result.runs)} on {len(sentences)} English sentences")
     print_line(first.corpus.credit)
-    print_line()
     example = sentences[0]
     heard = [[name, each.predictions[example.id].text] for name, each in result.runs.items()]
-    print_table(["words", example.text or ""], [["reference", example.reference], *heard], labels=2)
+    print_tables(
+        Table("", ["words", example.text or ""], [["reference", example.reference], *heard])
+    )
     print_line()
     if result.comparison is not None:
         print_comparison(result.comparison, gaps=False)

@@ -6,6 +6,8 @@ import json
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Any
 
@@ -92,7 +94,7 @@ class Lines:
 
     def __iter__(self) -> Iterator[str]:
         # Joining files with `cat` leaves their byte-order marks at the starts of lines.
-        return (line.rstrip("\n").lstrip("\ufeff") for line in self._open())
+        return map(str.lstrip, map(str.rstrip, self._open(), repeat("\n")), repeat("\ufeff"))
 
     def text(self) -> str:
         return self._open().read().replace("\n\ufeff", "\n")
@@ -112,9 +114,7 @@ def read_text(path: Path) -> str:
 
 def filled_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The number, from 1, and the stripped text of each line that is not blank."""
-    for number, line in enumerate(lines, 1):
-        if stripped := line.strip():
-            yield number, stripped
+    return filter(itemgetter(1), enumerate(map(str.strip, lines), 1))
 
 
 def parse_json(text: str, path: Path, line: int = 1) -> Any:

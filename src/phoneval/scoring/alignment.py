@@ -147,7 +147,7 @@ class CorpusAlignment:
         renumbered = np.zeros(len(self.index.labels), np.int32)
         renumbered[list(labels)] = [numbers[label] for label in labels.values()]
         refs, hyps = (
-            (array("i", renumbered[side.sequences[0]].tobytes()), side.for_per[1])
+            (array("i", renumbered.take(side.sequences[0]).tobytes()), side.for_per[1])
             for side in self.sides.values()
         )
         return kernel.active.measure(*refs, *hyps, len(numbers), None)[2]
@@ -204,7 +204,7 @@ class CorpusAlignment:
                 (self.reference.sequences, rows, INSERTION),
                 (self.hypothesis.sequences, columns, DELETION),
             ):
-                numbers[steps != gap] = ranks[phones[offsets[first] : offsets[last]]]
+                numbers[steps != gap] = ranks.take(phones[offsets[first] : offsets[last]])
             found, counts = np.unique(rows * len(names) + columns, return_counts=True)
             cells.update(dict(zip(found.tolist(), counts.tolist(), strict=True)))
         confusions: Counter[Pair] = Counter()

@@ -183,8 +183,13 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 def middle_95(samples: Floats) -> list[float] | None:
     """The percentile interval of the samples that are defined."""
-    defined = samples[np.isfinite(samples)]
-    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) else None
+    ordered = np.sort(samples[np.isfinite(samples)])
+    if not len(ordered):
+        return None
+    # As `np.percentile`, which imports `numpy.ma` and so adds 5% to the start-up of `score`.
+    ranks = np.arange(len(ordered))
+    ends: list[float] = np.interp(np.array([0.025, 0.975]) * ranks[-1], ranks, ordered).tolist()
+    return ends
 
 
 @cache

@@ -15,6 +15,7 @@ from phoneval.formats.transcript_set import Transcripts, refuse_non_transcripts
 _Value = TypeVar("_Value")
 _TAB_AFTER_ID = re.compile(rb"\S *\t *\S")
 _SECOND_TAB = re.compile(rb"\t[^\t\r\n]*+\t[\t ]*+\S")
+_NOT_TAB_OR_LINE_END = bytes(byte for byte in range(256) if byte not in b"\t\r\n")
 
 
 class KeyedLine(NamedTuple):
@@ -34,8 +35,8 @@ def split_keyed_lines(
 ) -> Iterator[tuple[int, str, str]]:
     """The line number, id and value of each line that is not blank."""
     for number, line in filled_lines(lines):
-        key, *rest = line.split(separator, maxsplit=1)
-        yield number, key.rstrip(), rest[0].lstrip() if rest else ""
+        parts = line.split(separator, 1)
+        yield number, parts[0].rstrip(), parts[1].lstrip() if len(parts) > 1 else ""
 
 
 def by_id(path: Path, entries: Iterable[tuple[int, str, _Value]]) -> dict[str, _Value]:
@@ -56,9 +57,13 @@ def by_id(path: Path, entries: Iterable[tuple[int, str, _Value]]) -> dict[str, _
 def id_separator(lines: Lines) -> str | None:
     """A tab if every line has one after its id, which may then hold spaces. Else any space."""
     data = lines.data
-    if b"\t" not in data or not _TAB_AFTER_ID.search(data) or _SECOND_TAB.search(data):
+    if b"\t" not in data or not _TAB_AFTER_ID.search(data):
         return None
-    if data.count(b"\t") == data.count(b"\n") + (not data.endswith(b"\n")):
+    # Tabs and line ends alone are searched much faster than the whole file.
+    layout = data.translate(None, _NOT_TAB_OR_LINE_END)
+    if b"\t\t" in layout and _SECOND_TAB.search(data):
+        return None
+    if layout.count(b"\t") == layout.count(b"\n") + (not data.endswith(b"\n")):
         return "\t"
     # A line with an empty transcript may have lost its tab.
     return "\t" if all("\t" in line or len(line.split()) < 2 for line in lines) else None
