@@ -147,6 +147,11 @@ class PhoneProbe:
     def _estimate(self, counts: Floats) -> Estimate:
         return self._resampler.estimate(counts, lambda sums: 100 * sums[:, 0] / sums[:, 1])
 
+    def _per_interval(self, tested: _Tested) -> list[float] | None:
+        """With few units an interval is widened, which may take it below 0."""
+        interval = self._estimate(tested.counts).interval
+        return interval and [max(0.0, end) for end in interval]
+
     def scores(self) -> ProbeScores:
         tested, control = self.tested, self._control
         gains = control.counts - tested.counts * [1, 0]
@@ -166,7 +171,7 @@ class PhoneProbe:
         return ProbeScores(
             metric="per",
             seeds=tested.pers,
-            interval=self._estimate(tested.counts).interval,
+            interval=self._per_interval(tested),
             unit=self._resampler.units.name,
             units=self._resampler.units.count,
             baselines={CONTROL: fmean(control.pers)},
@@ -207,7 +212,7 @@ class PhoneProbe:
                 mean=fmean(tested.pers),
                 sd=spread(tested.pers),
                 seeds=tested.pers,
-                interval=self._estimate(tested.counts).interval,
+                interval=self._per_interval(tested),
                 validation=fmean(seed.run.validation or 0.0 for seed in tested.seeds),
             )
             for number, (job, tested) in enumerate(self._points)
