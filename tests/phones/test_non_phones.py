@@ -93,7 +93,11 @@ def test_an_arrow_is_ingressive_air_or_a_downstep(text, phones):
 
 
 @pytest.mark.parametrize(
-    "printed", [["k", "a", "t"], ["k a t"], ("k", "a"), ("kat",), [["k"], ["a"]], [21, 4], ["AE1"]]
+    "printed",
+    [
+        *(["k", "a", "t"], ["k a t"], ("k", "a"), ("kat",), [["k"], ["a"]], [21, 4], ["AE1"]),
+        *("[np.str_('k'), np.str_('a')]", "[np.int64(21)]"),
+    ],
 )
 @pytest.mark.parametrize("convention", ["ipa", "tokens"])
 def test_a_printed_list_is_refused(printed, convention):

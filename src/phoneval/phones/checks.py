@@ -27,6 +27,7 @@ _PRINTED_DATA = re.compile(
         | \((['"])[^'"]+\3,\)\s*$           # ('k a',)
         | \[+\ *-?[0-9]+(?:,?\ +-?[0-9]+)+\]  # [21, 4]
         | \[?\{(['"])\w+\4:\                # {'text':
+        | [\[(]+np\.\w+\(                   # [np.str_('k'), as NumPy 2 prints its items
     )""",
     re.VERBOSE,
 )
