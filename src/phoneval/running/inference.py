@@ -2,14 +2,13 @@
 
 import heapq
 import sys
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from phoneval.errors import InputError, NotReadyError, some, unknown_name, warn
-from phoneval.formats.audio import EncodedAudio, by_recording
+from phoneval.formats.audio import by_recording
 from phoneval.progress import progress
 from phoneval.records import Prediction, Utterance
 from phoneval.running.execution import Execution, ShardFinished
@@ -240,7 +239,6 @@ class _Inference(ExitStack):
 
     def _compute(self, items: Sequence[Item]) -> dict[str, Entry]:
         entries: dict[str, Entry] = {}
-        items = _by_recording(items)
         with_states = () if self._job.layer is None else items
         disk = DiskEstimate(self._store.folder, {item.key: item.seconds() for item in with_states})
         if sample := next((item for item in with_states if disk.can_judge_by(item.key)), None):
@@ -309,17 +307,6 @@ class _Inference(ExitStack):
                 f"{problem}. Workers, a scheduler and a time limit need another process. {remedy}"
             ) from None
         warn(f"{problem}. It runs in this process, where a crash ends the run. {remedy}")
-
-
-def _by_recording(items: Sequence[Item]) -> list[Item]:
-    """The clips of one recording come together, so that it is decoded only once."""
-    groups: dict[object, list[Item]] = defaultdict(list)
-    for item in items:
-        if isinstance(audio := item.audio, EncodedAudio) and (audio.start or audio.end):
-            groups[audio.recording].append(item)
-        else:
-            groups[item.key].append(item)
-    return [item for group in groups.values() for item in group]
 
 
 def _may_differ_there(system: System, execution: Execution) -> bool:
