@@ -46,6 +46,7 @@ class OutputOptions:
         from phoneval.formats.writing import check_outputs
 
         read = list(inputs)
+        read += [each.with_suffix(".jsonl") for each in read if each.suffix == ".json"]  # Its rows.
         for folder in [each for each in read if each.is_dir()]:
             # A folder of an aligner's CSV files may also hold an earlier --csv, which is no input.
             if self.csv and self.csv.exists() and folder.resolve() in self.csv.resolve().parents:
@@ -86,7 +87,8 @@ class OutputOptions:
             raise InputError(
                 "these results are saved already. For their page, use phoneval report."
             )
-        written = self._write_rows(comparison.table()) + self._write_views(comparison)
+        views = self._write_views(comparison)  # First, since it may refuse.
+        written = self._write_rows(comparison.table()) + views
         if self.out or self.page:
             by = list(comparison.differences[0]["by"])
             options = SummaryOptions(**asdict(comparison.bootstrap), by=by)

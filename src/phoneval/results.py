@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
 
 from phoneval._version import VERSION
-from phoneval.errors import InputError
-from phoneval.formats.writing import replacing
+from phoneval.errors import InputError, warn
+from phoneval.formats.writing import is_keyed, replacing
 
 RESULT_FORMAT = 1
 
@@ -131,7 +131,16 @@ def load_result(path: Path) -> Result[JsonObject]:
 
 
 def load_results(out: Path) -> list[Result[JsonObject]]:
-    return [load_result(path) for path in sorted((out / "results").glob("*.json"))]
+    """A user may keep files of their own in the folder, or rename a result."""
+    results = []
+    for path in sorted((out / "results").glob("[!.]*.json")):
+        try:
+            results.append(load_result(path))
+        except InputError:
+            if is_keyed(path):
+                raise
+            warn(f"{path} is left out, because it is not a result that phoneval can read")
+    return results
 
 
 def check_format(found: object, supported: int, where: object) -> None:

@@ -1,5 +1,6 @@
 """No writer replaces an input, or a file that phoneval did not write."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -119,3 +120,47 @@ def test_corrected_transcripts_are_kept(toy):
     with pytest.raises(phoneval.InputError, match="someone has edited it"):
         phoneval.run(toy, manifest)
     assert path.read_bytes() == corrected
+
+
+def test_a_named_link_pipe_or_private_file_stays_what_it_is(phoneval_cli, pair):
+    private = put(Path(), "paper/scores.csv", "old")
+    private.chmod(0o600)
+    (link := Path("link.csv")).symlink_to(private)
+    phoneval_cli("score", *pair, "--csv", link)
+    assert link.is_symlink()
+    assert (private.stat().st_mode & 0o777, "kit" in private.read_text()) == (0o600, True)
+
+    os.mkfifo("pipe.csv")
+    with os.fdopen(os.open("pipe.csv", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        phoneval_cli("score", *pair, "--csv", "pipe.csv")
+        assert pipe.read() == private.read_bytes()
+
+
+def test_the_rows_of_a_saved_result_are_an_input(phoneval_cli, pair):
+    phoneval_cli("compare", *pair, put(Path(), "g.txt", "kut\n"), "--out", "D")
+    saved = sorted(Path("D/results").glob("*.json"))
+    refused = phoneval_cli("compare", *saved, "--csv", saved[0].with_suffix(".jsonl"), status=2)
+    assert "an input" in refused.stderr
+
+
+@pytest.mark.parametrize("content", ["[1, 2]", '{"rate": 0.1}'])
+def test_a_users_json_among_the_results_is_left_out(phoneval_cli, pair, content):
+    mine = put(Path(), "D/results/mine.json", content)
+    printed = phoneval_cli("score", *pair, "--out", "D", "--report")
+    assert "mine.json is left out" in printed.stderr
+    assert (mine.read_text(), Path("D/report.html").exists()) == (content, True)
+
+
+def test_a_file_in_the_place_of_the_results_is_refused_before_inference(toy):
+    put(Path(), "runs/results", "mine")
+    with pytest.raises(phoneval.InputError, match="results is a file"):
+        phoneval.run(toy, write_corpus(Path("corpus"), 1))
+    assert not Log(toy.log).loads()
+
+
+@pytest.mark.parametrize("change", [remove, lambda path: write_text(path, "new")])
+def test_a_table_that_is_known_only_by_its_name_is_set_aside(change):
+    table = put(Path(), "D/results/bias-x-0123456789.csv", "edited")
+    for _ in range(2):
+        change(table)
+    assert [each.read_text() for each in Path("D/set-aside").iterdir()] == ["edited"]

@@ -176,6 +176,23 @@ def test_a_textgrid_is_copied_with_a_tier_for_what_it_lacks(transcribe, spans, f
     assert [(each["start"], each["end"]) for each in recording["segments"]] == spans[1:2]
 
 
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_a_copy_with_the_users_tiers_is_not_replaced_by_a_draft(transcribe, store, spans, form):
+    source = grid_with(spans, form)
+    transcribe(fill_tier="ipa", to="drafts")
+    kept = Path(shutil.copy("drafts/story.TextGrid", source)).read_bytes()
+    with pytest.raises(InputError, match="holds your own annotations"):
+        transcribe(to="field")
+    put(Path(), "clips.csv", "id,audio\nstory,field/story.wav\n")
+    with pytest.raises(InputError, match="holds your own annotations"):
+        phoneval.run(Fixed(), "clips.csv", out=store, textgrids="field")
+    assert source.read_bytes() == kept
+    with pytest.warns(PhonevalWarning, match="nobody has edited"):
+        phoneval.score_files(source, source, tier="ipa-draft")
+    transcribe(fill_tier="ipa", to="again")
+    assert list(labels("again/story.TextGrid"))[-2:] == ["ipa-draft", "ipa-draft2"]
+
+
 def test_speech_after_the_end_of_a_textgrid_is_not_dropped_in_silence(transcribe, spans):
     grid_with(spans[:2])
     with pytest.warns(PhonevalWarning, match="The rest of the recording gets no draft"):

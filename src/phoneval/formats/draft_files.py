@@ -29,7 +29,7 @@ _EMPTY_ELAN = """<ANNOTATION_DOCUMENT xmlns:xsi="http://www.w3.org/2001/XMLSchem
     AUTHOR="phoneval" FORMAT="3.0" VERSION="3.0">
 <HEADER MEDIA_FILE="" TIME_UNITS="milliseconds"/><TIME_ORDER/></ANNOTATION_DOCUMENT>"""
 _ELAN_TYPE = "phoneval-draft"
-_TIER_COUNT = re.compile(r"(<exists>\s*(?:size\s*=\s*)?)([0-9]+)")
+_TIER_COUNT = re.compile(r"(<exists>\s*(?:!.*\s*)?(?:size\s*=\s*)?)([0-9]+)")
 _GRID_SPAN = re.compile(r'"TextGrid"\s*(?:xmin\s*=\s*)?(\S+)\s*(?:xmax\s*=\s*)?(\S+)')
 
 
@@ -189,7 +189,8 @@ def copy_textgrid(
         add(3, "xmax", interval.end)
         add(3, "text", interval.label)
     text = f"{text[: size.start(2)]}{number}{text[size.end(2) :].rstrip()}\n"
-    text = re.sub(r"item \[\]:.*", f"item []: ! {note}", text, count=1) if is_long else text
+    commented = "item []:" if is_long else "<exists>"
+    text = re.sub(rf"{re.escape(commented)}(?: *!.*)?", f"{commented} ! {note}", text, count=1)
     write_text(path, text + "\n".join(lines) + "\n")
 
 

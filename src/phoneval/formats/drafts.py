@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from phoneval.errors import counted, some, warn
+from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.tiers import Tier
 from phoneval.formats.writing import SEAL, own_head
 
 UTTERANCE_TIER, PHONE_TIER = "utterances", "phones"
 _DRAFT = "Draft by phoneval."
 _DRAFT_TIER = "Tier {} is a draft by phoneval."
+_IN_A_COPY = _DRAFT_TIER.partition("{}")[2]
 _RECORDING = re.compile(rb"Recording ([0-9a-f/]+)\. phoneval-checksum")
 
 
@@ -44,8 +45,17 @@ def is_of_another_recording(draft: Path, marks: Sequence[str]) -> bool:
 def is_draft(path: Path, tier: str | int | None = None) -> bool:
     """Whether the file, or the `tier` that the user chose in it, is an unedited draft."""
     head = own_head(path).decode(errors="replace")
-    is_named = "-draft" in str(tier) and _DRAFT_TIER.partition("{}")[2] in head
+    is_named = "-draft" in str(tier) and _IN_A_COPY in head
     return _DRAFT in head or is_named or _DRAFT_TIER.format(tier) in head
+
+
+def refuse_to_replace_copies(paths: Iterable[Path]) -> None:
+    """A copy holds a user's own tiers, and may by now be the only file that does."""
+    if copies := [path for path in paths if _IN_A_COPY.encode() in own_head(path)]:
+        raise InputError(
+            f"will not replace {some(copies, 3)}: a copy that --fill-tier made holds your own "
+            "annotations too. Give another folder for the output."
+        )
 
 
 def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) -> None:

@@ -10,6 +10,7 @@ hold theirs: the writer puts `SEAL` in the text. Those of other files are listed
 import hashlib
 import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,9 +41,7 @@ def check_outputs(
     """
     paths = list(paths)
     for folder in {path.parent for path in paths}:
-        nearest = next((each for each in (folder, *folder.parents) if each.exists()), folder)
-        if not nearest.is_dir():
-            raise InputError(f"cannot write in {folder}, because {nearest} is a file")
+        check_folder(folder)
     existing = [path for path in paths if os.path.lexists(path)]
     if not existing:
         return
@@ -57,6 +56,13 @@ def check_outputs(
             f"will not replace {some(foreign, 3)}: phoneval did not write {them}, or someone has "
             f"edited {them} since. Move {them} away, or give another folder for the output."
         )
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse if a file stands where the folder must be made."""
+    nearest = next((each for each in (folder, *folder.parents) if each.exists()), folder)
+    if not nearest.is_dir():
+        raise InputError(f"cannot write in {folder}, because {nearest} is a file")
 
 
 def _inputs_among(paths: list[Path], inputs: list[Path], named: bool) -> list[Path]:
@@ -88,7 +94,7 @@ def is_own(path: Path) -> bool:
         return seal[0] == _seal_of(path.read_bytes())
     if recorded := _recorded(path):
         return _checksum(path) in recorded
-    if _is_keyed(path):
+    if is_keyed(path):
         return head.startswith(_FORMAT_1_STARTS[path.parent.name])
     return _FORMAT_1_REPORT in head
 
@@ -103,9 +109,14 @@ def own_head(path: Path) -> bytes:
 def replacing(path: Path, *, named: bool = False) -> Iterator[Path]:
     """Yield a temporary file to write. It becomes `path` once the block has succeeded."""
     check_outputs([path], named=named)
-    with atomic(path) as temporary:
+    if named and path.exists() and not path.is_file():  # A pipe or a device must stay one.
+        with explaining_write_errors(path):
+            yield path
+        return
+    with atomic(path.resolve() if named and path.is_symlink() else path) as temporary:
         yield temporary
         if not named and not _SEALED.search(_head(temporary)):
+            _keep_if_unlisted(path)
             _record(path, _checksum(temporary))
 
 
@@ -120,7 +131,16 @@ def write_text(path: Path, text: str, *, named: bool = False) -> None:
 def remove(path: Path) -> None:
     """Delete an output that is out of date. A file that is not phoneval's own stays."""
     if is_own(path):
+        _keep_if_unlisted(path)
         path.unlink(missing_ok=True)
+
+
+def _keep_if_unlisted(path: Path) -> None:
+    """A table or a figure that is known only by its name may hold someone's edits."""
+    if is_keyed(path) and path.suffix in _OUTPUT_SUFFIXES and path.exists() and not _recorded(path):
+        kept = path.parent.parent / "set-aside" / f"{path.stem}-{_checksum(path)[:6].decode()}"
+        with atomic(kept.with_name(kept.name + path.suffix)) as temporary:
+            shutil.copyfile(path, temporary)
 
 
 @contextmanager
@@ -136,6 +156,8 @@ def atomic(path: Path) -> Iterator[Path]:
             yield temporary
             with temporary.open("rb+") as written:
                 os.fsync(written.fileno())
+            with suppress(OSError):  # A file that was private stays private.
+                shutil.copymode(path, temporary)
             temporary.replace(path)
         finally:
             with suppress(OSError):
@@ -170,13 +192,14 @@ def _checksum(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32].encode()
 
 
-def _is_keyed(path: Path) -> bool:
+def is_keyed(path: Path) -> bool:
+    """Whether it has the name and the place of a result's file, or of a run's transcripts."""
     return path.parent.name in _FORMAT_1_STARTS and bool(_KEYED_NAME.fullmatch(path.name))
 
 
 def _record_of(path: Path) -> tuple[Path, bytes]:
     """The file that lists the checksums of `path`, and its name there."""
-    folder = path.parent.parent if _is_keyed(path) else path.parent
+    folder = path.parent.parent if is_keyed(path) else path.parent
     return folder / _RECORD, os.fsencode(path.relative_to(folder).as_posix())
 
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.annotations import read_tiers, write_textgrid
 from phoneval.formats.draft_files import Notation
-from phoneval.formats.drafts import PHONE_TIER, draft_note
+from phoneval.formats.drafts import PHONE_TIER, draft_note, refuse_to_replace_copies
 from phoneval.formats.writing import check_outputs, is_own, remove
 from phoneval.records import Corpus, Interval
 from phoneval.running.experiment import Experiment
@@ -43,6 +43,7 @@ class ClipTextGrids:
         self._known = {name for name in stored if _holds(self._paths[name], stored[name].times)}
         check_outputs([self._paths[name] for name in self._known], inputs, named=True)
         check_outputs([p for name, p in self._paths.items() if name not in self._known], inputs)
+        refuse_to_replace_copies(self._paths.values())
 
     def write(self, outputs: Outputs) -> None:
         unwritten = []

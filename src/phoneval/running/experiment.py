@@ -14,6 +14,7 @@ from phoneval.columns import Columns
 from phoneval.corpora import load_corpus
 from phoneval.errors import InputError, counted, some, unknown_name, warn
 from phoneval.formats.scoring.sources import numbered
+from phoneval.formats.writing import check_folder
 from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
 from phoneval.records import Corpus, Prediction, Provenance, Utterance
@@ -92,6 +93,9 @@ class Experiment:
     """How many clips have come from the store so far, over all systems and requests."""
     failed: dict[str, str] = field(default_factory=dict, init=False)
     """Why each clip failed so far, by its id and, if there are several, its system."""
+
+    def __post_init__(self) -> None:
+        check_folder(self.out / "results")
 
     @classmethod
     def open(

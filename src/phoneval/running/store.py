@@ -197,8 +197,8 @@ class Store:
 
     def take_over(self, predecessor: "Store") -> None:
         with explaining_write_errors(self.folder):
-            for path in list(predecessor.folder.rglob("[!.]*.*")):
-                if path.name != "about.json":
+            for path in list(predecessor.folder.rglob("*")):
+                if path.is_file() and path != predecessor._about_path:
                     moved = self.folder / path.relative_to(predecessor.folder)
                     moved.parent.mkdir(parents=True, exist_ok=True)
                     with suppress(FileNotFoundError):  # Another shard was first.

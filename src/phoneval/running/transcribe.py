@@ -192,6 +192,7 @@ def _plan(
 def _check_drafts(planned: Sequence[_Draft], recordings: Sequence[Recording]) -> None:
     inputs = [each.source for each in recordings] + [draft.audio.path for draft in planned]
     check_outputs([draft.path for draft in planned if draft.path], inputs)
+    drafts.refuse_to_replace_copies(d.path for d in planned if d.path and not d.is_copy)
     for draft in planned:
         if draft.path and drafts.is_of_another_recording(draft.path, draft.marks):
             raise InputError(
@@ -225,6 +226,10 @@ class _Draft:
         self._format = self._format_of_copy() if self._filled else options.format or "textgrid"
         self.path = options.to and options.to / (recording.name + SUFFIXES[self._format])
         self.segments = self._marked(options.utterance_tier) if options.utterance_tier else []
+
+    @property
+    def is_copy(self) -> bool:
+        return bool(self._filled)
 
     @property
     def marks(self) -> list[str]:
@@ -309,7 +314,7 @@ class _Draft:
         ]
         if self.path is None:
             return
-        if self._filled:
+        if self.is_copy:
             self._write_copy(self.path)
             return
         note = drafts.draft_note(self.marks)
