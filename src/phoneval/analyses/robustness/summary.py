@@ -211,7 +211,7 @@ def _methods(summary: RobustnessSummary) -> str:
     conditions = f" and with {_described(degraded)} (seed {summary.seed})" if degraded else ""
     text = (
         f"For robustness, {counted(clean['utterances'], 'utterance')} of {summary.corpus} were "
-        f"scored as recorded{conditions}."
+        f"scored as recorded{conditions}. The signature is {clean['signature']}."
     )
     if timed := [each for each in summary.speed if each.clips]:
         hardware = "; ".join(dict.fromkeys(each.hardware for each in timed))
