@@ -141,3 +141,16 @@ def test_elans_export_is_refused_by_name(tmp_path, suffix, row):
 def test_a_ctm_with_tabs_is_not_taken_for_elans_export(tmp_path):
     path = put(tmp_path, "a.txt", "r\tA\t0.00\t0.10\tk\nr\tA\t0.10\t0.08\tt\n")
     assert read_one(path).texts == {"r": "k t"}
+
+
+def test_triphones_are_read_as_their_middle_phones(tmp_path):
+    mlf = "#!MLF!#\n'*/a.rec'\nk+a\nk-a+t\na-t\n.\n'*/b.rec'\na+t\na-t\n.\n"
+    assert read_one(put(tmp_path, "h.mlf", mlf)).texts == {"a": "k a t", "b": "a t"}
+    hts = "0 5 x^x-k+a=x@1_2/A:0/B:x-x\n5 9 x^k-a+x=x@2_1/A:0/B:x-x\n"
+    assert read_one(put(tmp_path, "a.lab", hts)).texts == {"a": "k a"}
+    assert read_one(put(tmp_path, "b.lab", "0 5 k_+\n5 9 t_-_+h\n")).texts == {"b": "k_+ t_-_+h"}
+
+
+def test_the_states_of_an_htk_alignment_are_not_phones(tmp_path):
+    with pytest.raises(InputError, match="'s2' is a state"):
+        read_one(put(tmp_path, "a.rec", "0 1 s2 -1.0 k -3.0 CAT\n1 2 s3 -1.0\n"))

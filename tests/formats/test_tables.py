@@ -92,7 +92,7 @@ def test_a_very_long_cell(tmp_path):
         ("t.jsonl", '{"id": 1, "text": "\\ud800"}', "t.jsonl:1: not valid JSON"),
         ("t.jsonl", '{"text": "a", "Text": "b"}', "two keys"),
         ("t.jsonl", '{"text": "a"}\n3', "t.jsonl:2: expected an object"),
-        ("t.json", '[{"id": 1, "text": "a"}]', "one JSON document"),
+        ("t.json", '{\n"id": 1, "text": "a"}', "one JSON document"),
         pytest.param(
             "t.jsonl", "".join(f'{{"{n}": 0}}\n' for n in range(1001)), "1,000", id="wide"
         ),

@@ -51,7 +51,7 @@ def test_a_folder_of_chat_files_is_grouped_by_session(tmp_path):
     ("other", "message"),
     [
         (CHAT.replace("*MOT:\tsay it .\n", ""), "has 3 utterances and .* has 2"),
-        (CHAT.replace("%pho", "%xpho"), "has no tier %pho.* com, mod, xpho"),
+        (CHAT.replace("%pho", "%ipa"), "has no tier %pho.* com, ipa, mod"),
         (CHAT.replace("*CHI:\tup .\n", ""), r"b\.cha:10: this tier has no main line"),
         (CHAT.replace("\tʃu", "ʃu"), r"b\.cha:7: a CHAT line starts with"),
     ],
@@ -161,3 +161,17 @@ def test_layouts_that_public_tools_write(name, phoneval_cli, monkeypatch, tmp_pa
         assert word in result.stderr
     else:
         assert expected.items() <= json.loads(result.stdout).items()
+
+
+def test_chat_as_phon_exports_it(tmp_path):
+    exported = CHAT.replace("%mod", "%xmod").replace("%pho", "%xpho")
+    path = put(tmp_path, "s.cha", exported.replace("wɛd su", "wɛ^d+su"))
+    target, actual = read_side_by_side([path, path], tiers=["mod", "pho"])
+    assert (target.texts["2"], actual.texts["2"]) == ("ɹɛd ʃu", "wɛdsu")
+
+
+def test_lhotses_own_json_manifests(shared):
+    folder = Path(shared, "data/formats/lhotse-kaldi")
+    (cuts,) = read_side_by_side([folder / "libri/cuts.json"])
+    [cut] = json.loads((folder / "libri/cuts.json").read_text())
+    assert cuts.texts == {each["id"]: each["text"] for each in cut["supervisions"]}

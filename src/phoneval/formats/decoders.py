@@ -61,6 +61,8 @@ def open_decoder(source: AudioSource, name: object) -> Iterator[Decoder]:
     try:
         sound = _Sound(source)
     except soundfile.LibsndfileError as error:
+        if not _peek(source, 0, 1):
+            raise InputError(f"cannot decode {name}: the file is empty") from None
         has_suffix = isinstance(source, Path) and source.suffix.lower() in MEDIA_SUFFIXES
         if not (has_suffix or _MEDIA_START.match(_peek(source, 0, 8))):
             raise InputError(f"cannot decode {name}: {error.error_string}") from None

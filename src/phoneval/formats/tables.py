@@ -152,8 +152,8 @@ def table_of_rows(path: Path, numbered_rows: Iterator[NumberedRow]) -> TableFile
 
 
 def _json_table(lines: Lines) -> TableFile:
-    path, first = lines.path, lines.first()
-    if first == "{" or first.startswith("["):
+    path = lines.path
+    if lines.first() == "{":
         raise InputError(f"{path} is one JSON document. JSON Lines has one object on each line.")
     numbers = array("q")
     columns: dict[str, list[str | None]] = {}
@@ -175,9 +175,15 @@ def _json_table(lines: Lines) -> TableFile:
     return TableFile(path, numbers, columns)
 
 
+def _json_values(lines: Lines) -> Iterator[tuple[int, object]]:
+    """One on each line, or the items of one list, which are numbered in place of lines."""
+    if lines.first().startswith("["):
+        return enumerate(parse_json(lines.text(), lines.path), 1)
+    return ((line, parse_json(text, lines.path, line)) for line, text in filled_lines(lines))
+
+
 def _json_records(lines: Lines) -> Iterator[tuple[int, _JsonLine]]:
-    for line, content in filled_lines(lines):
-        record = parse_json(content, lines.path, line)
+    for line, record in _json_values(lines):
         if not isinstance(record, dict):
             raise InputError(f'{lines.path}:{line}: expected an object, such as {{"id": "u1"}}.')
         if _is_lhotse_record(record):

@@ -12,6 +12,8 @@ from phoneval.formats.transcript_set import Transcripts
 _DEFAULT_TIERS = {"ref": "pho", "hyp": "pho", "canonical": "mod"}
 # Links to the recording, pauses, the brackets of a group of words, and a word that was left out.
 _NOT_PHONES = re.compile(r"\x15[^\x15]*\x15|\([0-9:]*\.[0-9.]*\)|[‹›]|(?<!\S)\*(?!\S)")
+_INSIDE_A_WORD = re.compile(r"(?<=[^\s_])[+^](?=\S)")
+"""The joint of a compound, and a pause between syllables. After `_`, they are X-SAMPA."""
 
 
 class _Utterance(NamedTuple):
@@ -36,9 +38,10 @@ def read_chat(file: InputFile) -> Transcripts:
         sizes[session] = len(utterances)
         for number, (speaker, tiers) in enumerate(utterances, 1):
             found.update(tiers)
-            if wanted in tiers:
+            # Phon exports %mod and %pho as %xmod and %xpho.
+            if (text := tiers.get(wanted, tiers.get(f"x{wanted}"))) is not None:
                 key = f"{session}#{number}" if session else str(number)
-                texts[key] = " ".join(_NOT_PHONES.sub(" ", tiers[wanted]).split())
+                texts[key] = " ".join(_INSIDE_A_WORD.sub("", _NOT_PHONES.sub(" ", text)).split())
                 columns["speaker"][key] = speaker
                 columns["session"][key] = session or path.stem
     if not texts:

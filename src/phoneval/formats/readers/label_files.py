@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from phoneval.errors import InputError
@@ -24,6 +25,9 @@ _HTK_LINE = re.compile(
 )
 _HTK_UNITS_PER_SECOND = 10**7
 _HTK_ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|[\\'\"])")
+_HTK_STATE = re.compile(r"(?:.+_)?s[0-9]+|.+\[[0-9]+\]")
+_TRIPHONE = re.compile(r"[^-+]*[^-+_]-[^-+]*[^-+_]\+.+")
+_CONTEXT = re.compile(r"^[^-+]+-(?=.)|(?<=.)\+.+")
 _MLF_HEADER = "#!MLF!#"
 _XLABEL_LINE = re.compile(rf"{_SECONDS}\s+-?[0-9]+(?:\s+(.*))?")
 _XLABEL_KEYS = ("signal", "type", "comment", "color", "font", "separator", "nfields")
@@ -85,7 +89,20 @@ def is_untimed_htk(file: InputFile) -> bool:
 
 
 def read_htk(file: InputFile) -> list[Tier]:
-    return _htk_tiers(file.path, filled_lines(file.lines))
+    (tiers,) = _without_contexts([_htk_tiers(file.path, filled_lines(file.lines))])
+    return tiers
+
+
+def _without_contexts(recordings: Sequence[list[Tier]]) -> Sequence[list[Tier]]:
+    """In a file of triphones, `k-a+t`, `a+t` and `k-a` all stand for the phone `a`."""
+    labels = {each.label for phones, *_ in recordings for each in phones.intervals}
+    if not any(map(_TRIPHONE.fullmatch, labels)):
+        return recordings
+
+    def centres(tier: Tier) -> list[Interval]:
+        return [each._replace(label=_CONTEXT.sub("", each.label)) for each in tier.intervals]
+
+    return [[replace(phones, intervals=centres(phones)), *words] for phones, *words in recordings]
 
 
 def _htk_tiers(path: Path, lines: NumberedLines) -> list[Tier]:
@@ -104,6 +121,11 @@ def _htk_tiers(path: Path, lines: NumberedLines) -> list[Tier]:
             words.append(phones[-1]._replace(label=_unescaped(word)))
         elif words:
             words[-1] = words[-1]._replace(end=phones[-1].end)
+    if phones and all(_HTK_STATE.fullmatch(each.label) for each in phones):
+        raise InputError(
+            f"{path}: {phones[0].label[:40]!r} is a state of a model, not a phone. Write one label "
+            "for each phone. In HVite, leave out -f."
+        )
     if untimed:
         return [Tier("phones", phones, timed=False, placed=False)]
     return [Tier("phones", Tier.in_order(phones)), *([Tier("words", words)] if words else [])]
@@ -129,11 +151,12 @@ def read_mlf(file: InputFile) -> Transcripts:
     """The id is the stem of each label file's name, with its folder only where stems repeat."""
     entries = list(_mlf_entries(file))
     stems = Counter(name.stem for _, name, _ in entries)
+    recordings = _without_contexts([labels for _, _, labels in entries])
     tiers = by_id(
         file.path,
         (
             (number, name.stem if stems[name.stem] == 1 else str(name.parent / name.stem), labels)
-            for number, name, labels in entries
+            for (number, name, _), labels in zip(entries, recordings, strict=True)
         ),
     )
     return Transcripts.of_tiers(
@@ -146,13 +169,13 @@ def read_mlf(file: InputFile) -> Transcripts:
 def _mlf_entries(file: InputFile) -> Iterator[tuple[int, PurePosixPath, list[Tier]]]:
     lines = (line for line in filled_lines(file.lines) if line[1] != _MLF_HEADER)
     for number, pattern in lines:
-        if not (name := re.fullmatch(r'"(?:\*[/\\])?([^"]+)"', pattern)):
+        if not (name := re.fullmatch(r"""["'](?:\*[/\\])?([^"]+)["']""", pattern)):
             raise InputError(
                 f'{file.path}:{number}: expected the name of a label file, such as "*/u1.lab", '
                 "with its labels below it."
             )
         labels = []
-        while (line := next(lines, None)) and not re.fullmatch(r'\.|".*\.\w+"', line[1]):
+        while (line := next(lines, None)) and not re.fullmatch(r"""\.|["'].*\.\w+["']""", line[1]):
             labels.append(line)
         if not line or line[1] != ".":
             raise InputError(f"{file.path}:{number}: these labels do not end with a line of `.`")
