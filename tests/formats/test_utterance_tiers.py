@@ -1,13 +1,14 @@
 """Long recordings that are annotated in part, in `score` and as corpora."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
 from support.files import elan, put
 
-from phoneval import InputError, PhonevalWarning, load_corpus, score_files
+from phoneval import Convention, InputError, PhonevalWarning, load_corpus, score_files
 from phoneval.formats.annotations import write_textgrid
 from phoneval.records import Interval
 
@@ -144,3 +145,24 @@ def test_run_takes_the_option_and_bare_audio(tmp_path, phoneval_cli, monkeypatch
     for data in ("bare", "bare/x.wav"):
         (utterance,) = load_corpus(data).utterances
         assert (utterance.id, utterance.reference, utterance.audio.seconds()) == ("x", None, 20)
+
+
+def test_a_speaker_with_no_phones_is_left_out(shared):
+    path = next(Path(shared, "data/doreco/resi1247").glob("*.eaf"))
+    xsampa = Convention().with_alphabets("xsampa", "xsampa")
+    for options in ({}, {"tier": "ph"}):
+        with pytest.warns(PhonevalWarning, match="no tier 'ph' for the speaker OG"):
+            found = score_files(path, path, xsampa, utterance_tier="ref", **options)
+        assert [key[-2:] for key in found.per_utterance] == ["RA"] * 8
+    with pytest.warns(PhonevalWarning, match="for the speaker OG"):
+        assert len(load_corpus(path, utterance_tier="tx").utterances) == 8
+
+
+def test_the_numbers_of_utterances_are_not_their_transcripts(tmp_path):
+    numbers = [(n, n + 1, f"story.00{n}") for n in range(3)]
+    path = grid(tmp_path / "a.TextGrid", ref=numbers, tx=[(n, n + 1, "pa") for n in range(3)])
+    with pytest.raises(InputError, match="numbers the utterances"):
+        score_files(path, path, utterance_tier="ref")
+    with pytest.raises(InputError, match="name the tier of the reference"):
+        load_corpus(path, utterance_tier="ref")
+    assert score_files(path, path, utterance_tier="ref", tier="tx").reference_phones == 6

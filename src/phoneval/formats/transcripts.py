@@ -27,6 +27,7 @@ from phoneval.formats.utterance_tiers import (
     labelled_share,
     labels_of,
     straddles,
+    transcribed_stretches,
     transcript_tier,
     warn_of_sparse_labels,
 )
@@ -225,7 +226,12 @@ def _read_utterances(formats: _Formats, wanted: str | int) -> dict[InputFile, Tr
         if each and each.read_tiers
     }
     stretches = {
-        key: find_stretches(key, tiers, wanted if format.options else 1, path)
+        key: transcribed_stretches(
+            find_stretches(key, tiers, wanted if format.options else 1, path),
+            tiers,
+            first.tier,
+            path,
+        )
         for key, (path, tiers) in recordings[first].items()
     }
     if not any(stretches.values()):

@@ -1,12 +1,13 @@
 """Cutting a long annotated recording into the utterances that one tier marks."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.tiers import Tier, choose_tier, list_tiers, matching_word_tier, tiers_called
 from phoneval.phones.tags import is_silence
 from phoneval.records import Interval
@@ -54,6 +55,26 @@ def find_stretches(
                 UtteranceSpan(f"{name}:{tier.speaker}" if found[1:] else name, span, tier)
             )
     return sorted(stretches, key=lambda stretch: stretch.span.start)
+
+
+def transcribed_stretches(
+    stretches: list[UtteranceSpan], tiers: Sequence[Tier], wanted: str | int | None, path: Path
+) -> list[UtteranceSpan]:
+    """Less those of a speaker who lacks the tier of references that other speakers have."""
+    if wanted is None:
+        found = [tier for tier in tiers if tier.holds_phones or tier.kind == "ipa"]
+    else:
+        found = tiers_called(tiers, wanted)
+    speakers = {tier.speaker for tier in found}
+    kept = [each for each in stretches if each.tier.speaker in speakers]
+    if "" in speakers or len(kept) in (0, len(stretches)):
+        return stretches
+    lacking = sorted({each.tier.speaker for each in stretches} - speakers)
+    warn(
+        f"{path} has no tier {found[0].kind!r} for the speaker {some(lacking)}. Left out: "
+        f"{counted(len(stretches) - len(kept), 'utterance')}."
+    )
+    return kept
 
 
 def _spans(tier: Tier, path: Path) -> Iterator[Interval]:
@@ -105,12 +126,24 @@ def transcript_tier(
             or [tier for tier in own if tier.kind == "ipa"]
             or [tier for tier in namesakes if not tier.holds_spelling]
         )
+        if found and found[0].name == stretch.tier.name and _only_numbers_utterances(found[0]):
+            raise InputError(
+                f"{path}: the tier {found[0].name!r} numbers the utterances. Name the tier of "
+                f"transcripts with --ref-tier. Its tiers are: {list_tiers(tiers)}."
+            )
     else:
         found = [tier for tier in tiers_called(tiers, wanted) if any(tier is each for each in own)]
     chosen = found[0] if len(found) == 1 else choose_tier(tiers, wanted, path)
     if not chosen.placed:
         raise InputError(f"{path}: its labels have no times, so --utterance-tier cannot cut them.")
     return chosen
+
+
+def _only_numbers_utterances(tier: Tier) -> bool:
+    """As Toolbox and FLEx do: `story.001`, `story.002`."""
+    labels = [each.label for each in tier.intervals[:6] if not is_silence(each.label)]
+    forms = {re.sub("[0-9]+", "0", label) for label in labels}
+    return len(forms) == 1 and len(set(labels)) == len(labels) > 2 and not tier.holds_phones
 
 
 def straddles(span: Interval, tier: Tier) -> bool:

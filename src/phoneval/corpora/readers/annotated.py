@@ -25,6 +25,7 @@ from phoneval.formats.utterance_tiers import (
     find_stretches,
     labelled_share,
     labels_of,
+    transcribed_stretches,
     transcript_tier,
     warn_of_sparse_labels,
     within,
@@ -151,7 +152,8 @@ def _cut(
 ) -> Iterator[Utterance]:
     path, offset = recording.annotation, recording.offset
     has_tiers = "tier" in recording.format.options
-    for stretch in find_stretches(recording.id, tiers, wanted if has_tiers else 1, path):
+    stretches = find_stretches(recording.id, tiers, wanted if has_tiers else 1, path)
+    for stretch in transcribed_stretches(stretches, tiers, request.columns.get("reference"), path):
         start, end, _ = stretch.span
         try:
             phones, words = labels_of(stretch, tiers, request.columns.get("reference"), path)
