@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from phoneval import InputError
-from phoneval.results import load_result, load_results, save_result
+from phoneval import InputError, save, score_files
+from phoneval.results import load_result, load_results, save_result, to_json
+from phoneval.scoring.summary import ScoreSummary
 
 
 @dataclass
@@ -52,6 +53,26 @@ def test_a_damaged_or_newer_result_names_its_file_and_field(tmp_path, change, sa
     saved.path.write_text(json.dumps(saved.to_dict() | change))
     with pytest.raises(InputError, match=f"{saved.path.name}.*{said}"):
         load_result(saved.path).typed(Curve)
+
+
+def test_the_type_of_a_score_covers_every_part_of_its_json(tmp_path):
+    for name, phones in {"ref": "ˈkat", "hyp": "ɡa5t", "canonical": "kad"}.items():
+        lines = (f"u 1 {n / 10} {0.1 - n / 100} {phone}\n" for n, phone in enumerate(phones))
+        (tmp_path / f"{name}.ctm").write_text("".join(lines), "utf-8")
+    scored = score_files(
+        tmp_path / "ref.ctm", tmp_path / "hyp.ctm", canonical=tmp_path / "canonical.ctm"
+    )
+    (path,) = save(scored, out=tmp_path, explain=True)
+    saved = load_result(path).summary
+    typed = to_json(load_result(path).typed(ScoreSummary).summary)
+    for part in ("timing", "detection", "pattern", "explain", "audit", "runaways"):
+        assert saved[part]
+        assert typed[part] == saved[part]
+
+    saved["pattern"]["worst"][0]["errors"] = "many"
+    path.write_text(json.dumps(saved))
+    with pytest.raises(InputError, match=r"in the field `pattern.worst\[0\].errors`"):
+        load_result(path).typed(ScoreSummary)
 
 
 def test_a_damaged_row_names_its_line_and_field(tmp_path):

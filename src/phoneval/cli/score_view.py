@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -15,7 +15,13 @@ from phoneval.tables import Confusion, Table, cell_text, phone_text
 
 if TYPE_CHECKING:
     from phoneval.scoring.compare import Comparison
-    from phoneval.scoring.summary import ConfusionCount, Json, Rates, ScoreSummary
+    from phoneval.scoring.summary import (
+        AlignedUtterance,
+        AuditEntry,
+        ConfusionCount,
+        Rates,
+        ScoreSummary,
+    )
 
 _SIDES = ("ref  ", "hyp  ", "     ")
 _SHOWN_OF_WORST = 200
@@ -65,9 +71,9 @@ def print_comparison(comparison: Comparison, *, gaps: bool = True) -> None:
     print_line(f"Signature: {comparison.signature}")
 
 
-def print_alignments(rows: Iterable[Json]) -> None:
+def print_alignments(rows: Iterable[Mapping[str, object]]) -> None:
     for row in rows:
-        _print_alignment(row)
+        _print_alignment(cast("AlignedUtterance", row))
 
 
 def _print_with_verdicts(tables: Iterable[Table], sentences: list[str]) -> None:
@@ -101,7 +107,7 @@ def _print_rates(summary: Mapping[str, Any]) -> None:
         print_line(interval["caution"])
 
 
-def _print_audit(audit: list[Json]) -> None:
+def _print_audit(audit: list[AuditEntry]) -> None:
     """What was lost or needs a look comes as warnings; this is the rest."""
     rules: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in audit:
@@ -113,7 +119,7 @@ def _print_audit(audit: list[Json]) -> None:
             print_line(f"{action.capitalize()}: {listed}")
 
 
-def _print_alignment(row: Json, limit: int | None = None) -> None:
+def _print_alignment(row: AlignedUtterance, limit: int | None = None) -> None:
     """Each pair gets a column as wide as it looks, whatever marks it stacks."""
     from rich.cells import cell_len
 
@@ -149,8 +155,8 @@ def _print_pattern(summary: ScoreSummary) -> None:
         ("tone_only", "Phones that differ in tone alone"),
         ("insertions_in_pauses", "Insertions in pauses"),
     ):
-        if pattern[key] is not None:
-            print_line(f"{label}: {pattern[key]:,}")
+        if (count := pattern.get(key)) is not None:
+            print_line(f"{label}: {count:,}")
     if free := pattern["free_substitutions"]:
         print_line(f"Substitutions that cost PFER nothing: {some(map(_confusion_text, free), 20)}")
     if pattern["worst"]:

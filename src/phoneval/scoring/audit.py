@@ -1,8 +1,10 @@
 """The account of every character that was not scored as it was typed."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phoneval.errors import some
 from phoneval.phones import checks
@@ -12,6 +14,9 @@ from phoneval.scoring.alignment import CorpusAlignment
 from phoneval.scoring.encoding import EncodedSide
 from phoneval.scoring.inputs import Paired
 
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import AuditEntry
+
 _LISTED_UTTERANCES = 100
 _LISTED_SYMBOLS = 200
 
@@ -20,14 +25,14 @@ def code_points(symbol: str) -> str:
     return " ".join(f"U+{ord(character):04X}" for character in symbol)
 
 
-def shown(symbol: str) -> str:
+def symbol_text(symbol: str) -> str:
     """A symbol as it can be read alone in a message."""
     visible = "".join(each if each.isprintable() else "\ufffd" for each in symbol[:40])
     return "◌" + visible if is_mark(visible[0]) else visible.replace(" ", "␣")
 
 
-def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list[dict[str, Any]]:
-    entries = []
+def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list[AuditEntry]:
+    entries: list[AuditEntry] = []
     for side, encoded in sides.items():
         utterances, sightings = encoded.utterances_by_note(), encoded.sightings()
         for note, count in sorted(sightings.counts.items(), key=lambda item: -item[1]):
@@ -35,7 +40,9 @@ def audit_entries(sides: Mapping[Side, EncodedSide], ids: Sequence[str]) -> list
             entries.append(
                 {
                     "side": side,
-                    **note._asdict(),
+                    "action": note.action,
+                    "rule": note.rule,
+                    "symbol": note.symbol,
                     "code_points": code_points(note.symbol),
                     "count": count,
                     "ids": [ids[index] for index in where[:_LISTED_UTTERANCES]],
@@ -72,7 +79,9 @@ def audit_warnings(sides: Mapping[Any, EncodedSide], ids: Sequence[str]) -> Iter
         for note, count in sorted(sightings.counts.items(), key=lambda item: -item[1]):
             if note.needs_attention:
                 is_word = len(note.symbol) > 2
-                name = shown(note.symbol) + ("" if is_word else f" {code_points(note.symbol)}")
+                name = symbol_text(note.symbol) + (
+                    "" if is_word else f" {code_points(note.symbol)}"
+                )
                 first = ids[sightings.firsts[note]]
                 place = "" if note.action == "lost" else f" ({'first ' * (count > 1)}in {first})"
                 symbols[note.action, note.rule].append(f"{name} ×{count:,}{place}")

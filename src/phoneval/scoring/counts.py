@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from phoneval.scoring.costs import FEATURE_UNIT
+
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import CountsSummary
 
 
 def percent(part: float, whole: float) -> float | None:
@@ -47,7 +50,7 @@ class Counts:
             return None
         return percent(self.feature_cost, FEATURE_UNIT * self.reference_phones)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> CountsSummary:
         return {
             "per": self.per,
             "pfer": self.pfer,

@@ -1,10 +1,12 @@
 """Mispronunciation detection and diagnosis, from canonical, heard and predicted phones."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING
 
 from phoneval.errors import InputError, some, unknown_name, warn
 from phoneval.phones.checks import check_alphabet
@@ -14,6 +16,9 @@ from phoneval.scoring.alignment import CorpusAlignment, Pair, align_labels, pair
 from phoneval.scoring.audit import audit_warnings, check_sides
 from phoneval.scoring.counts import percent
 from phoneval.scoring.inputs import Paired, Texts, pair_up
+
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import DetectionSummary
 
 INSERTION_RULES = ("false-reject", "ignore")
 
@@ -33,14 +38,14 @@ class Detection:
     insertion_rule: str
     signature: str
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> DetectionSummary:
         """The counts, and the rates in percent."""
         true_rejects = self.correct_diagnoses + self.diagnosis_errors
         right = self.true_accepts + self.false_rejects
         wrong = true_rejects + self.false_accepts
         rejected = true_rejects + self.false_rejects
         return {
-            **asdict(self),
+            **asdict(self),  # type: ignore[typeddict-item]
             "true_rejects": true_rejects,
             "precision": percent(true_rejects, rejected),
             "recall": percent(true_rejects, wrong),

@@ -1,10 +1,12 @@
 """What a convention is worth: the same texts, scored under other choices."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from phoneval.errors import counted, warn
 from phoneval.phones.convention import OPTIONS, Convention
@@ -13,9 +15,12 @@ from phoneval.phones.reading import reader_for
 from phoneval.phones.symbols import mark_class, split_marks
 from phoneval.phones.units import Reader
 from phoneval.scoring.alignment import CorpusAlignment, TooLongError
-from phoneval.scoring.audit import code_points, shown
+from phoneval.scoring.audit import code_points, symbol_text
 from phoneval.scoring.counts import Counts, percent
 from phoneval.scoring.inputs import Paired
+
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import Alternative, Explanation
 
 _NOTABLE_POINTS = 3
 _FEWEST_MARK_ERRORS = 5
@@ -24,7 +29,7 @@ TextsUnder = Callable[[Convention], Paired]
 """The texts for a convention. A lexicon's variants and a tier's marks depend on it."""
 
 
-def both_ways(texts: TextsUnder, aligned: CorpusAlignment) -> list[dict[str, Any]]:
+def alternative_scores(texts: TextsUnder, aligned: CorpusAlignment) -> list[Alternative]:
     """The score with the other rule for stress digits and for silence, where they occur."""
     convention = aligned.convention
     changes = {}
@@ -65,14 +70,14 @@ def mark_warnings(aligned: CorpusAlignment) -> Iterator[str]:
         if said + heard >= enough and (saved := saved_without(members)) >= enough:
             written = f"on {counted(said, 'phone')}" if said else "never"
             yield (
-                f"{name} marks ({' '.join(map(shown, sorted(members)))}) cause "
+                f"{name} marks ({' '.join(map(symbol_text, sorted(members)))}) cause "
                 f"{percent(saved, aligned.reference_phones):.1f} points of PER. The hypotheses "
                 f"have them on {counted(heard, 'phone')}, and the references {written}. "
                 "To ignore length and diacritics, use --detail broad."
             )
 
 
-def explain(texts: TextsUnder, convention: Convention) -> list[dict[str, Any]]:
+def explain(texts: TextsUnder, convention: Convention) -> list[Explanation]:
     """Rows with the change made, the counts, and how far the rates moved from their `baseline`."""
     changes = [
         (option, value)
@@ -91,7 +96,7 @@ def explain(texts: TextsUnder, convention: Convention) -> list[dict[str, Any]]:
     return table
 
 
-def _prism_losses(texts: Paired, prism: Convention) -> Iterator[dict[str, Any]]:
+def _prism_losses(texts: Paired, prism: Convention) -> Iterator[Explanation]:
     aligned = _align(texts, PrismReader(prism))
     base = _row("prism", aligned)
     lost: Counter[str] = Counter()
@@ -100,9 +105,9 @@ def _prism_losses(texts: Paired, prism: Convention) -> Iterator[dict[str, Any]]:
             if note.action == "lost" and len(note.symbol) == 1:
                 lost[note.symbol] += count
     for symbol, count in lost.most_common():
-        change = f"prism, keeping {shown(symbol)} {code_points(symbol)}"
+        change = f"prism, keeping {symbol_text(symbol)} {code_points(symbol)}"
         row = _row(change, _align(texts, PrismReader(prism, keep=symbol)))
-        yield _moved(row, base) | {"symbol": symbol, "occurrences": count}
+        yield {**_moved(row, base), "symbol": symbol, "occurrences": count}
 
 
 def _adjusted(convention: Convention, changes: Iterable[tuple[str, str]]) -> dict[str, Convention]:
@@ -112,7 +117,7 @@ def _adjusted(convention: Convention, changes: Iterable[tuple[str, str]]) -> dic
     }
 
 
-def _rows(texts: TextsUnder, choices: dict[str, Convention]) -> Iterator[dict[str, Any]]:
+def _rows(texts: TextsUnder, choices: dict[str, Convention]) -> Iterator[Alternative]:
     for change, convention in choices.items():
         with _unless_too_long(f"the score with {change}"):
             yield _row(change, _align(texts(convention), reader_for(convention)))
@@ -131,18 +136,20 @@ def _align(texts: Paired, reader: Reader) -> CorpusAlignment:
     return CorpusAlignment(texts.ids, texts.references, texts.hypotheses, reader)
 
 
-def _row(change: str, aligned: CorpusAlignment) -> dict[str, Any]:
+def _row(change: str, aligned: CorpusAlignment) -> Alternative:
     counts = Counts(*aligned.count_matrix().sum(axis=0).tolist())
     if not aligned.convention.has_features:
         counts = replace(counts, feature_cost=None)
     return {"change": change, **counts.to_dict()}
 
 
-def _moved(row: dict[str, Any], base: dict[str, Any]) -> dict[str, Any]:
-    shifts = {
-        f"{metric}_change": None
-        if None in (row[metric], base[metric])
-        else row[metric] - base[metric]
-        for metric in ("per", "pfer")
+def _moved(row: Alternative, base: Alternative) -> Explanation:
+    def change(new: float | None, old: float | None) -> float | None:
+        return None if new is None or old is None else new - old
+
+    return {
+        **row,  # type: ignore[typeddict-item]
+        "baseline": base["change"],
+        "per_change": change(row["per"], base["per"]),
+        "pfer_change": change(row["pfer"], base["pfer"]),
     }
-    return {**row, "baseline": base["change"], **shifts}

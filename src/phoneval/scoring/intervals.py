@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -149,14 +148,6 @@ class Resampler:
                 samples = value + (samples - value) * _widening(units)
             found.append(Estimate(value if math.isfinite(value) else None, samples, units))
         return found
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "unit": self.units.name,
-            "units": self.units.count,
-            "resamples": self.resamples,
-            "seed": self.seed,
-        }
 
 
 @dataclass(frozen=True, kw_only=True)

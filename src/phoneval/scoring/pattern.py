@@ -1,8 +1,10 @@
 """The error pattern: which phones, features, places and utterances the errors fall on."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +14,17 @@ from phoneval.phones.units import Assembled, Unit, is_syllabic
 from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.counts import percent
 from phoneval.scoring.kernel import DELETION, INSERTION, MATCH
+
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import (
+        ConfusionCount,
+        ContextAccuracy,
+        ErrorPattern,
+        ErrorsInContext,
+        FeatureAccuracy,
+        PhoneAccuracy,
+        Runaways,
+    )
 
 TOP = 10
 # A runaway inserts more phones than its reference has, and at least this many.
@@ -23,7 +36,7 @@ _UNMARKED = "unmarked"
 _STRESS_NAMES = (*_STRESSES.values(), _UNMARKED)
 
 
-def error_pattern(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any]:
+def error_pattern(aligned: CorpusAlignment, ids: Sequence[str]) -> ErrorPattern:
     sounds = aligned.sounds
     return {
         "matrix": _listed(aligned.confusions.most_common()),
@@ -44,11 +57,11 @@ def error_pattern(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any
     }
 
 
-def _listed(pairs: Sequence[tuple[Pair, int]]) -> list[dict[str, Any]]:
+def _listed(pairs: Sequence[tuple[Pair, int]]) -> list[ConfusionCount]:
     return [{"reference": pair[0], "hypothesis": pair[1], "count": count} for pair, count in pairs]
 
 
-def top_confusions(aligned: CorpusAlignment) -> list[dict[str, Any]]:
+def top_confusions(aligned: CorpusAlignment) -> list[ConfusionCount]:
     errors = [(pair, n) for pair, n in aligned.confusions.most_common() if pair[0] != pair[1]]
     return _listed(errors[:TOP])
 
@@ -59,7 +72,7 @@ def worst_positions(aligned: CorpusAlignment) -> list[int]:
     return [int(each) for each in np.argsort(-errors, kind="stable")[:TOP] if errors[each]]
 
 
-def runaways(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any]:
+def runaways(aligned: CorpusAlignment, ids: Sequence[str]) -> Runaways:
     insertions, errors = aligned.edits[:, 2], aligned.edits.sum(axis=1)
     found = np.flatnonzero(
         (insertions >= _RUNAWAY_INSERTIONS) & (insertions > aligned.reference.lengths)
@@ -71,7 +84,7 @@ def runaways(aligned: CorpusAlignment, ids: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _phone_accuracy(confusions: Counter[Pair]) -> dict[str, dict[str, Any]]:
+def _phone_accuracy(confusions: Counter[Pair]) -> dict[str, PhoneAccuracy]:
     totals: Counter[str] = Counter()
     for (reference, _), count in confusions.items():
         if reference is not None:
@@ -81,7 +94,7 @@ def _phone_accuracy(confusions: Counter[Pair]) -> dict[str, dict[str, Any]]:
             "count": total,
             "correct": confusions[phone, phone],
             "deleted": confusions[phone, None],
-            "accuracy": percent(confusions[phone, phone], total),
+            "accuracy": 100 * confusions[phone, phone] / total,
         }
         for phone, total in totals.most_common()
     }
@@ -89,7 +102,7 @@ def _phone_accuracy(confusions: Counter[Pair]) -> dict[str, dict[str, Any]]:
 
 def _feature_accuracy(
     confusions: Counter[Pair], sounds: dict[str, str]
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, FeatureAccuracy]:
     """Of the aligned pairs in which either phone has a feature, how many agree on it."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for (reference, hypothesis), count in confusions.items():
@@ -103,14 +116,14 @@ def _feature_accuracy(
             "count": found.total(),
             "lost": found["lost"],
             "added": found["added"],
-            "accuracy": percent(found["kept"], found.total()),
+            "accuracy": 100 * found["kept"] / found.total(),
         }
         for name in FEATURE_NAMES
         if (found := counts.get(name))
     }
 
 
-def _free_substitutions(confusions: Counter[Pair], sounds: dict[str, str]) -> list[dict[str, Any]]:
+def _free_substitutions(confusions: Counter[Pair], sounds: dict[str, str]) -> list[ConfusionCount]:
     def is_free(reference: str | None, hypothesis: str | None) -> bool:
         if reference is None or hypothesis is None or reference == hypothesis:
             return False
@@ -120,8 +133,7 @@ def _free_substitutions(confusions: Counter[Pair], sounds: dict[str, str]) -> li
     return _listed([(pair, count) for pair, count in confusions.most_common() if is_free(*pair)])
 
 
-def _errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
-    """A figure is None where the texts do not mark what it needs."""
+def _errors_in_context(aligned: CorpusAlignment) -> ErrorsInContext:
     reference, hypothesis = aligned.reference, aligned.hypothesis
     seen: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
@@ -134,12 +146,12 @@ def _errors_in_context(aligned: CorpusAlignment) -> dict[str, Any]:
         stresses = _stresses(said, words, is_ipa) if has_stress_marks else {}
         _count_utterance(aligned.steps_of(position), said, heard, (places, stresses), seen, wrong)
 
-    def accuracies(names: Any) -> dict[str, Any]:
+    def accuracies(names: Sequence[str]) -> dict[str, ContextAccuracy]:
         return {
             name: {
                 "count": seen[name],
                 "errors": wrong[name],
-                "accuracy": percent(seen[name] - wrong[name], seen[name]),
+                "accuracy": 100 * (seen[name] - wrong[name]) / seen[name],
             }
             for name in names
             if seen[name]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ from phoneval.scoring import audit, notebook, pattern
 from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.costs import FEATURE_UNIT, USER_UNIT, CostTable, user_costs
 from phoneval.scoring.counts import Counts, percent
-from phoneval.scoring.detection import Detection
-from phoneval.scoring.explain import TextsUnder, both_ways, explain, mark_warnings
+from phoneval.scoring.explain import TextsUnder, alternative_scores, explain, mark_warnings
 from phoneval.scoring.inputs import (
     BLANK_REFERENCES,
     Paired,
@@ -32,8 +31,19 @@ from phoneval.scoring.inputs import (
     without_blank_references,
 )
 from phoneval.scoring.lexicon import Lexicon, pronounce
-from phoneval.scoring.summary import SummaryOptions, summarise
+from phoneval.scoring.summary import (
+    Alternative,
+    AuditEntry,
+    ErrorPattern,
+    Explanation,
+    SummaryOptions,
+    Timing,
+    summarise,
+)
 from phoneval.scoring.tally import Tally
+
+if TYPE_CHECKING:
+    from phoneval.scoring.detection import Detection
 
 EDIT_NAMES = ("substitutions", "deletions", "insertions")
 _UNDECLARED = Provenance()
@@ -87,7 +97,7 @@ class Score(Tally):
         if costs is not None:
             total = aligned.total_cost(user_costs(costs, aligned.index.labels, convention))
             self.weighted_per = percent(total, USER_UNIT * phones)
-        self.timing: dict[str, Any] | None = None
+        self.timing: Timing | None = None
         self.detection: Detection | None = None
         for message in self._warnings:
             warn(message)
@@ -136,9 +146,9 @@ class Score(Tally):
                 "without. If they are not transcribed yet, give --blank-references skip."
             )
 
-    def alternatives(self) -> list[dict[str, Any]]:
+    def alternatives(self) -> list[Alternative]:
         """The counts under the other rule, for each choice that matters to these texts."""
-        rows = both_ways(self._texts, self.aligned)
+        rows = alternative_scores(self._texts, self.aligned)
         if self._transcribed:
             rows.append({"change": "--blank-references skip", **self._transcribed.to_dict()})
         return rows
@@ -163,7 +173,7 @@ class Score(Tally):
         return self.aligned.word_error_rate()
 
     @cached_property
-    def audit(self) -> list[dict[str, Any]]:
+    def audit(self) -> list[AuditEntry]:
         """Every symbol that was repaired, set aside, reported or lost."""
         return audit.audit_entries(self.aligned.sides, self.ids)
 
@@ -171,11 +181,11 @@ class Score(Tally):
     def confusions(self) -> Mapping[Pair, int]:
         return self.aligned.confusions
 
-    def pattern(self) -> dict[str, Any]:
+    def pattern(self) -> ErrorPattern:
         """Where the errors are: by phone, feature, word position, stress and utterance."""
         return pattern.error_pattern(self.aligned, self.ids)
 
-    def explain(self) -> list[dict[str, Any]]:
+    def explain(self) -> list[Explanation]:
         """The score under each other option, and with each symbol that `prism` loses kept."""
         return explain(self._texts, self.convention)
 
@@ -186,7 +196,7 @@ class Score(Tally):
     def rows(self, *, alignments: bool = True) -> Iterator[dict[str, Any]]:
         """A JSON-ready row for each utterance."""
         for position, id_ in enumerate(self.ids):
-            row = {
+            row: dict[str, Any] = {
                 "id": id_,
                 "reference": self.references[position],
                 "hypothesis": self.hypotheses[position],

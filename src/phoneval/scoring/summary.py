@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
+from typing import TYPE_CHECKING, NotRequired, TypedDict
 
 from phoneval.scoring import pattern
 from phoneval.scoring.intervals import Bootstrap
@@ -11,7 +11,8 @@ from phoneval.scoring.tally import Difference, mean_rates
 if TYPE_CHECKING:
     from phoneval.scoring.score import Score
 
-Json = dict[str, Any]
+UtteranceId = str | int
+"""Python's callers may number their utterances."""
 
 
 class Rates(TypedDict):
@@ -50,10 +51,109 @@ class Alternative(CountsSummary):
     change: str
 
 
+class Explanation(Alternative):
+    baseline: str
+    """The `change` of the row from which the rates moved."""
+    per_change: float | None
+    pfer_change: float | None
+    symbol: NotRequired[str]
+    """One that `prism` loses, and that this row keeps."""
+    occurrences: NotRequired[int]
+
+
 class ConfusionCount(TypedDict):
     reference: str | None
     hypothesis: str | None
     count: int
+
+
+class Runaways(TypedDict):
+    utterances: int
+    share_of_errors: float | None
+    ids: list[UtteranceId]
+
+
+class AuditEntry(TypedDict):
+    side: str
+    action: str
+    rule: str
+    symbol: str
+    code_points: str
+    count: int
+    ids: list[UtteranceId]
+
+
+class Timing(TypedDict):
+    frame_accuracy: float | None
+    frames: int
+    boundary_error_ms: float | None
+    boundaries_within_20_ms: float | None
+    boundaries: int
+
+
+class DetectionSummary(TypedDict):
+    true_accepts: int
+    false_rejects: int
+    false_accepts: int
+    correct_diagnoses: int
+    diagnosis_errors: int
+    system_insertions: int
+    insertion_rule: str
+    signature: str
+    true_rejects: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    false_reject_rate: float | None
+    false_accept_rate: float | None
+    diagnosis_error_rate: float | None
+    detection_accuracy: float | None
+
+
+class PhoneAccuracy(TypedDict):
+    count: int
+    correct: int
+    deleted: int
+    accuracy: float
+
+
+class FeatureAccuracy(TypedDict):
+    count: int
+    lost: int
+    added: int
+    accuracy: float
+
+
+class ContextAccuracy(TypedDict):
+    count: int
+    errors: int
+    accuracy: float
+
+
+class AlignedUtterance(TypedDict):
+    id: UtteranceId
+    errors: int
+    reference_phones: int
+    alignment: list[tuple[str | None, str | None]]
+
+
+class ErrorsInContext(TypedDict):
+    """A figure is None where the texts do not mark what it needs."""
+
+    word_positions: dict[str, ContextAccuracy] | None
+    vowels_by_stress: dict[str, ContextAccuracy] | None
+    stress_only: int | None
+    tone_only: int | None
+    insertions_in_pauses: int | None
+
+
+class ErrorPattern(ErrorsInContext):
+    matrix: list[ConfusionCount]
+    classes: dict[str, str]
+    phones: dict[str, PhoneAccuracy]
+    features: dict[str, FeatureAccuracy]
+    free_substitutions: list[ConfusionCount]
+    worst: list[AlignedUtterance]
 
 
 class ConstantControl(Rates):
@@ -89,18 +189,18 @@ class ScoreSummary(CountsSummary):
     interval: IntervalSummary
     alternatives: list[Alternative]
     confusions: list[ConfusionCount]
-    runaways: Json
+    runaways: Runaways
     by: dict[str, dict[str, GroupSummary]]
     mean_over: dict[str, Rates]
-    timing: Json | None
-    detection: Json | None
+    timing: Timing | None
+    detection: DetectionSummary | None
     failed: NotRequired[dict[str, str]]
-    audit: list[Json]
+    audit: list[AuditEntry]
     warnings: list[str]
     controls: NotRequired[Controls | None]
     verdicts: NotRequired[list[dict[str, str]]]
-    pattern: NotRequired[Json]
-    explain: NotRequired[list[Json]]
+    pattern: NotRequired[ErrorPattern]
+    explain: NotRequired[list[Explanation]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,8 +216,8 @@ class SummaryOptions(Bootstrap):
 def summarise(score: "Score", options: SummaryOptions, system: str = "") -> ScoreSummary:
     """`system` is the name that a verdict uses."""
     groupings = score.columns.groupings(options.by)
-    summary = {
-        **score.totals.to_dict(),
+    summary: ScoreSummary = {
+        **score.totals.to_dict(),  # type: ignore[typeddict-item]
         "wer": score.wer,
         "weighted_per": score.weighted_per,
         "pfer_parts": score.pfer_parts,
@@ -135,7 +235,7 @@ def summarise(score: "Score", options: SummaryOptions, system: str = "") -> Scor
             each.name: mean_rates(map(score.counts_of, each.members.values())) for each in groupings
         },
         "timing": score.timing,
-        "detection": score.detection and score.detection.to_dict(),
+        "detection": score.detection.to_dict() if score.detection else None,
         "failed": score.failed,
         "audit": score.audit,
         "warnings": score.warnings,
@@ -144,8 +244,7 @@ def summarise(score: "Score", options: SummaryOptions, system: str = "") -> Scor
         summary["pattern"] = score.pattern()
     if options.explain:
         summary["explain"] = score.explain()
-    found = cast(ScoreSummary, summary)
-    return with_controls(found, score, options, system) if options.controls else found
+    return with_controls(summary, score, options, system) if options.controls else summary
 
 
 def with_controls(

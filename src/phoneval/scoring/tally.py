@@ -1,7 +1,9 @@
 """Counts for each utterance, and all that follows from counts alone: totals, groups, intervals."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property, partial
 from math import fsum
 from pathlib import Path
@@ -27,11 +29,10 @@ from phoneval.scoring.intervals import (
 )
 
 if TYPE_CHECKING:
-    from phoneval.scoring.summary import ScoreSummary
+    from phoneval.scoring.summary import GroupSummary, IntervalSummary, Rates, ScoreSummary
 
 Rate = Literal["per", "pfer"]
 METRICS: tuple[Rate, ...] = ("per", "pfer")
-COUNT_NAMES = tuple(field.name for field in fields(Counts))
 
 
 class Difference(TypedDict):
@@ -58,7 +59,7 @@ class Source:
 
 class Tally:
     source: Source | None = None
-    saved: "ScoreSummary | None" = None
+    saved: ScoreSummary | None = None
     """The JSON of the saved result that these counts were read from."""
 
     def __init__(
@@ -72,7 +73,7 @@ class Tally:
         columns: Columns,
         provenance: Provenance | None = None,
     ) -> None:
-        """`matrix` has a row for each utterance and a column for each of COUNT_NAMES."""
+        """`matrix` has a row for each utterance and a column for each field of Counts."""
         self.ids = ids
         self.references = references
         self.matrix = matrix
@@ -156,24 +157,21 @@ class Tally:
         members = self.columns.groups(column).members
         return {name: self.counts_of(positions) for name, positions in members.items()}
 
-    def mean_over(self, column: str) -> dict[str, float | None]:
+    def mean_over(self, column: str) -> Rates:
         """The unweighted mean of the groups' rates."""
         return mean_rates(self.by(column).values())
 
     def interval(
         self, *, by: str | None = None, resamples: int = RESAMPLES, seed: int = 0
-    ) -> dict[str, Any]:
+    ) -> IntervalSummary:
         """95% bootstrap intervals. They are None where there is only one unit to resample."""
         resampler = Resampler(self.columns.units(by), resamples, seed)
         sums = resampler.sums(self.matrix)
-        bounds = {
-            metric: middle_95(rate(metric, sums))
-            if resampler.units.count > 1 and getattr(self, metric) is not None
-            else None
-            for metric in METRICS
-        }
-        found = bounds | resampler.to_dict()
-        if (units := resampler.units).count == 1:
+        found, units = _no_interval(resampler), resampler.units
+        for metric in METRICS:
+            if units.count > 1 and getattr(self, metric) is not None:
+                found[metric] = middle_95(rate(metric, sums))
+        if units.count == 1 and resampler.too_few:
             found["reason"] = resampler.too_few
         elif units.count < ENOUGH_UNITS:
             found["caution"] = (
@@ -182,29 +180,42 @@ class Tally:
             )
         return found
 
-    def breakdown(self, grouping: Grouping, bootstrap: Bootstrap) -> dict[str, dict[str, Any]]:
+    def breakdown(self, grouping: Grouping, bootstrap: Bootstrap) -> dict[str, GroupSummary]:
         """Each group's counts and rates, with its `interval`."""
         resampler = bootstrap.resampler(self.columns, grouping)
         return {
-            name: self.counts_of(positions).to_dict()
-            | {"interval": self._group_interval(positions, resampler.select(positions))}
+            name: {
+                **self.counts_of(positions).to_dict(),
+                "interval": self._group_interval(positions, resampler.select(positions)),
+            }
             for name, positions in grouping.members.items()
         }
 
-    def _group_interval(self, positions: Positions, resampler: Resampler) -> dict[str, Any]:
-        found = dict.fromkeys(METRICS) | resampler.to_dict()
+    def _group_interval(self, positions: Positions, resampler: Resampler) -> IntervalSummary:
+        found = _no_interval(resampler)
         if resampler.too_few:
-            return found | {"reason": resampler.too_few}
+            return {**found, "reason": resampler.too_few}
         statistics = [partial(rate, metric) for metric in self.metrics]
         estimates = resampler.estimates(self.matrix[positions], statistics)
         for metric, estimate in zip(self.metrics, estimates, strict=True):
             found[metric] = estimate.interval and [max(end, 0.0) for end in estimate.interval]
-        return found if found["per"] else found | {"reason": "the references hold no phones"}
+        return found if found["per"] else {**found, "reason": "the references hold no phones"}
 
 
-def mean_rates(groups: Iterable[Counts]) -> dict[str, float | None]:
+def _no_interval(resampler: Resampler) -> IntervalSummary:
+    return {
+        "per": None,
+        "pfer": None,
+        "unit": resampler.units.name,
+        "units": resampler.units.count,
+        "resamples": resampler.resamples,
+        "seed": resampler.seed,
+    }
+
+
+def mean_rates(groups: Iterable[Counts]) -> Rates:
     counts = list(groups)
-    means: dict[str, float | None] = {}
+    means: Rates = {"per": None, "pfer": None}
     for metric in METRICS:
         rates = [value for each in counts if (value := getattr(each, metric)) is not None]
         means[metric] = fsum(rates) / len(rates) if rates else None

@@ -1,10 +1,12 @@
 """Frame accuracy and boundary error, for timed input. Neither is a phone error rate."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from phoneval.records import Interval
 from phoneval.scoring.alignment import align_labels, paired
 from phoneval.scoring.counts import percent
 
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import Timing
+
 FRAME_SECONDS = 0.01
 TOLERANCE_SECONDS = 0.02
 # On average. Diphthongs and affricates are two phones in one interval.
@@ -23,9 +28,7 @@ _MOST_PHONES_AN_INTERVAL = 1.75
 Times = Mapping[str, Sequence[Interval]]
 
 
-def timing_scores(
-    references: Times, hypotheses: Times, convention: Convention
-) -> dict[str, Any] | None:
+def timing_scores(references: Times, hypotheses: Times, convention: Convention) -> Timing | None:
     """Frames count where the reference has a scored phone; boundaries, where phones match.
 
     None if a side times whole words or sentences, since its phones' times would be guesses.

@@ -1,17 +1,19 @@
 """The tables and charts of a score, for the terminal, files and the report alike."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from phoneval.errors import counted
 from phoneval.scoring.intervals import FEWEST_UNITS
 from phoneval.scoring.summary import (
     CountsSummary,
+    DetectionSummary,
+    Explanation,
     GroupSummary,
     IntervalSummary,
-    Json,
     Rates,
     ScoreSummary,
+    Timing,
 )
 from phoneval.scoring.tally import METRICS, Rate
 from phoneval.tables import Cell, Column, Confusion, Estimate, Group, Phone, Table
@@ -153,7 +155,7 @@ def group_notes(groups: Iterable["IntervalSummary | GroupGap"]) -> list[str]:
     return notes
 
 
-def timing_table(timing: Json) -> Table:
+def timing_table(timing: Timing) -> Table:
     return Table(
         "Timing (not phone error rates)",
         ["measure", "value", "out of"],
@@ -166,12 +168,13 @@ def timing_table(timing: Json) -> Table:
     )
 
 
-def detection_table(detection: Json) -> Table:
+def detection_table(detection: DetectionSummary) -> Table:
     rule = detection["insertion_rule"]
     effect = "left out" if rule == "ignore" else "counted as false rejects"
-    rows = [
+    figures = cast(Mapping[str, float | None], detection)
+    rows: list[list[Cell]] = [
         [key.replace("_", " ").capitalize() + ("" if isinstance(value, int) else ", %"), value]
-        for key, value in zip(_DETECTION_ROWS, map(detection.get, _DETECTION_ROWS), strict=True)
+        for key, value in zip(_DETECTION_ROWS, map(figures.get, _DETECTION_ROWS), strict=True)
     ]
     notes = [f"System insertions are {effect} (--inserted {rule})."]
     return Table(
@@ -179,12 +182,11 @@ def detection_table(detection: Json) -> Table:
     )
 
 
-def explanation_table(rows: list[Json]) -> Table:
-    def cells(row: Json) -> list[Cell]:
+def explanation_table(rows: list[Explanation]) -> Table:
+    def cells(row: Explanation) -> list[Cell]:
         label = row["change"] + (f" ×{row['occurrences']:,}" if "symbol" in row else "")
         found: list[Cell] = [label, row["reference_phones"]]
-        for metric in METRICS:
-            change = row[f"{metric}_change"]
+        for metric, change in zip(METRICS, (row["per_change"], row["pfer_change"]), strict=True):
             found += [
                 row[metric],
                 "" if change is None or row["change"] == row["baseline"] else change,
@@ -221,9 +223,10 @@ def pattern_tables(summary: ScoreSummary, system: str = "") -> list[Table]:
         ("vowel stress", "vowels_by_stress", ("errors",)),
     ):
         keys = ["count", *counts, "accuracy"]
-        rows = [
+        groups = cast(Mapping[str, Mapping[str, float]], pattern.get(key) or {})
+        rows: list[list[Cell]] = [
             [Phone(group, system) if name == "phone" else group, *map(found.get, keys)]
-            for group, found in (pattern[key] or {}).items()
+            for group, found in groups.items()
         ]
         tables.append(Table(f"Accuracy by {name}", [name, *keys], rows, name=key))
     return [table for table in tables if table.rows]

@@ -25,7 +25,6 @@ from phoneval.formats.transcript_set import Transcripts
 from phoneval.formats.transcripts import holds_both_sides
 from phoneval.phones.convention import Convention
 from phoneval.records import Provenance
-from phoneval.scoring.detection import count_detections
 from phoneval.scoring.inputs import Paired, pair_up
 from phoneval.scoring.intervals import RESAMPLES
 from phoneval.scoring.score import Score, score_texts
@@ -200,6 +199,8 @@ def score_each(
         # Detection is the quicker, so canonical phones past the limit are refused at once.
         detection = None
         if sources.canonical:
+            from phoneval.scoring.detection import count_detections
+
             dictionary, said, heard = (
                 marked_texts(each, rules) for each in (sources.canonical, reference, hypothesis)
             )

@@ -15,7 +15,6 @@ from phoneval.results import Result, convert, save_result
 from phoneval.scoring.intervals import Bootstrap
 from phoneval.scoring.score import Score
 from phoneval.scoring.summary import (
-    ConfusionCount,
     ScoreSummary,
     SummaryOptions,
     summarise,
@@ -92,8 +91,7 @@ def load_tally(saved: Result[Any]) -> Tally:
         columns=Columns.of_rows(ids, (row.columns for row in rows)),
         provenance=provenance,
     )
-    matrix = summary.get("pattern", {}).get("matrix", [])
-    cells = convert(matrix, list[ConfusionCount], saved.path)
+    cells = summary["pattern"]["matrix"] if "pattern" in summary else []
     tally.confusions = {(each["reference"], each["hypothesis"]): each["count"] for each in cells}
     tally.pfer_parts = summary.get("pfer_parts")
     tally.saved = summary

@@ -1,9 +1,11 @@
 """Annotations as text, with the word ends and pauses that their times show."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 from phoneval.formats.registry import FORMATS
 from phoneval.formats.transcript_set import Transcripts
@@ -11,6 +13,9 @@ from phoneval.phones.convention import Convention
 from phoneval.phones.tags import SILENCE_TAG, is_silence
 from phoneval.records import Interval
 from phoneval.scoring.timing import Times, timing_scores
+
+if TYPE_CHECKING:
+    from phoneval.scoring.summary import Timing
 
 _SHORTEST_PAUSE = 0.001
 # Fewer phones than this may be equally long by chance.
@@ -30,7 +35,7 @@ def marked_texts(transcripts: Transcripts, convention: Convention) -> dict[str, 
 
 def timing_of(
     reference: Transcripts, hypothesis: Transcripts, convention: Convention
-) -> tuple[dict[str, Any] | None, list[str]]:
+) -> tuple[Timing | None, list[str]]:
     """The timing measures, where both sides have phone boundaries, and any warnings."""
     if not (reference.times and hypothesis.times):
         return None, []
