@@ -309,7 +309,8 @@ def _methods(summary: ClinicalSummary) -> str:
         f"Targets and productions of {counted(summary.utterances, 'utterance')}{left_out} were "
         "aligned automatically. Percent consonants and vowels correct divide the correct target "
         "phones by all target phones, and ignore insertions. Phonological processes were counted "
-        f"with phoneval's rules{rules}, as occurrences over opportunities."
+        f"with phoneval's rules{rules}, as occurrences over opportunities. "
+        f"The signature is {summary.signature}."
     )
 
 
