@@ -59,6 +59,19 @@ def test_labels_and_a_blank_outside_the_vocabulary():
     assert (metric.compute()["deletions"], metric.compute()["errors"]) == (1, 1)
 
 
+def test_a_decoders_row_stops_at_its_end_token_but_ctc_frames_do_not():
+    for ctc, heard in ((False, "kat"), (True, "kata")):
+        metric = Metric(vocabulary=TOKENS, ctc=ctc)
+        metric.update([ids("k a t </s>")], [ids("</s> <s> k a t </s> a </s>")])
+        assert metric.compute() == score("kat", heard).totals.to_dict()
+
+
+def test_rows_of_phones_need_no_vocabulary():
+    metric = Metric("arpabet")
+    metric.update([["K", "AE", "T"], ["AY"]], [("K", "AE"), []])
+    assert (metric.compute()["per"], metric.compute()["deletions"]) == (50, 2)
+
+
 def test_reset_and_adding_leave_the_parts_alone():
     one, other = Metric(), Metric()
     one.update("pa", "ba")
@@ -79,6 +92,8 @@ def test_reset_and_adding_leave_the_parts_alone():
         ({"vocabulary": TOKENS}, ([[5.5]], [[5]]), "integer ids"),
         ({"vocabulary": "kat"}, None, "a vocabulary is"),
         ({"vocabulary": ["k"], "ctc": True}, None, "blank=ID"),
+        ({"vocabulary": ["_", "k"], "ctc": True, "pad": -1}, None, "blank=ID"),
+        ({"vocabulary": ["<pad>", "k", "ae", "t"]}, None, "not look like IPA.*'arpabet'"),
         ({}, ([[5]], [[5]]), "give Metric a vocabulary"),
         ({}, (["kat"], [str(["k", "a", "t"])]), "printed list"),
         ({}, (["pa", "ti"], ["pa"]), "equally long"),

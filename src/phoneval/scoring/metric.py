@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from phoneval.errors import InputError, counted, unknown_name, warn
+from phoneval.errors import InputError, counted, some, unknown_name, warn
 from phoneval.phones.checks import check_alphabet, refuse_flaws
 from phoneval.phones.convention import Convention, Side
 from phoneval.phones.reading import reader_for
@@ -23,7 +23,8 @@ from phoneval.scoring.inputs import BLANK_REFERENCES, Paired, pair_up
 IGNORED_LABEL = -100
 """What PyTorch and Hugging Face pad labels and logits with."""
 _BLANK_TOKENS = ("<blank>", "<blk>", "<pad>", "[PAD]")
-_MARKER_TOKENS = ("<s>", "</s>", "<sos>", "<eos>", "<bos>", "<sos/eos>", "<eps>")
+_END_TOKENS = ("</s>", "<eos>", "<sos/eos>")
+_MARKER_TOKENS = ("<s>", "<sos>", "<bos>", "<eps>", *_END_TOKENS)
 _WORD_MARK = "▁"
 
 Vocabulary = Sequence[str] | Mapping[str, int] | Mapping[int, str]
@@ -48,14 +49,31 @@ class _Decoder:
         if pad is None:
             pad = getattr(vocabulary, "pad_token_id", None)
         usual = [ids[token] for token in _BLANK_TOKENS if token in ids]
-        self.has_blank = bool(usual) or blank is not None or pad is not None
+        # A model cannot write a pad that is outside its vocabulary, so that is not its blank.
+        self.has_blank = bool(usual) or blank is not None or pad in self.tokens
         # An unknown token stands for a phone, so it stays and counts as an error.
         self._delimiter = getattr(vocabulary, "word_delimiter_token", None) or "|"
         kept = getattr(vocabulary, "unk_token_id", None), ids.get(self._delimiter)
         special = {*getattr(vocabulary, "all_special_ids", ())}.difference(kept)
         markers = map(ids.get, _MARKER_TOKENS)
         self.ignored = {IGNORED_LABEL, pad, blank, *usual, *special, *markers}
+        self._ends = {getattr(vocabulary, "eos_token_id", None), *map(ids.get, _END_TOKENS)}
         self.convention = convention
+        self._refuse_labels_as_ipa()
+
+    def _refuse_labels_as_ipa(self) -> None:
+        """Once they are joined, `k ae t` no longer look like ARPAbet."""
+        phones = [x for id_, x in self.tokens.items() if id_ not in self.ignored and x.isalnum()]
+        if self.convention.alphabet_of("reference") != "ipa" or len(phones) < 2:
+            return
+        try:
+            check_alphabet([" ".join(phones).lower()], self.convention, "reference")
+        except InputError as error:
+            raise InputError(
+                f"the vocabulary ({some(phones)}) does not look like IPA. Give Metric its "
+                "convention, such as 'arpabet', 'timit39' or 'tokens', or else its ref_alphabet "
+                "and hyp_alphabet. If it really is IPA, give ref_alphabet='ipa'."
+            ) from error
 
     def text(self, ids: Iterable[int], side: Side, place: int, *, collapse: bool) -> str:
         if collapse:
@@ -65,6 +83,9 @@ class _Decoder:
         joint = "" if is_spelt and self.convention.units != "written" else " "
         separator, parts = self.convention.word_separator, []
         for id_ in ids:
+            # In a batch, a decoder goes on writing until the longest row has ended.
+            if id_ in self._ends and parts and side == "hypothesis" and not collapse:
+                break
             if id_ in self.ignored:
                 continue
             if id_ not in self.tokens:
@@ -145,7 +166,7 @@ class Metric:
         self._messages: dict[str, str] = {}
 
     def update(self, references: Any, hypotheses: Any) -> None:
-        """Add a batch: lists of strings, rows of ids, or for the hypotheses an array of logits."""
+        """Add a batch: strings, rows of phones or of ids, or logits (batch, time, token)."""
         said, written = self._texts(references, "reference"), self._texts(hypotheses, "hypothesis")
         if not said and not written:
             return
@@ -232,7 +253,7 @@ class Metric:
             return [batch]
         if isinstance(batch, Mapping):
             raise InputError("a batch is a list in order, not a mapping by id")
-        rows = [each if isinstance(each, str) else _ids(each, side) for each in batch]
+        rows = [each if isinstance(each, str) else _row(each, side) for each in batch]
         if all(isinstance(row, str) for row in rows):
             return rows
         if self._decoder is None:
@@ -244,18 +265,20 @@ class Metric:
         ]
 
 
-def _ids(row: Any, side: Side) -> list[int]:
-    """One utterance's ids, from a list, an array or a tensor on any device."""
+def _row(row: Any, side: Side) -> str | list[int]:
+    """One utterance's text or ids, from a list, an array or a tensor on any device."""
     if hasattr(row, "detach"):
         row = row.detach().cpu()
         row = row.float() if row.is_floating_point() else row  # NumPy has no bfloat16.
     values = np.asarray(row)
+    if values.ndim == 1 and all(isinstance(each, str) for each in row):
+        return " ".join(row)
     if side == "hypothesis" and values.ndim == 2 and values.dtype.kind == "f":
         is_padding = (values == IGNORED_LABEL).all(axis=1)
         values = np.where(is_padding, IGNORED_LABEL, values.argmax(axis=1))
-    if values.ndim != 1 or (values.size and values.dtype.kind not in "iu"):
+    if values.ndim != 1 or values.dtype.kind not in "iu":
         raise InputError(
-            f"each {side} of a batch is a string or a row of integer ids, not {row!r:.60}. For one "
-            "utterance, give a batch of one."
+            f"each {side} of a batch is a string, or a row of phones or of integer ids, not "
+            f"{row!r:.60}. For one utterance, give a batch of one."
         )
     return list(values.tolist())
