@@ -90,6 +90,11 @@ def _is_tested(comparison: Comparison) -> bool:
 def _report_regressions(comparison: Comparison) -> None:
     """Also say what could not be tested, since a gate that passes is taken as proof."""
     pair = comparison.differences[0]
+    if comparison.caution and _is_tested(comparison) and not comparison.worse:
+        warn(
+            f"with so few {comparison.unit}s, --fail-if-worse can miss a large rise. Add "
+            "--fail-above POINTS as a fixed limit."
+        )
     for column, gaps in pair["by"].items():
         if small := [name for name, gap in gaps.items() if "reason" in gap]:
             warn(
@@ -99,9 +104,8 @@ def _report_regressions(comparison: Comparison) -> None:
     failures = [] if _is_tested(comparison) else ["there is too little data to test a difference"]
     for each in comparison.worse:
         where = f"for {each['column']} {each['group']}" if each["column"] else "overall"
-        failures.append(
-            f"{each['system']} is worse than {pair['a']} {where}: PER {each['difference']:+.2f}, "
-            f"p = {each['p']:.2g}"
-        )
+        p = "p < 0.001" if (each["p"] or 0) < 0.001 else f"p = {each['p']:.2g}"
+        rise = f"PER {each['difference']:+.2f}, {p}"
+        failures.append(f"{each['system']} is worse than {pair['a']} {where}: {rise}")
     for failure in failures:
         click.echo(visible(f"failed: {failure}"), err=True)

@@ -145,7 +145,10 @@ def compare_scores(
     differences = [_pair(alike, a, b, groupings, bootstrap) for a, b in combinations(scores, 2)]
     resampler = bootstrap.resampler(first.columns)
     units = counted(resampler.units.count, resampler.units.name)
-    caution = f"With only {units} to resample, the intervals may be too narrow and p too small."
+    caution = (
+        f"With only {units} to resample, each system's interval is too narrow, and the test of "
+        "a difference is rough: it can miss a large one."
+    )
     systems = {
         name: each.totals.to_dict()
         | {

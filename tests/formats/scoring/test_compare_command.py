@@ -92,6 +92,8 @@ def test_few_speakers_come_with_a_caution(phoneval_cli, tmp_path, speakers):
     table = put(tmp_path, "t.csv", "speaker,said,a,b\n" + rows)
     columns = "--ref-column", "said", "--hyp-column", "a", "--hyp-column", "b"
     assert ("too narrow" in phoneval_cli("compare", table, *columns).stdout) == (speakers == 2)
+    gate = phoneval_cli("compare", table, *columns[:4], "--hyp-column=said", "--fail-if-worse")
+    assert ("can miss a large rise" in gate.stderr) == (speakers == 2)
 
 
 def test_a_transcript_among_saved_results_is_not_called_damaged(phoneval_cli, tmp_path):
