@@ -69,15 +69,15 @@ def _verdicts(summary: AgreementSummary) -> Iterator[Verdict]:
         if pair.agreement is None:
             yield Verdict("agrees", pair.names, answer, f"{pair.names} wrote no phones.")
             continue
-        kappa = "" if pair.kappa is None else f", and kappa is {pair.kappa:.2f}"
+        kappa = "" if pair.kappa is None else f" Kappa is {pair.kappa:.2f}."
         share = with_interval(pair.agreement, pair.agreement_interval)
-        text = f"{pair.names} agree at {share} of {counted(pair.positions, 'position')}{kappa}. "
+        text = f"{pair.names} agree at {share} of {counted(pair.positions, 'position')}. "
         if pair.no_interval or pair.shuffled is None:
             text += f"Cannot tell whether that is above chance: there are {pair.no_interval}."
         else:
             than = {"yes": "above", "no": "not above", "cannot tell": "not clearly above"}[answer]
             text += f"That is {than} the {pair.shuffled:.1f}% that they reach by chance."
-        yield Verdict("agrees", pair.names, answer, text)
+        yield Verdict("agrees", pair.names, answer, text + kappa)
 
 
 def _blocks(summary: AgreementSummary) -> Iterator[Block]:
