@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phoneval.probes.inputs import HiddenStates, Transcripts
+from phoneval.probes.inputs import HiddenStates, TranscriptInputs
 from phoneval.probes.learning import LabelJob
 from phoneval.probes.method import Schedule
 from phoneval.probes.splits import Parts
@@ -20,7 +20,7 @@ def planted_job(kind, folder, *, shuffled=False, epochs=None):
         texts = [
             "".join(random.permutation([*random.choice(list("ptk"), 2), "ai"[n]])) for n in labels
         ]
-        inputs, rate, usual = Transcripts(texts, parts.train), 1e-3, 2
+        inputs, rate, usual = TranscriptInputs(texts, parts.train), 1e-3, 2
     else:
         (folder / "states/00").mkdir(parents=True, exist_ok=True)
         paths = [folder / f"states/00/{clip}.npy" for clip in range(len(labels))]

@@ -2,12 +2,10 @@
 
 import math
 
-from phoneval.scoring.intervals import Estimate, Statistic
+from phoneval.scoring.intervals import Z_95, Estimate, Statistic
 
 FEWEST_CASES = 10
 """A verdict needs this many utterances, and this many of the phones that it is about."""
-
-_Z = 1.959964
 
 
 def ratio(part: int, whole: int) -> Statistic:
@@ -40,6 +38,6 @@ def difference_interval(
 
 def _wilson(part: float, whole: float) -> tuple[float, float, float]:
     """The share, between the ends of its interval."""
-    centre = (part + _Z**2 / 2) / (whole + _Z**2)
-    reach = _Z * math.sqrt(part * (whole - part) / whole + _Z**2 / 4) / (whole + _Z**2)
+    centre = (part + Z_95**2 / 2) / (whole + Z_95**2)
+    reach = Z_95 * math.sqrt(part * (whole - part) / whole + Z_95**2 / 4) / (whole + Z_95**2)
     return 100 * (centre - reach), 100 * part / whole, 100 * (centre + reach)

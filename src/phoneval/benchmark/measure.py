@@ -18,7 +18,7 @@ from phoneval.phones.convention import Convention
 from phoneval.probes.dataset import ProbeDataset, prepare_dataset
 from phoneval.probes.labels import where
 from phoneval.probes.probe import run_probe
-from phoneval.probes.tasks import catalog_entry, resolve_task, shortfall
+from phoneval.probes.tasks import catalogue_entry, resolve_task, shortfall
 from phoneval.records import Corpus, Prediction, Provenance
 from phoneval.running.experiment import Experiment, SystemUnderTest, written_alphabet
 from phoneval.running.run import run
@@ -233,7 +233,7 @@ def _corpus_flags(opened: BenchmarkTask, failed: Mapping[str, str]) -> Flags:
         flags = task.size_flags([each for each in corpus.utterances if each.reference is not None])
         if not flags and (lack := shortfall(corpus)):
             flags["subset"] = lack
-        if (entry := catalog_entry(corpus)) is None or entry.name not in task.corpora:
+        if (entry := catalogue_entry(corpus)) is None or entry.name not in task.corpora:
             flags["corpus"] = task.other_corpus(corpus)
         elif entry != task.entry:
             flags["corpus"] = "The references are not those of the authors' release."

@@ -13,11 +13,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from phoneval.errors import InputError, unknown_name
+from phoneval.formats.folders import expand_user
 from phoneval.formats.text import read_text
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.probes.method import PUBLISHED_SEEDS, ProbeOptions
 from phoneval.probes.targets import TARGETS
-from phoneval.probes.tasks import TASKS, Task, at_home, find_task, names_a_corpus
+from phoneval.probes.tasks import TASKS, Task, find_task, names_a_corpus
 from phoneval.records import Provenance
 from phoneval.systems.registry import paper_settings
 from phoneval.systems.settings import redact_settings
@@ -156,7 +157,7 @@ def _plan(path: Path, file: _PlanFile, added: Sequence[str], data: Mapping[str, 
     names = [each.name for each in tasks]
     for name, location in data.items():
         position = _position_of(name, names)
-        tasks[position] = replace(tasks[position], data=at_home(location))
+        tasks[position] = replace(tasks[position], data=expand_user(location))
     for task in tasks:
         _check_task(task)
     systems = [_system(each, file, names, path.parent) for each in file.systems]
@@ -234,7 +235,7 @@ def _task(given: str | PlannedTask, file: _PlanFile, folder: Path) -> PlannedTas
 def _from_folder(folder: Path, data: str) -> str:
     """DATA with any relative path taken from the plan's folder."""
     name, colon, path = data.partition(":") if names_a_corpus(data, folder) else ("", "", data)
-    return name + colon + (str(folder.absolute() / at_home(path)) if path else "")
+    return name + colon + (str(folder.absolute() / expand_user(path)) if path else "")
 
 
 def _check_task(entry: PlannedTask) -> None:

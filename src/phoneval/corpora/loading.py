@@ -18,6 +18,7 @@ from phoneval.formats.folders import (
     AUDIO_SUFFIXES,
     audio_files,
     by_stem,
+    expand_user,
     folders,
     refuse_undecodable_name,
 )
@@ -123,7 +124,7 @@ def locate(data: str | os.PathLike[str]) -> tuple[CorpusEntry, Path]:
     if isinstance(data, str) and name in known and colon:
         if not rest:
             raise InputError(f"{text} has no path after its colon")
-        path = Path(os.path.expanduser(rest))  # noqa: PTH111 (pathlib raises on an unknown user)
+        path = Path(expand_user(rest))
         if not path.exists():
             raise InputError(f"{path} does not exist")
         return known[name], path

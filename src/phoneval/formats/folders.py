@@ -87,3 +87,8 @@ def refuse_undecodable_name(path: Path, folder: Path = Path()) -> None:
         str(path).encode()
     except UnicodeEncodeError:
         raise InputError(f"the name {printable(folder / path)} is not UTF-8. Rename it.") from None
+
+
+def expand_user(path: str) -> str:
+    """A shell leaves the ~ of NAME:~/PATH and NAME=~/PATH as it is."""
+    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown user)

@@ -9,14 +9,14 @@ from phoneval.phones import labels, tags
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.phones.features import is_mark
 from phoneval.phones.ipa import IpaReader
-from phoneval.phones.labels import Label, table_of
+from phoneval.phones.labels import ParsedLabel, table_of
+from phoneval.phones.symbols import STRESS_MARKS
 from phoneval.phones.units import Kind, Note, Unit
 
 __all__ = ["ALPHABETS", "to_ipa"]
 
 Converted = tuple[str, tuple[Note, ...]]
 
-_STRESS_MARKS = {"1": "ˈ", "2": "ˌ"}
 _SPACED_ANNOTATION = re.compile(r"<<[^<>\s]*>[^<>]*>")
 _SPLIT_DIPHTHONG = re.compile(r"(?<=[aeo])\s+(?=[ɪʊ])")
 _LABEL_OF = {ipa.replace("\u0361", ""): name for name, ipa in labels.TIMIT.items()} | table_of(
@@ -103,14 +103,14 @@ def _xsampa_to_ipa(token: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _label_to_ipa(token: str) -> Converted:
-    label = Label.parse(token)
+    label = ParsedLabel.parse(token)
     notes: tuple[Note, ...] = ()
     if label.is_silence or label.name in labels.FOLDED_CLOSURES:
         ipa = tags.SILENCE_TAG
     elif tags.set_aside_rule(token) or tags.TAG.fullmatch(token):
         ipa = token
     elif label.name in labels.TIMIT:
-        ipa = _STRESS_MARKS.get(label.stress, "") + labels.TIMIT[label.timit_name]
+        ipa = STRESS_MARKS.get(label.stress, "") + labels.TIMIT[label.timit_name]
         if label.name in labels.REDUCED and not label.stress:
             notes = (Note("repaired", "no stress digit, read as the full vowel", token),)
     else:

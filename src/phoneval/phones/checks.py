@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from phoneval.errors import InputError, some
 from phoneval.phones import labels, tags
 from phoneval.phones.convention import Convention, Side
-from phoneval.phones.labels import Label
+from phoneval.phones.labels import ParsedLabel
 from phoneval.phones.reading import SymbolMap
 from phoneval.phones.symbols import split_marks
 
@@ -191,7 +191,7 @@ def _phone_tokens(text: str) -> list[str]:
 
 def _evident_alphabet(utterances: list[list[str]], expected: str, convention: str) -> str | None:
     tokens = [token for utterance in utterances for token in utterance]
-    names = [Label.parse(token).name for token in tokens]
+    names = [ParsedLabel.parse(token).name for token in tokens]
     arpabet = sum(name in labels.ARPABET or name == labels.UNJUDGED for name in names)
     timit_only = sum(name in _TIMIT_ONLY for name in names)
     known = (arpabet + timit_only) / len(tokens)
@@ -226,4 +226,4 @@ def _evident_alphabet(utterances: list[list[str]], expected: str, convention: st
 
 def _is_label(tokens: list[str]) -> bool:
     """One token such as `ay` or `en` may be an IPA word; `AY1` may not."""
-    return bool(Label.parse(tokens[0]).stress)
+    return bool(ParsedLabel.parse(tokens[0]).stress)

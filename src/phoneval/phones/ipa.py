@@ -14,7 +14,6 @@ from phoneval.phones.units import SPACE, WORD_END, Kind, Note, Reader, Reading, 
 
 _WORD_PREFIXES = {word[:end] for word in tags.WHOLE_WORDS for end in range(len(word) + 1)}
 _LONGEST_BRACKETED_TAG = 18
-_STRESS_MARKS = {digit: mark for mark, digit in symbols.STRESS_DIGITS.items()}
 
 
 class _Context(NamedTuple):
@@ -86,7 +85,9 @@ class IpaReader(Reader):
             reading.note("reported", "tag scored as one unknown phone", tag)
 
     def scored_label(self, unit: Unit) -> str:
-        stress = _STRESS_MARKS.get(unit.stress, "") if self.convention.stress == "score" else ""
+        stress = (
+            symbols.STRESS_MARKS.get(unit.stress, "") if self.convention.stress == "score" else ""
+        )
         tone = level_tone(unit.tone) if self.convention.tone == "score" else ""
         return stress + unit.label + tone
 

@@ -44,7 +44,7 @@ RELEASED_CLOSURE = re.compile(
 )
 
 
-class Label(NamedTuple):
+class ParsedLabel(NamedTuple):
     name: str
     stress: str
     position: str
@@ -52,13 +52,13 @@ class Label(NamedTuple):
 
     @staticmethod
     @lru_cache(maxsize=1 << 12)
-    def parse(token: str) -> "Label":
+    def parse(token: str) -> "ParsedLabel":
         found = _LABEL.fullmatch(token.lower())
         assert found, "every token matches"
         name, stress, position = found.groups("")
         if stress and name not in VOWELS:
             name, stress = name + stress, ""
-        return Label(name, stress, position)
+        return ParsedLabel(name, stress, position)
 
     @property
     def ends_word(self) -> bool:
@@ -102,7 +102,7 @@ class LabelReader(Reader):
         return reading
 
     def _read_label(self, token: str, reading: Reading) -> None:
-        label = Label.parse(token)
+        label = ParsedLabel.parse(token)
         if label.stress and self.convention.stress == "ignore":
             reading.note("set aside", "stress", label.stress)
         if label.position:
@@ -111,12 +111,12 @@ class LabelReader(Reader):
         folded = _FOLDINGS[self.convention.name].get(name, name)
         if folded != name:
             reading.note("repaired", f"folded into {self.convention.name}", name)
-        for part in map(Label.parse, folded.split()):
+        for part in map(ParsedLabel.parse, folded.split()):
             self._add(part._replace(stress=part.stress or label.stress), token, reading)
         if label.ends_word:
             reading.units.append(WORD_END)
 
-    def _add(self, label: Label, token: str, reading: Reading) -> None:
+    def _add(self, label: ParsedLabel, token: str, reading: Reading) -> None:
         is_arpabet = self.convention.name == "arpabet"
         shown = label.name.upper() if is_arpabet else label.name
         if label.is_silence:
@@ -147,7 +147,7 @@ class TokenReader(Reader):
         reading = Reading()
         for token in text.split():
             stressed = _STRESSED_TOKEN.fullmatch(token)
-            if Label.parse(token).is_silence:
+            if ParsedLabel.parse(token).is_silence:
                 self.add_silence(reading, token, token)
             elif stressed and stressed[1].lower() in VOWELS:
                 vowel, digit, position = stressed.groups("")

@@ -10,7 +10,7 @@ from phoneval.phones import alphabets, tags
 from phoneval.phones.convention import Convention, Side
 from phoneval.phones.features import is_mark
 from phoneval.phones.ipa import IpaReader, WrittenUnitsReader, mark_spacing
-from phoneval.phones.labels import VOWELS, Label, LabelReader, TokenReader
+from phoneval.phones.labels import VOWELS, LabelReader, ParsedLabel, TokenReader
 from phoneval.phones.prism import PrismReader
 from phoneval.phones.symbols import respelt
 from phoneval.phones.units import Note, Reader, assemble
@@ -131,7 +131,7 @@ class SymbolMap:
         exact = self.replacements.get(self._key(symbol))
         if exact is not None or self.alphabet not in ("arpabet", "timit"):
             return exact
-        label = Label.parse(symbol)
+        label = ParsedLabel.parse(symbol)
         new = self.replacements.get(label.name + label.stress, self.replacements.get(label.name))
         if new is None:
             return None

@@ -45,6 +45,7 @@ REPAIRS = {
 }
 
 STRESS_DIGITS = {"ˈ": "1", "ˌ": "2"}
+STRESS_MARKS = {digit: mark for mark, digit in STRESS_DIGITS.items()}
 # Every notation becomes tone letters, so that á, a⁴, a4 and a˦ are equal.
 TONES = {
     **_pairs("\u030b˥ \u0301˦ \u0304˧ \u0300˨ \u030f˩ \u030c˩˥ \u0302˥˩"),

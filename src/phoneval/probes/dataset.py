@@ -24,7 +24,7 @@ from phoneval.probes.splits import (
     with_published_validation,
 )
 from phoneval.probes.targets import Classes, Place, Scale, Target
-from phoneval.probes.tasks import Task, TaskSpec, catalog_entry, shortfall
+from phoneval.probes.tasks import Task, TaskSpec, catalogue_entry, shortfall
 from phoneval.progress import progress
 from phoneval.records import Corpus, Utterance
 
@@ -86,7 +86,7 @@ def prepare_dataset(spec: TaskSpec, limit: int | None = None) -> ProbeDataset:
     lengths = np.nan_to_num([seconds[clip] for clip in kept])
     target = _target(kind, classes, labels[parts.train], task)
     flags = (task.size_flags([clips[clip] for clip in parts.test]) if task else {}) | flags
-    if task and getattr(catalog_entry(spec.corpus), "name", None) not in task.corpora:
+    if task and getattr(catalogue_entry(spec.corpus), "name", None) not in task.corpora:
         flags["corpus"] = task.other_corpus(spec.corpus)
     elif task and "subset" not in flags and (lack := shortfall(spec.corpus)):
         flags["corpus"] = lack

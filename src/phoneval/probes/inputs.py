@@ -37,7 +37,7 @@ def tokenise(transcript: str, vocabulary: Sequence[str]) -> Tensor:
     return torch.tensor([known.get(character, _UNKNOWN) for character in transcript])
 
 
-class Transcripts:
+class TranscriptInputs:
     def __init__(self, transcripts: Sequence[str], training: Sequence[int]) -> None:
         characters = {character for clip in training for character in transcripts[clip]}
         self.vocabulary = [*SPECIAL_TOKENS, *sorted(characters)]

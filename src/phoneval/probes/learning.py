@@ -13,7 +13,7 @@ from phoneval.errors import InputError, PhonevalError, some
 from phoneval.phones.alphabets import to_ipa
 from phoneval.probes.dataset import ProbeDataset
 from phoneval.probes.evaluation import Answers
-from phoneval.probes.inputs import HiddenStates, Transcripts, tokenise
+from phoneval.probes.inputs import HiddenStates, TranscriptInputs, tokenise
 from phoneval.probes.method import ProbeOptions
 from phoneval.probes.metrics import Array
 from phoneval.probes.models import RepresentationModel, TranscriptModel, losses
@@ -30,7 +30,7 @@ _LONGEST_TRANSCRIPT = 512
 
 @dataclass(frozen=True)
 class LabelJob(TrainingJob):
-    inputs: Transcripts | HiddenStates
+    inputs: TranscriptInputs | HiddenStates
     labels: Array
     target: Target
 
@@ -40,7 +40,7 @@ class LabelJob(TrainingJob):
 
     def load(self, clip: int) -> Tensor:
         loaded = self.inputs.load(clip)
-        return loaded if isinstance(self.inputs, Transcripts) else loaded.float()
+        return loaded if isinstance(self.inputs, TranscriptInputs) else loaded.float()
 
     def record(self) -> JsonObject:
         return {"target": self.target.to_dict(), **self._input_record()}
@@ -53,12 +53,12 @@ class LabelJob(TrainingJob):
         ]
 
     def _input_record(self) -> JsonObject:
-        if isinstance(self.inputs, Transcripts):
+        if isinstance(self.inputs, TranscriptInputs):
             return {"vocabulary": self.inputs.vocabulary}
         return {"layers": self.inputs.layers, "width": self.inputs.width}
 
     def model(self) -> nn.Module:
-        if isinstance(self.inputs, Transcripts):
+        if isinstance(self.inputs, TranscriptInputs):
             return TranscriptModel(len(self.inputs.vocabulary), self.target.outputs)
         return RepresentationModel(self.inputs.layers, self.inputs.width, self.target.outputs)
 
@@ -105,10 +105,10 @@ class LabelProbe:
         else:
             [outputs] = experiment.hidden_states(options.stored_layer, utterances).values()
         clips, parts = usable_clips(utterances, outputs.failed, system.name)
-        inputs: Transcripts | HiddenStates
+        inputs: TranscriptInputs | HiddenStates
         if options.kind == "transcript":
             texts = [_characters(system, outputs[each.id].text, each.id) for each in utterances]
-            inputs = Transcripts([texts[clip] for clip in clips], parts.train.tolist())
+            inputs = TranscriptInputs([texts[clip] for clip in clips], parts.train.tolist())
         else:
             texts, inputs = None, HiddenStates.of(outputs, [utterances[clip].id for clip in clips])
         schedule = options.schedule(dataset.spec.task, len(dataset.parts.train))

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from phoneval.corpora import load_corpus
 from phoneval.corpora.catalogue import CATALOGUE, CorpusEntry, corpus_folder
 from phoneval.errors import InputError, NotReadyError, some
+from phoneval.formats.folders import expand_user
 from phoneval.records import Corpus, Utterance
 
 _MANIFESTS = (".csv", ".tsv", ".jsonl")
@@ -93,11 +94,6 @@ _TABLE = tomllib.loads(files("phoneval.probes").joinpath("tasks.toml").read_text
 TASKS = {name: Task(name=name, **row) for name, row in _TABLE.items()}
 
 
-def at_home(path: str) -> str:
-    """A shell leaves the ~ of TASK:~/PATH and TASK=~/PATH as it is."""
-    return os.path.expanduser(path)  # noqa: PTH111 (pathlib raises on an unknown user)
-
-
 def names_a_corpus(data: str, folder: Path) -> bool:
     """Whether `data` is NAME or NAME:PATH, and not a path from `folder`."""
     named = data in CATALOGUE or re.match(r"[a-z][a-z0-9-]+:", data) is not None
@@ -128,7 +124,7 @@ def resolve_task(
     corpus: Corpus, task: Task | None, label: str | Sequence[str] | None, target: str | None
 ) -> TaskSpec:
     """It stays `task` only while the label and the target are the task's."""
-    entry = task.entry if task else catalog_entry(corpus)
+    entry = task.entry if task else catalogue_entry(corpus)
     usual = list(entry.target) if entry else []
     columns = _columns(label, corpus) or usual
     if not columns:
@@ -143,14 +139,14 @@ def resolve_task(
     return TaskSpec(corpus, task, columns, usual_target, entry.classes)
 
 
-def catalog_entry(corpus: Corpus) -> CorpusEntry | None:
+def catalogue_entry(corpus: Corpus) -> CorpusEntry | None:
     # Not by the corpus's name, which a user's manifest may share.
     return CATALOGUE.get(corpus.source.get("data", "").partition(":")[0])
 
 
 def shortfall(corpus: Corpus) -> str | None:
     """A sentence if some part of a named corpus is smaller than its makers say."""
-    entry = catalog_entry(corpus)
+    entry = catalogue_entry(corpus)
     found = Counter(each.split for each in corpus.utterances)
     found["all"] = len(corpus.utterances)
     for part, size in entry.size.items() if entry else ():
@@ -169,12 +165,12 @@ def open_data(
         raise InputError(f"the corpus is already open, so give {some(given)} to load_corpus")
     name, _, path = data.partition(":") if isinstance(data, str) else ("", "", "")
     if task := find_task(name):
-        return task.open(at_home(path), **corpus_options), task
+        return task.open(expand_user(path), **corpus_options), task
     prefixes = {known.partition("-")[0].lower() + "-" for known in TASKS}
     if name.lower().startswith(tuple(prefixes)) and not os.path.lexists(str(data)):
         raise InputError(f"{name!r} is no path and no task. The tasks: {some(TASKS, len(TASKS))}.")
     corpus = data if isinstance(data, Corpus) else load_corpus(data, **corpus_options)
-    entry = catalog_entry(corpus)
+    entry = catalogue_entry(corpus)
     return corpus, task_of_corpus(entry.name) if entry else None
 
 

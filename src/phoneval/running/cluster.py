@@ -20,7 +20,7 @@ from phoneval.running.workers import (
     BatchFailed,
     ProcessWorker,
     WorkerLost,
-    one_line,
+    error_text,
     thread_limits,
 )
 
@@ -154,7 +154,8 @@ class ClusterWorker:
                 if self._client.status != "running":
                     break
                 raise PhonevalError(
-                    f"the Dask worker at {self._address} failed ({one_line(error)}). The scheduler "
+                    f"the Dask worker at {self._address} failed "
+                    f"({error_text(error)}). The scheduler "
                     "and every worker need the same phoneval and packages as this machine."
                 ) from error
         raise WorkerLost

@@ -19,7 +19,7 @@ from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
 from phoneval.running.store import Entry, compact, fingerprint
-from phoneval.running.workers import AnotherSystem, BadItem, one_line
+from phoneval.running.workers import AnotherSystem, BadItem, error_text
 from phoneval.systems.base import BuiltIn, Clip, Prompt, System
 
 
@@ -101,7 +101,7 @@ class Job:
         except PhonevalError:
             raise
         except Exception as error:
-            raise NotReadyError(f"{self.system.name} did not load: {one_line(error)}") from error
+            raise NotReadyError(f"{self.system.name} did not load: {error_text(error)}") from error
         return max(1, self.system.batch_size)
 
     def _check_identity(self) -> None:
@@ -123,7 +123,7 @@ class Job:
         try:
             clips = [item.clip() for item in items]
         except InputError as error:
-            raise BadItem(one_line(error)) from error
+            raise BadItem(error_text(error)) from error
         started = time.perf_counter()
         outputs = self._ask(clips)
         elapsed = time.perf_counter() - started

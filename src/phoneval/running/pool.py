@@ -24,10 +24,10 @@ from phoneval.running.workers import (
     BatchFailed,
     LocalWorker,
     ProcessWorker,
-    Task,
     Worker,
     WorkerCrashed,
     WorkerLost,
+    WorkerTask,
     thread_limits,
 )
 
@@ -60,7 +60,7 @@ class Pool(Generic[Item, Reply]):
     def __init__(
         self,
         name: str,
-        task: Task[Item, Reply],
+        task: WorkerTask[Item, Reply],
         execution: Execution,
         most_items: int,
         *,
@@ -212,7 +212,7 @@ class _Feeder:
     after another is tried again in a new process.
     """
 
-    def __init__(self, worker: Worker, task: Task[Any, Any]) -> None:
+    def __init__(self, worker: Worker, task: WorkerTask[Any, Any]) -> None:
         self._worker, self._task = worker, task
         self._batch_size = 0
         self._failures_in_a_row = 0

@@ -30,7 +30,7 @@ Item_contra = TypeVar("Item_contra", contravariant=True)
 Reply = TypeVar("Reply")
 
 
-class Task(Protocol[Item_contra, Reply]):
+class WorkerTask(Protocol[Item_contra, Reply]):
     """What workers do. It is pickled, as are its items and its replies."""
 
     def load(self, device: str) -> int:
@@ -95,11 +95,11 @@ class Assignment:
     environment: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, name: str, task: Task[Any, Any], execution: Execution) -> "Assignment":
+    def of(cls, name: str, task: WorkerTask[Any, Any], execution: Execution) -> "Assignment":
         try:
             pickled_task = cloudpickle.dumps(task)
         except Exception as error:
-            raise CannotSend(one_line(error)) from error
+            raise CannotSend(error_text(error)) from error
         import_path = [str(Path(entry).absolute()) for entry in sys.path]
         device, time_limit = execution.device, execution.time_limit
         return cls(name, pickled_task, device, time_limit, import_path, Path.cwd())
@@ -109,20 +109,20 @@ def thread_limits(threads: int) -> dict[str, str]:
     return dict.fromkeys(THREAD_VARIABLES, str(threads))
 
 
-def one_line(error: BaseException) -> str:
+def error_text(error: BaseException) -> str:
     message = " ".join(str(error).split())
     if isinstance(error, PhonevalError):
         return message
     return f"{type(error).__name__}: {message:.500}".removesuffix(": ")
 
 
-def perform_batch(task: Task[Any, Any], items: Sequence[Any]) -> list[Any]:
+def perform_batch(task: WorkerTask[Any, Any], items: Sequence[Any]) -> list[Any]:
     try:
         return task.perform(items)
     except (NotReadyError, BatchFailed):
         raise
     except (Exception, SystemExit) as error:
-        raise BatchFailed(one_line(error)) from error
+        raise BatchFailed(error_text(error)) from error
 
 
 class ProcessWorker:
@@ -171,7 +171,7 @@ class ProcessWorker:
 class LocalWorker:
     """The model lives in this process: the last resort for a task that cannot leave it."""
 
-    def __init__(self, task: Task[Any, Any], device: str) -> None:
+    def __init__(self, task: WorkerTask[Any, Any], device: str) -> None:
         self._task = task
         self._device = device
 
@@ -286,7 +286,7 @@ def serve() -> None:
         try:
             task = pickle.loads(pickled_task)
         except Exception as error:
-            raise CannotSend(one_line(error)) from error
+            raise CannotSend(error_text(error)) from error
         _send(replies, task.load(device))
         while requests.peek(1):
             pickled_items = pickle.load(requests)
@@ -297,7 +297,7 @@ def serve() -> None:
     except PhonevalError as error:
         # As a plain kind, which the parent can rebuild whatever a subclass's arguments are.
         kinds = (AnotherSystem, CannotSend, InputError, NotReadyError, PhonevalError)
-        _send(replies, next(kind for kind in kinds if isinstance(error, kind))(one_line(error)))
+        _send(replies, next(kind for kind in kinds if isinstance(error, kind))(error_text(error)))
     except (EOFError, BrokenPipeError):
         pass  # The parent is gone.
 

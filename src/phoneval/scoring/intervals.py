@@ -24,7 +24,8 @@ ENOUGH_UNITS = 30
 _MOST_UNITS = 10_000
 _MOST_UNITS_IN_A_GROUP = 1_000
 _DRAWS_AT_ONCE = 50_000
-_Z = 1.959963984540054
+Z_95 = 1.959963984540054
+"""The standard deviations on each side of a normal 95% interval."""
 
 Floats = NDArray[np.float64]
 Statistic = Callable[[Floats], Floats]
@@ -186,11 +187,11 @@ def middle_95(samples: Floats) -> list[float] | None:
 @cache
 def _widening(units: int) -> float:
     """A bootstrap divides the variance by n, not n - 1, and has normal tails, not Student's."""
-    low, high = _Z, 13.0
+    low, high = Z_95, 13.0
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if _student_p(middle, units - 1) > 0.05 else (low, middle)
-    return low / _Z * math.sqrt(units / (units - 1))
+    return low / Z_95 * math.sqrt(units / (units - 1))
 
 
 def _student_p(t: float, freedom: int) -> float:

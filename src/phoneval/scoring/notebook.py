@@ -1,12 +1,12 @@
 """Results in a notebook: HTML and data frames."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
 from typing import Any
 
 from phoneval.records import Provenance
 from phoneval.scoring.alignment import Pair
 from phoneval.scoring.counts import Counts
+from phoneval.tables import Row, Table
 from phoneval.tables.cells import GAP
 
 _SHOWN_PHONES = 200
@@ -29,33 +29,32 @@ def data_frame(rows: Iterable[Mapping[str, Any]]) -> Any:
 def score_html(
     totals: Counts, signature: str, provenance: Provenance, alignments: Mapping[str, list[Pair]]
 ) -> str:
+    from html import escape
+
     figures = {
-        "PER": "–" if totals.per is None else f"{totals.per:.2f}",
-        "PFER": "–" if totals.pfer is None else f"{totals.pfer:.2f}",
-        "Utterances": f"{totals.utterances:,}",
-        "Reference phones": f"{totals.reference_phones:,}",
-        "Substitutions": f"{totals.substitutions:,}",
-        "Deletions": f"{totals.deletions:,}",
-        "Insertions": f"{totals.insertions:,}",
+        "PER": totals.per,
+        "PFER": totals.pfer,
+        "Utterances": totals.utterances,
+        "Reference phones": totals.reference_phones,
+        "Substitutions": totals.substitutions,
+        "Deletions": totals.deletions,
+        "Insertions": totals.insertions,
     }
     parts = [
-        f"<table>{_row('th', list(figures))}{_row('td', list(figures.values()))}</table>",
+        Table("", list(figures), [list(figures.values())]).html(),
         f"<p>Reference: {escape(str(provenance))}. <code>{escape(signature)}</code></p>",
     ]
     if totals.utterances > len(alignments):
         parts.append("<p>The utterances with the most errors:</p>")
-    for id_, whole in alignments.items():
-        pairs = whole[:_SHOWN_PHONES]
-        more = ["…"] * (len(whole) > len(pairs))
-        rows = (
-            ["reference", *(pair[0] or GAP for pair in pairs), *more],
-            ["hypothesis", *(pair[1] or GAP for pair in pairs), *more],
-            ["", *map(edit_letter, pairs)],
-        )
-        body = "".join(_row("td", row) for row in rows)
-        parts.append(f"<table><caption>{escape(str(id_))}</caption>{body}</table>")
+    parts += [_alignment_table(str(id_), pairs).html() for id_, pairs in alignments.items()]
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _row(tag: str, cells: Sequence[str]) -> str:
-    return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+def _alignment_table(id_: str, whole: Sequence[Pair]) -> Table:
+    pairs = whole[:_SHOWN_PHONES]
+    more = ["…"] * (len(whole) > len(pairs))
+    rows: list[Row] = [
+        ["reference", *(pair[0] or GAP for pair in pairs), *more],
+        ["hypothesis", *(pair[1] or GAP for pair in pairs), *more],
+    ]
+    return Table("", [id_, *map(edit_letter, pairs), *more], rows)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from phoneval.errors import InputError, NotReadyError, PhonevalError, require
+from phoneval.formats.folders import expand_user
 from phoneval.results import JsonObject
 from phoneval.systems.base import BuiltIn
 from phoneval.systems.settings import Count, not_in_key
@@ -57,8 +58,8 @@ class Checkpoint:
         self._files = files
         self._asked = revision
         self._commit: str | None = None
-        # Unlike pathlib's, these calls raise nothing for an unknown user or an overlong name.
-        path = os.path.expanduser(model.replace("\0", "?"))  # noqa: PTH111
+        # Unlike pathlib's, this test raises nothing for an overlong name.
+        path = expand_user(model.replace("\0", "?"))
         self._local = Path(path).resolve() if os.path.isdir(path) else None  # noqa: PTH112
         if self._local is None and not _HUB_ID.fullmatch(model):
             raise InputError(f"the model {model} is neither a folder nor a Hub id (OWNER/NAME)")

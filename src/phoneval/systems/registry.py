@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from phoneval.errors import InputError, PhonevalError, unknown_name
+from phoneval.formats.folders import expand_user
 from phoneval.systems.base import BuiltIn, System
 from phoneval.systems.pretrained import Pretrained
 from phoneval.systems.user import ImportedSystem, NoSuchModuleError, as_system, typed_arguments
@@ -134,8 +135,8 @@ def _built_in(family: str, name: str, settings: Mapping[str, Any]) -> System:
 
 
 def is_path(text: str) -> bool:
-    # Unlike pathlib's, these calls raise nothing for an unknown user or an overlong name.
-    return "\0" not in text and os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
+    # Unlike pathlib's, this test raises nothing for an overlong name.
+    return "\0" not in text and os.path.exists(expand_user(text))  # noqa: PTH110
 
 
 def _predictions(name: str, path: Path, settings: Mapping[str, object]) -> System:

@@ -22,7 +22,7 @@ _PAIRS_AT_ONCE = 2**22
 
 
 @dataclass
-class Share:
+class AnswerShare:
     label: Label
     true_share: float
     predicted_share: float | None
@@ -30,7 +30,7 @@ class Share:
 
 
 @dataclass
-class ConfusionMatrix:
+class AnswerMatrix:
     labels: list[Label]
     counts: list[list[int]]
     """True labels by answers, summed over seeds. The last column counts invalid answers."""
@@ -50,9 +50,9 @@ class Spread:
     entropy_interval: list[float] | None = None
     true_entropy: float
     collapsed: bool | None
-    most_overpredicted: Share | None
-    shares: list[Share]
-    confusion: ConfusionMatrix | None = None
+    most_overpredicted: AnswerShare | None
+    shares: list[AnswerShare]
+    confusion: AnswerMatrix | None = None
     clusters: Clusters | None = None
 
 
@@ -72,11 +72,11 @@ def label_spread(clips: Sequence[ClipAnswers], classes: Sequence[str] | None) ->
     np.add.at(confusion, (true[:, None], predicted), 1)
     said, written = confusion.sum(1).tolist(), confusion[:, :-1].sum(0).tolist()
     shares = [
-        Share(label, 100 * true_count / sum(said), percent(count, sum(written)))
+        AnswerShare(label, 100 * true_count / sum(said), percent(count, sum(written)))
         for label, true_count, count in zip(labels, said, written, strict=True)
     ]
     spread = _spread(true, predicted, shares, resampler_of(clips))
-    spread.confusion = ConfusionMatrix(labels, confusion.tolist())
+    spread.confusion = AnswerMatrix(labels, confusion.tolist())
     return spread
 
 
@@ -103,7 +103,7 @@ def place_spread(clips: Sequence[ClipAnswers], radius_km: float) -> Spread:
     centres, predicted[valid] = _cluster(answers[valid], radius_km)
     sizes = np.bincount(predicted[valid])
     shares = [
-        Share(
+        AnswerShare(
             centres[number].tolist(),
             100 * float(_is_within(truth, centres[[number]], radius_km).mean()),
             percent(int(sizes[number]), int(sizes.sum())),
@@ -143,7 +143,9 @@ def _cluster(places: Array, radius_km: float) -> tuple[Array, Array]:
     return distinct[centres], clusters[owners.ravel()]
 
 
-def _spread(true: Array, predicted: Array, shares: list[Share], resampler: Resampler) -> Spread:
+def _spread(
+    true: Array, predicted: Array, shares: list[AnswerShare], resampler: Resampler
+) -> Spread:
     """`predicted` has a column for each seed, with -1 for an invalid answer."""
     entropy, interval = _mean_entropy(predicted, resampler)
     true_entropy = float(_entropies(np.bincount(true)[None])[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from phoneval.analyses.bias.spread import ConfusionMatrix, Share, Spread
+from phoneval.analyses.bias.spread import AnswerMatrix, AnswerShare, Spread
 from phoneval.analyses.probe_results import Label, label_text
 from phoneval.analyses.proportions import FEWEST_CASES
 from phoneval.analyses.view import AnalysisSummary, View
@@ -144,7 +144,7 @@ def _run_tables(run: Run, of_run: str) -> Iterator[Table]:
         )
 
 
-def _commonest(shares: Sequence[Share]) -> list[Share]:
+def _commonest(shares: Sequence[AnswerShare]) -> list[AnswerShare]:
     return sorted(shares, key=lambda each: -(each.predicted_share or 0))
 
 
@@ -171,7 +171,7 @@ def _chart(runs: Sequence[Run]) -> Chart:
     return Chart("Predicted and true answers", panels, notes=notes)
 
 
-def _confusion(confusion: ConfusionMatrix, drawn: Sequence[int]) -> HeatMap:
+def _confusion(confusion: AnswerMatrix, drawn: Sequence[int]) -> HeatMap:
     names, counts = [*map(label_text, confusion.labels), "invalid"], confusion.counts
     columns = [*drawn, *[-1] * any(row[-1] for row in counts)]
     return HeatMap(

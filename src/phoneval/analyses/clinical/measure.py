@@ -22,7 +22,7 @@ from phoneval.analyses.clinical.summary import (
     Share,
     TargetPhone,
 )
-from phoneval.analyses.clinical.words import COMPOUNDS, Phone, Word, aligned_words, positions
+from phoneval.analyses.clinical.words import COMPOUNDS, Word, WordPhone, aligned_words, positions
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.view import ClipTranscripts
@@ -230,7 +230,7 @@ def _process(opportunities: Sequence[tuple[Word, bool]]) -> Process:
     return Process(len(words), len(opportunities), rate, list(examples.values()))
 
 
-def _spelt(phones: Sequence[Phone]) -> str:
+def _spelt(phones: Sequence[WordPhone]) -> str:
     """ARPAbet needs spaces, and IPA does not."""
     labels = [phone.label for phone in phones]
     return (" " if any(map(str.isupper, labels)) else "").join(labels)

@@ -18,7 +18,7 @@ COMPOUNDS = ("tʃ", "dʒ", "tɕ", "dʑ", "ʈʂ", "ɖʐ", *sorted(DIPHTHONGS), "�
 _OBSTRUENTS = ("plosive", "affricate", "fricative")
 
 
-class Phone(NamedTuple):
+class WordPhone(NamedTuple):
     label: str
     """Two phones are the same if these are equal."""
     sound: str
@@ -33,15 +33,15 @@ class Phone(NamedTuple):
     def manner(self) -> str:
         return phone_class(self.sound)
 
-    def joined(self, after: "Phone") -> "Phone":
+    def joined(self, after: "WordPhone") -> "WordPhone":
         return self._replace(label=self.label + after.label, sound=self.sound + after.sound)
 
 
 class Slot(NamedTuple):
     """A target phone, its position in its word, and what was produced for it."""
 
-    target: Phone
-    production: Phone | None
+    target: WordPhone
+    production: WordPhone | None
     position: str
 
     @property
@@ -49,7 +49,7 @@ class Slot(NamedTuple):
         return self.production is not None and self.production.label == self.target.label
 
 
-Pair = tuple[Phone | None, Phone | None]
+Pair = tuple[WordPhone | None, WordPhone | None]
 
 
 @dataclass(frozen=True)
@@ -58,8 +58,8 @@ class Word:
 
     utterance: str
     slots: list[Slot]
-    produced: list[Phone]
-    inserted: list[Phone]
+    produced: list[WordPhone]
+    inserted: list[WordPhone]
 
     @classmethod
     def of(cls, utterance: str, pairs: Sequence[Pair]) -> "Word":
@@ -86,23 +86,24 @@ def _as_a_therapist_pairs(first: Pair, second: Pair) -> list[Pair]:
     """Two neighbours of an alignment. Where one has a gap, the nearest features can mislead."""
     match first, second:
         # ɡɹ → d is fronting with the ɹ deleted, although d is nearer to ɹ than to ɡ.
-        case (Phone() as one, None), (Phone() as other, Phone() as made) if _is_nearer(
+        case (WordPhone() as one, None), (WordPhone() as other, WordPhone() as made) if _is_nearer(
             made, one, other
         ):
             return [(one, made), (other, None)]
-        case (Phone() as one, Phone() as made), (Phone() as other, None) if _is_nearer(
+        case (WordPhone() as one, WordPhone() as made), (WordPhone() as other, None) if _is_nearer(
             made, other, one
         ):
             return [(one, None), (other, made)]
         # ɪɹ → ɪə is a correct vowel and a vocalized liquid, not a diphthong.
-        case (Phone() as vowel, Phone() as made), (Phone(manner="liquid") as liquid, None) if (
-            vowel.is_vowel and letters_of(made.sound)[:-1] == vowel.sound == made.sound[:-1]
-        ):
-            return [(vowel, vowel), (liquid, Phone(made.label[-1], made.sound[-1]))]
+        case (WordPhone() as vowel, WordPhone() as made), (
+            WordPhone(manner="liquid") as liquid,
+            None,
+        ) if vowel.is_vowel and letters_of(made.sound)[:-1] == vowel.sound == made.sound[:-1]:
+            return [(vowel, vowel), (liquid, WordPhone(made.label[-1], made.sound[-1]))]
         # tʃ → ts and s → ts are one affricate, although ts is a cluster in a target.
-        case ((None, Phone() as stop), (Phone() as aim, Phone() as release)) | (
-            (Phone() as aim, Phone() as stop),
-            (None, Phone() as release),
+        case ((None, WordPhone() as stop), (WordPhone() as aim, WordPhone() as release)) | (
+            (WordPhone() as aim, WordPhone() as stop),
+            (None, WordPhone() as release),
         ) if (
             aim.manner in ("affricate", "fricative")
             and (stop.manner, release.manner) == ("plosive", "fricative")
@@ -112,10 +113,10 @@ def _as_a_therapist_pairs(first: Pair, second: Pair) -> list[Pair]:
     return [first, second]
 
 
-def _is_nearer(made: Phone, one: Phone, other: Phone) -> bool:
+def _is_nearer(made: WordPhone, one: WordPhone, other: WordPhone) -> bool:
     """Whether a consonant is more like `one` than like `other` in its manner."""
 
-    def likeness(target: Phone) -> tuple[bool, bool]:
+    def likeness(target: WordPhone) -> tuple[bool, bool]:
         both_obstruents = target.manner in _OBSTRUENTS and made.manner in _OBSTRUENTS
         return target.manner == made.manner, both_obstruents
 
@@ -154,9 +155,9 @@ def aligned_words(
         yield [Word.of(id_, pairs) for pairs in _align_words(targets, productions, convention)]
 
 
-def _words(side: EncodedSide, utterance: Assembled) -> list[list[Phone]]:
+def _words(side: EncodedSide, utterance: Assembled) -> list[list[WordPhone]]:
     label = side.index.reader.scored_label
-    phones = [Phone(label(unit), unit.sound, bool(unit.stress)) for unit in utterance.phones]
+    phones = [WordPhone(label(unit), unit.sound, bool(unit.stress)) for unit in utterance.phones]
     return [[phones[position] for position in word] for word in side.words(utterance)]
 
 
@@ -167,7 +168,7 @@ def _tied(texts: Iterable[str]) -> set[str]:
 
 
 def _across_words(
-    targets: list[list[Phone]], productions: list[list[Phone]], convention: Convention
+    targets: list[list[WordPhone]], productions: list[list[WordPhone]], convention: Convention
 ) -> set[int]:
     """The produced phones that start a target word, after the right end of the word before.
 
@@ -187,9 +188,9 @@ def _across_words(
 
 
 def _join(
-    words: list[list[Phone]], compounds: Container[str], apart: Container[int] = ()
-) -> list[list[Phone]]:
-    joined: list[list[Phone]] = [[] for _ in words]
+    words: list[list[WordPhone]], compounds: Container[str], apart: Container[int] = ()
+) -> list[list[WordPhone]]:
+    joined: list[list[WordPhone]] = [[] for _ in words]
     for position, (number, phone) in enumerate(_numbered(words)):
         word = joined[number]
         may_join = word and not phone.is_stressed and position not in apart
@@ -200,7 +201,7 @@ def _join(
 
 
 def _align_words(
-    targets: list[list[Phone]], productions: list[list[Phone]], convention: Convention
+    targets: list[list[WordPhone]], productions: list[list[WordPhone]], convention: Convention
 ) -> list[list[Pair]]:
     """Word by word if the two sides have as many words, and otherwise the whole utterance."""
     if len(targets) == len(productions) > 1:
@@ -226,13 +227,15 @@ def _align_words(
     return list(found.values())
 
 
-def _numbered(words: list[list[Phone]]) -> list[tuple[int, Phone]]:
+def _numbered(words: list[list[WordPhone]]) -> list[tuple[int, WordPhone]]:
     """Each phone, with the number of its word."""
     return [(number, phone) for number, word in enumerate(words) for phone in word]
 
 
 def _aligned_places(
-    aimed: list[tuple[int, Phone]], produced: list[tuple[int, Phone]], convention: Convention
+    aimed: list[tuple[int, WordPhone]],
+    produced: list[tuple[int, WordPhone]],
+    convention: Convention,
 ) -> list[tuple[int | None, int | None]]:
     left, right = ([phone.label for _, phone in side] for side in (aimed, produced))
     return list(paired(align_labels(left, right, convention), range(len(left)), range(len(right))))

@@ -13,12 +13,12 @@ import numpy as np
 
 from phoneval.analyses.inventory.summary import (
     Advantage,
-    CurvePoint,
     InventorySummary,
     LanguageInventory,
     Match,
     Matches,
     PhoneCount,
+    ThresholdPoint,
     Tuned,
 )
 from phoneval.analyses.phone_lists import PhoneLists, as_inventories, by_language, phone_lists
@@ -167,7 +167,7 @@ def analyze_inventory(
         advantage=_advantage([each.exact.f1 for each in found if each.exact], exact),
         tuned=tuned if tuned.exact else None,
         curve=[
-            CurvePoint(threshold=point, **vars(_mean(each.curve[point] for each in judged)))
+            ThresholdPoint(threshold=point, **vars(_mean(each.curve[point] for each in judged)))
             for point in (THRESHOLDS if judged else ())
         ],
         languages=found,

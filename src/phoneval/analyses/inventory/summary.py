@@ -41,12 +41,12 @@ class Matches:
 
 
 @dataclass(kw_only=True)
-class CurvePoint(Matches):
+class ThresholdPoint(Matches):
     threshold: float
 
 
 @dataclass(kw_only=True)
-class Tuned(CurvePoint):
+class Tuned(ThresholdPoint):
     inventory: list[str]
 
 
@@ -93,7 +93,7 @@ class InventorySummary(CorpusSummary, Matches):
     featured_baselines: dict[str, float] = field(default_factory=dict)
     advantage: Advantage | None = None
     tuned: Matches | None
-    curve: list[CurvePoint]
+    curve: list[ThresholdPoint]
     languages: list[LanguageInventory]
 
     def judged(self) -> list[LanguageInventory]:

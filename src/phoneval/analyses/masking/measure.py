@@ -27,7 +27,7 @@ from phoneval.scoring.score import Score
 
 RATES = tuple(tenths / 10 for tenths in range(10))
 
-Transcripts = list[list[str]]
+PhonesByClip = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -151,14 +151,14 @@ def _timed_phones(
     return timed
 
 
-def _written_phones(scored: Score) -> Transcripts:
+def _written_phones(scored: Score) -> PhonesByClip:
     """Without silence, which a system that hears a gap is right to write."""
     convention = replace(scored.convention, silence="drop")
     return [split_phones(text, convention, "hypothesis") for text in scored.hypotheses]
 
 
 def _restoration(
-    gaps: Gaps, scored: Score, written: Transcripts, unmasked: Transcripts | None
+    gaps: Gaps, scored: Score, written: PhonesByClip, unmasked: PhonesByClip | None
 ) -> dict[str, object]:
     counts = np.column_stack([gaps.restored(written), gaps.removed])
     restored, removed = counts.sum(axis=0).tolist()

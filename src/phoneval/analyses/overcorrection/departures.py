@@ -17,7 +17,7 @@ KINDS = ("substituted", "omitted", "added")
 MARKED_WRONG = "marked wrong"
 
 
-class Slot(NamedTuple):
+class JudgedPhone(NamedTuple):
     """A phone of the dictionary, or one that the speaker or the system added."""
 
     phone: str | None
@@ -36,7 +36,7 @@ class Cutoffs(NamedTuple):
 
 def slots_by_ear(
     canonical: Mapping[str, str], scored: Score, annotations: Mapping[str, Sequence[Pair]]
-) -> list[list[Slot]]:
+) -> list[list[JudgedPhone]]:
     """`scored` is against the heard phones. An annotator's own pairing goes before an alignment."""
     heard, predicted = (
         dict(zip(scored.ids, texts, strict=True))
@@ -50,9 +50,9 @@ def slots_by_ear(
     return slots
 
 
-def _slot(canonical: str | None, heard: str | None, predicted: str | None) -> Slot:
+def _slot(canonical: str | None, heard: str | None, predicted: str | None) -> JudgedPhone:
     kind = "added" if canonical is None else "omitted" if heard is None else "substituted"
-    return Slot(
+    return JudgedPhone(
         canonical, None if heard == canonical else kind, predicted == canonical, predicted == heard
     )
 
@@ -108,15 +108,17 @@ def _decimal_points(text: str) -> str:
 
 def slots_by_mark(
     scored: Score, marks: Mapping[str, Sequence[float]], cutoffs: Cutoffs
-) -> list[list[Slot]]:
+) -> list[list[JudgedPhone]]:
     """`scored` is against the dictionary's phones."""
     return [list(_marked(scored.alignment(id_), marks[id_], cutoffs)) for id_ in scored.ids]
 
 
-def _marked(pairs: Sequence[Pair], marks: Sequence[float], cutoffs: Cutoffs) -> Iterator[Slot]:
+def _marked(
+    pairs: Sequence[Pair], marks: Sequence[float], cutoffs: Cutoffs
+) -> Iterator[JudgedPhone]:
     phones = (pair for pair in pairs if pair[0] is not None)
     for (phone, written), mark in zip(phones, marks, strict=True):
         if mark < cutoffs.wrong_below:
-            yield Slot(phone, MARKED_WRONG, written == phone)
+            yield JudgedPhone(phone, MARKED_WRONG, written == phone)
         elif mark >= cutoffs.right_from:
-            yield Slot(phone, None, written == phone)
+            yield JudgedPhone(phone, None, written == phone)

@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 from phoneval.analyses.overcorrection.departures import (
     Cutoffs,
-    Slot,
+    JudgedPhone,
     marks_of,
     slots_by_ear,
     slots_by_mark,
@@ -32,7 +32,7 @@ from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
 from phoneval.scoring.score import Score, score
 
-Judge = Callable[[Score], list[list[Slot]]]
+Judge = Callable[[Score], list[list[JudgedPhone]]]
 
 _FORMAT_1_LAYOUT = (
     *("format", "tier", "ref_tier", "hyp_tier"),

@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.analyses.overcorrection.departures import KINDS, Slot
+from phoneval.analyses.overcorrection.departures import KINDS, JudgedPhone
 from phoneval.analyses.overcorrection.summary import (
-    Detection,
+    DepartureRates,
+    DetectionRates,
     GroupRates,
     Intervals,
     KindRates,
     PhoneRates,
-    Rates,
     SystemRates,
 )
 from phoneval.analyses.proportions import difference_interval, ratio, share_interval
@@ -54,7 +54,7 @@ def _grouping(columns: Columns, by: str) -> Grouping:
 def system_rates(
     system: str,
     scored: Score,
-    slots: Sequence[Sequence[Slot]],
+    slots: Sequence[Sequence[JudgedPhone]],
     groups: Sequence[Grouping],
     by_ear: bool,
 ) -> SystemRates:
@@ -94,7 +94,7 @@ def system_rates(
 
 
 def _counts(
-    slots: Sequence[Sequence[Slot]], key: Callable[[Slot], str | None]
+    slots: Sequence[Sequence[JudgedPhone]], key: Callable[[JudgedPhone], str | None]
 ) -> dict[str, Counts]:
     counts: dict[str, Counts] = defaultdict(lambda: np.zeros((len(slots), 8), np.int64))
     for position, utterance in enumerate(slots):
@@ -116,7 +116,7 @@ def _examples(counts: Counts, ids: Sequence[str]) -> list[str]:
     return [ids[position] for position in order if counts[position, _WRONG]]
 
 
-def _rates(counts: Counts, resampler: Resampler, by_ear: bool) -> Rates:
+def _rates(counts: Counts, resampler: Resampler, by_ear: bool) -> DepartureRates:
     wrong, overcorrected, as_heard, right, accurate = counts.sum(axis=0).tolist()[:5]
     overcorrection, accuracy = ratio(_OVERCORRECTED, _WRONG), ratio(_ACCURATE, _RIGHT)
     over, correct, heard, contrast = resampler.estimates(
@@ -127,7 +127,7 @@ def _rates(counts: Counts, resampler: Resampler, by_ear: bool) -> Rates:
         ],
     )
     around = share_interval(over, overcorrected, wrong)
-    return Rates(
+    return DepartureRates(
         departures=wrong,
         as_dictionary=right,
         overcorrection=over.value,
@@ -147,7 +147,7 @@ def _rates(counts: Counts, resampler: Resampler, by_ear: bool) -> Rates:
     )
 
 
-def _detection(counts: Counts, resampler: Resampler, by_ear: bool) -> Detection:
+def _detection(counts: Counts, resampler: Resampler, by_ear: bool) -> DetectionRates:
     def f1_of(sums: Floats) -> Floats:
         return 200 * sums[:, _CAUGHT] / (sums[:, _ALARMS] + sums[:, _WRONG])
 
@@ -165,7 +165,7 @@ def _detection(counts: Counts, resampler: Resampler, by_ear: bool) -> Detection:
         interval.f1 = [max(around[0], 0.0), min(around[1], 100.0)]
     if around := false_alarms.interval:
         interval.false_alarms_per_sentence = [max(around[0], 0.0), around[1]]
-    return Detection(
+    return DetectionRates(
         **vars(rates),
         precision=precision.value,
         recall=rates.faithfulness,

@@ -37,7 +37,7 @@ class Intervals:
 
 
 @dataclass(kw_only=True)
-class Rates:
+class DepartureRates:
     departures: int
     as_dictionary: int
     overcorrection: float | None
@@ -52,7 +52,7 @@ class Rates:
 
 
 @dataclass(kw_only=True)
-class Detection(Rates):
+class DetectionRates(DepartureRates):
     """An alarm is a place where the system does not write the dictionary's phone."""
 
     precision: float | None = None
@@ -66,26 +66,26 @@ class Detection(Rates):
 
 
 @dataclass(kw_only=True)
-class PhoneRates(Rates):
+class PhoneRates(DepartureRates):
     phone: str
     examples: list[str] = field(default_factory=list)
     """Utterances in which it is mispronounced, the overcorrected first."""
 
 
 @dataclass(kw_only=True)
-class KindRates(Rates):
+class KindRates(DepartureRates):
     kind: str
 
 
 @dataclass(kw_only=True)
-class GroupRates(Detection):
+class GroupRates(DetectionRates):
     column: str
     group: str
     utterances: int | None = None
 
 
 @dataclass(kw_only=True)
-class SystemRates(Detection):
+class SystemRates(DetectionRates):
     system: str
     per: float | None
     signature: str
@@ -179,13 +179,13 @@ def _rate_columns(summary: OvercorrectionSummary) -> list[Column]:
     return [Column(name, ".1f") for name in names]
 
 
-def _rate_cells(rates: Rates, summary: OvercorrectionSummary) -> list[Cell]:
+def _rate_cells(rates: DepartureRates, summary: OvercorrectionSummary) -> list[Cell]:
     cells: list[Cell] = [rates.estimate("overcorrection"), rates.accuracy]
     return [*cells, rates.estimate("contrast"), *[rates.as_heard] * (summary.evidence == "heard")]
 
 
 def _detection_tables(systems: Sequence[SystemRates]) -> Iterator[Table]:
-    def cells(found: Detection) -> list[Cell]:
+    def cells(found: DetectionRates) -> list[Cell]:
         precision, recall = found.estimate("precision"), found.estimate("recall")
         return [
             precision,
@@ -221,10 +221,12 @@ def _group(rates: GroupRates, system: SystemRates) -> Group:
 
 
 def _breakdown(system: SystemRates, summary: OvercorrectionSummary) -> Table:
-    parts: dict[str, list[tuple[Cell, Rates]]] = {"kind": [(x.kind, x) for x in system.by_kind]}
+    parts: dict[str, list[tuple[Cell, DepartureRates]]] = {
+        "kind": [(x.kind, x) for x in system.by_kind]
+    }
     for each in system.by_group:
         parts.setdefault(each.column, []).append((_group(each, system), each))
-    phones: list[tuple[Cell, Rates]] = [
+    phones: list[tuple[Cell, DepartureRates]] = [
         (Phone(each.phone, system.system, each.examples), each) for each in system.by_phone
     ]
     rows: list[Row | Heading] = []
@@ -306,7 +308,7 @@ def _exports(result: Result[OvercorrectionSummary]) -> Iterator[Table]:
         yield Table.from_records(f"By {part}", records, name=f"{part}s")
 
 
-def _record(system: SystemRates, rates: Rates) -> dict[str, object]:
+def _record(system: SystemRates, rates: DepartureRates) -> dict[str, object]:
     """The columns that name the row come first, and each interval follows its rate."""
     values = to_json(rates)
     intervals = values.pop("interval")

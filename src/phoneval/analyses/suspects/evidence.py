@@ -28,7 +28,7 @@ class Symbol:
 
 
 @dataclass
-class Disagreement:
+class Objection:
     position: int
     """Of the reference's phone, from 1. An inserted phone comes before the phone at this place."""
     reference: str | None
@@ -61,7 +61,7 @@ def disagreements(
     references: Mapping[str, Sequence[str]],
     alignments: Mapping[str, Mapping[str, Sequence[Pair]]],
     systems: int,
-) -> dict[str, list[Disagreement]]:
+) -> dict[str, list[Objection]]:
     """`alignments` are by utterance, and then by each system that did not fail on it."""
     votes = {id_: list(_votes(each, min(2, systems))) for id_, each in alignments.items()}
     places: Counter[str | None] = Counter(x for phones in references.values() for x in phones)
@@ -69,10 +69,10 @@ def disagreements(
     pairs = Counter((x.reference, x.written) for each in votes.values() for x in each)
     usual = pairs.total() / places.total()
 
-    def weighed(vote: _Vote) -> Disagreement:
+    def weighed(vote: _Vote) -> Objection:
         # The rate at the phone's other places, with one more place at the corpus's usual rate.
         rate = (pairs[vote.reference, vote.written] - 1 + usual) / places[vote.reference]
-        return Disagreement(*vote, bits=max(0.0, -math.log2(rate)) * len(vote.systems) / systems)
+        return Objection(*vote, bits=max(0.0, -math.log2(rate)) * len(vote.systems) / systems)
 
     return {id_: list(map(weighed, each)) for id_, each in votes.items()}
 

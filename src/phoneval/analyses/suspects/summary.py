@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from phoneval.analyses.suspects.evidence import Disagreement, Symbol
+from phoneval.analyses.suspects.evidence import Objection, Symbol
 from phoneval.analyses.view import CorpusSummary, View
 from phoneval.errors import counted
 from phoneval.results import Result
@@ -23,7 +23,7 @@ class Suspect:
     score: float
     """The bits of its findings, less those of an average utterance of its length."""
     symbols: list[Symbol]
-    disagreements: list[Disagreement]
+    disagreements: list[Objection]
     hypotheses: dict[str, str]
 
     @property
@@ -119,7 +119,7 @@ def _exports(result: Result[SuspectsSummary]) -> Iterator[Table]:
     yield Table("Suspects", [*columns, *(f"hypothesis_{x}" for x in summary.systems)], rows)
 
 
-def _described(found: Disagreement) -> str:
+def _described(found: Objection) -> str:
     return f"{cell_text(Confusion(found.reference, found.written))} at {found.position}"
 
 

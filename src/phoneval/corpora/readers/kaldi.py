@@ -15,7 +15,7 @@ from phoneval.errors import InputError, some, warn
 from phoneval.formats.audio import EncodedAudio, MissingAudio
 from phoneval.formats.audio_containers import CommandOutput, command_words
 from phoneval.formats.readers.kaldi_text import KeyedLine, read_keyed_lines
-from phoneval.phones.labels import FOLDED_CLOSURES, TIMIT, UNJUDGED, Label
+from phoneval.phones.labels import FOLDED_CLOSURES, TIMIT, UNJUDGED, ParsedLabel
 from phoneval.records import Audio, Utterance
 
 _DEFAULT_FILES = {"reference": "text.good", "speaker": "utt2spk", "language": "utt2lang"}
@@ -206,7 +206,7 @@ def _looks_like(texts: Collection[str]) -> Literal["phones", "unspaced ipa", "wo
 
 
 def _is_label(token: str) -> bool:
-    label = Label.parse(token)
+    label = ParsedLabel.parse(token)
     return label.name in _PHONE_LABELS or label.is_silence
 
 
