@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 import warnings
-from bisect import bisect_right
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,9 +40,11 @@ def pauses(words, folder):
     for pause in (0.29, 1.0):
         spans = join(folder / f"{pause}.wav", clips, [pause] * len(clips))
         segments = find_speech(AudioFile(folder / f"{pause}.wav"), folder, print_nothing).segments()
-        starts = [each.start for each in segments]
-        places = [bisect_right(starts, (start + end) / 2) for start, end in spans]
-        print(f"pauses of {pause} s that end a segment: {len(set(places)) - 1} of {len(spans) - 1}")
+        ended = sum(
+            not any(start <= before[1] and after[0] <= end for start, end in segments)
+            for before, after in pairwise(spans)
+        )
+        print(f"pauses of {pause} s that end a segment: {ended} of {len(spans) - 1}")
 
 
 def print_nothing(_):
