@@ -291,3 +291,27 @@ def test_mistakes_are_explained(transcribe, spans, options, message):
     grid_with(spans)
     with pytest.raises(InputError, match=message):
         transcribe(**options)
+
+
+def test_a_corrected_copy_scores_against_the_copy_that_was_filled(transcribe, spans):
+    grid_with(spans)
+    [recording] = transcribe(fill_tier="ipa", to="drafts").recordings
+    assert Path(recording["audio"]) == Path("field/story.wav")
+    text = Path(recording["file"]).read_text("utf-8")
+    corrected = put(Path(), "mine.TextGrid", text.replace("t͡ʃ i", "t͡ʃ u", 1))
+    found = phoneval.score_files(corrected, recording["file"])
+    assert (found.errors, found.reference_phones) == (1, 6)
+
+
+def test_corrections_are_not_passed_over_in_silence(transcribe):
+    text = Path(transcribe(to="drafts").recordings[0]["file"]).read_text("utf-8")
+    corrected = put(Path("field"), "story.TextGrid", text.replace('"t͡ʃ i"', '"tʃu"', 1))
+    with pytest.warns(PhonevalWarning, match="add --column reference=utterances"):
+        phoneval.load_corpus("field", utterance_tier="utterances")
+    columns = {"reference": "utterances"}
+    corpus = phoneval.load_corpus("field", utterance_tier="utterances", columns=columns)
+    assert corpus.utterances[0].reference == "tʃu"
+    other = put(Path(), "other.ctm", "story 1 1.5 0.1 a\n")
+    for tier in (None, "utterances"):
+        with pytest.warns(PhonevalWarning, match="add --ref-tier utterances"):
+            phoneval.score_files(corrected, other, utterance_tier=tier)

@@ -22,7 +22,7 @@ from phoneval.cli.options.scoring import (
 from phoneval.cli.options.system import inventory_option, system_options
 from phoneval.cli.output import print_json, print_line
 from phoneval.cli.score_view import print_alignments, print_summary
-from phoneval.errors import some
+from phoneval.errors import counted, some
 
 if TYPE_CHECKING:
     from phoneval.running.run import RunFacts, RunResult
@@ -88,7 +88,7 @@ def _print_result(result: RunResult) -> None:
     subset = f" (a subset: --limit {facts['data']['limit']:,})" if facts["subset"] else ""
     print_line(f"{result.system} on {result.corpus.name}{subset}")
     if result.summary is None:
-        print_line(f"Transcribed {facts['clips'] - len(result.failed):,} clips.")
+        print_line(f"Transcribed {counted(facts['clips'] - len(result.failed), 'clip')}.")
     else:
         print_summary(result.summary, result.system)
     print_line()

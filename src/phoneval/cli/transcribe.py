@@ -84,5 +84,5 @@ def _print_drafts(summary: TranscribeSummary) -> None:
             print_tables(Table(title, columns, rows))
     print_line()
     for name, reason in summary["failed"].items():
-        print_line(f"Failed: {name} ({reason})")
+        print_line(f"Failed: {reason}" if name in reason else f"Failed: {name} ({reason})")
     print_line(f"Reused: {describe_reuse(summary['reused'], summary['clips'])}")

@@ -13,6 +13,7 @@ UTTERANCE_TIER, PHONE_TIER = "utterances", "phones"
 _DRAFT = "Draft by phoneval."
 _DRAFT_TIER = "Tier {} is a draft by phoneval."
 _IN_A_COPY = _DRAFT_TIER.partition("{}")[2]
+_FILLED_TIER = re.compile("-draft[0-9]*$")
 _RECORDING = re.compile(rb"Recording ([0-9a-f/]+)\. phoneval-checksum")
 
 
@@ -68,23 +69,51 @@ def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) ->
         )
 
 
+def is_draft_or_copy(path: Path) -> bool:
+    """Whether phoneval wrote the file, or one tier of it, and nobody has edited it since."""
+    return is_draft(path) or _IN_A_COPY.encode() in own_head(path)
+
+
 def edited_tier(pairs: Iterable[tuple[Sequence[Tier], Sequence[Tier]]]) -> str | None:
     """The tier to score, given the tiers of some drafts and of their corrected copies.
 
     A draft has its phones twice, and a person corrects one of the tiers. None means the usual one.
     """
     edited = set()
-    for pair in pairs:
-        for name in (UTTERANCE_TIER, PHONE_TIER):
-            first, second = (
-                [each.label for tier in tiers if tier.kind == name for each in tier.intervals]
-                for tiers in pair
-            )
-            if first and second and first != second:
-                edited.add(name)
-    if len(edited) > 1:
+    for first, second in pairs:
+        filled = (tier.kind for tier in first if _FILLED_TIER.search(tier.kind))
+        for kind in (UTTERANCE_TIER, PHONE_TIER, *filled):
+            labels = _labels(first, kind), _labels(second, kind)
+            if all(labels) and labels[0] != labels[1]:
+                edited.add(kind)
+    if edited == {UTTERANCE_TIER, PHONE_TIER}:
         warn(
             f"both tiers differ from the draft, and only {PHONE_TIER!r} is scored. For the other, "
             f"add --tier {UTTERANCE_TIER}."
         )
-    return UTTERANCE_TIER if edited == {UTTERANCE_TIER} else None
+        return PHONE_TIER
+    return edited.pop() if len(edited) == 1 else None
+
+
+def _labels(tiers: Sequence[Tier], kind: str) -> list[str]:
+    return [each.label for tier in tiers if tier.kind == kind for each in tier.intervals]
+
+
+def has_one_tier_corrected(tiers: Sequence[Tier]) -> bool:
+    """Whether a file has the two tiers of a draft, and they no longer hold the same phones."""
+    if any(tier.kind == "words" for tier in tiers):  # An aligner's utterances are spelling.
+        return False
+    first, second = (
+        re.sub(r"[\s|]", "", "".join(_labels(tiers, kind))) for kind in (UTTERANCE_TIER, PHONE_TIER)
+    )
+    return bool(first and second) and first != second
+
+
+def warn_of_uncorrected_tier(paths: Sequence[Path], option: str) -> None:
+    """For references that `has_one_tier_corrected`. `option` names a tier that follows it."""
+    if paths:
+        warn(
+            f"the tiers {UTTERANCE_TIER!r} and {PHONE_TIER!r} differ in {some(paths, 3)}, and the "
+            f"reference is {PHONE_TIER!r}. If you corrected {UTTERANCE_TIER!r}, add "
+            f"{option}{UTTERANCE_TIER}."
+        )

@@ -13,7 +13,13 @@ from phoneval.formats.annotations import (
     read_tiers,
 )
 from phoneval.formats.detect_format import detect_format
-from phoneval.formats.drafts import edited_tier, is_draft, warn_of_drafts
+from phoneval.formats.drafts import (
+    edited_tier,
+    has_one_tier_corrected,
+    is_draft_or_copy,
+    warn_of_drafts,
+    warn_of_uncorrected_tier,
+)
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.line_ids import lines_have_ids
 from phoneval.formats.readers.prism import read_prism
@@ -158,7 +164,8 @@ def _choose_the_edited_tier(formats: _Formats) -> None:
     sides = {file: format for file, format in formats.items() if format and format.read_tiers}
     if len(sides) != 2 or len(formats) != 2 or any(file.tier is not None for file in sides):
         return
-    if not any(is_draft(path) for file in sides for path in file.members.values() or [file.path]):
+    paths = (path for file in sides for path in file.members.values() or [file.path])
+    if not any(map(is_draft_or_copy, paths)):
         return
     first, second = (
         {key if file.members else "": tiers for key, _, tiers in _recordings(file, format)}
@@ -180,17 +187,23 @@ def _read_whole_recordings(formats: _Formats) -> dict[InputFile, Transcripts]:
 def _read_annotations(file: InputFile, format: Format) -> Transcripts:
     """Each file is one utterance."""
     labels: dict[str, PhonesAndWords] = {}
-    empty, sparse = [], {}
+    empty, sparse, corrected = [], {}, []
     for key, path, tiers in _recordings(file, format):
+        corrected += [path] * _may_be_wrong_tier(file, tiers)
         phones, _ = labels[key] = phones_and_words(tiers, file.tier, path, format)
         if not phones.intervals:
             empty.append(path)
         elif share := labelled_share(phones, phones.duration or phones.intervals[-1].end):
             sparse[key] = path, share
+    warn_of_uncorrected_tier(corrected, "--ref-tier ")
     if empty:
         warn(f"read as empty transcripts, since they have no labels to score: {some(empty)}")
     read = Transcripts.of_tiers(file.path, format.name, labels)
     return replace(read, alphabet=format.alphabet, sparse=sparse)
+
+
+def _may_be_wrong_tier(file: InputFile, tiers: Sequence[Tier]) -> bool:
+    return file.role == "ref" and file.tier is None and has_one_tier_corrected(tiers)
 
 
 def _read_others(
@@ -234,6 +247,10 @@ def _read_utterances(formats: _Formats, wanted: str | int) -> dict[InputFile, Tr
         )
         for key, (path, tiers) in recordings[first].items()
     }
+    corrected = [
+        path for path, tiers in recordings[first].values() if _may_be_wrong_tier(first, tiers)
+    ]
+    warn_of_uncorrected_tier(corrected, "--ref-tier ")
     if not any(stretches.values()):
         raise InputError(f"{first.path} has no labels on the tier {wanted!r}.")
     read = _read_others(

@@ -38,12 +38,27 @@ def find_recordings(paths: Sequence[Path], *, annotated: bool) -> list[Recording
     found: dict[Path, Recording] = {}
     for path in paths:
         for each in _annotated(path) if annotated else _bare(path):
+            each = each if path.is_absolute() else _from_working_folder(each)
             refuse_undecodable_name(each.source)
             found.setdefault(Path(os.path.realpath(each.source)), each)
     if not found:
         what = "recordings with a TextGrid or an ELAN file" if annotated else "recordings"
         raise InputError(f"there are no {what} in {some(paths) or 'the empty list of paths'}")
     return _with_distinct_names(list(found.values()))
+
+
+def _from_working_folder(recording: Recording) -> Recording:
+    """Paths are shown as the user gave them, though annotations are found by absolute ones."""
+
+    def short(path: Path) -> Path:
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+    if (found := recording.annotated) is None:
+        return recording
+    found = found._replace(
+        annotation=short(found.annotation), audio=found.audio and short(found.audio)
+    )
+    return Recording(recording.name, found.annotation, found)
 
 
 def _audio_in(folder: Path) -> list[Path]:
@@ -66,7 +81,7 @@ def _annotated(path: Path) -> Iterator[Recording]:
         used = {each.audio.resolve().with_suffix("") for each in found if each.audio}
         audio = [path / each for each in _audio_in(path)] if found and path.is_dir() else []
         if bare := [each for each in audio if each.resolve().with_suffix("") not in used]:
-            warn(f"these recordings have no annotation file, and are left out: {some(bare)}")
+            warn(f"no annotation was read for these recordings, so they are left out: {some(bare)}")
         yield from (Recording(each.id, each.annotation, each) for each in found)
         return
     if not path.exists():

@@ -153,7 +153,7 @@ def transcribe(
         draft.write(predictions, alphabet, "times" in tested.system.gives)
 
     if failed:
-        warn(f"{counted(len(failed), 'recording')} could not be read: {some(failed.values(), 3)}")
+        warn(f"{counted(len(failed), 'recording')} could not be read: {some(failed)}")
     if silent := [draft.audio for draft in planned if not draft.segments]:
         place = f" that the tier {fill_tier!r} lacks" if fill_tier else ""
         what = f"label on the tier {utterance_tier!r}" if utterance_tier else "speech"

@@ -13,7 +13,7 @@ from phoneval.errors import InputError, some, warn
 from phoneval.formats.annotations import check_labels, find_annotations, read_tiers
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.detect_format import detect_format
-from phoneval.formats.drafts import warn_of_drafts
+from phoneval.formats.drafts import has_one_tier_corrected, warn_of_drafts, warn_of_uncorrected_tier
 from phoneval.formats.folders import audio_files, by_stem, folders, recordings
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.elan import linked_media
@@ -78,7 +78,10 @@ def _one_format(names: Sequence[str], folder: Path) -> str | None:
             f"{folder} holds annotations in several formats: {some(names)}. Keep one kind in it."
         )
     if "textgrid" in names and "elan" in names:
-        warn(f"{folder} holds TextGrids and ELAN files. Only the TextGrids are read.")
+        warn(
+            f"{folder} holds TextGrids and ELAN files. Only the TextGrids are read. To read the "
+            "ELAN files, give them by name, or in a folder of their own."
+        )
     return "textgrid" if names[1:] else next(iter(names), None)
 
 
@@ -117,15 +120,19 @@ def read(request: Request) -> Iterator[Utterance]:
     tier = request.columns.get("reference", request.utterance_tier)
     warn_of_drafts((each.annotation for each in found), tier)
     sparse: dict[Path, float] = {}
+    corrected = []
     with progress("Reading annotations", len(found)) as advance:
         for recording in found:
             tiers = read_tiers(recording.annotation, recording.format)
+            if "reference" not in request.columns and has_one_tier_corrected(tiers):
+                corrected.append(recording.annotation)
             if request.utterance_tier is None:
                 yield _whole(request, recording, tiers, sparse)
             else:
                 yield from _cut(request, recording, tiers, request.utterance_tier)
             advance(1)
     warn_of_sparse_labels(sparse)
+    warn_of_uncorrected_tier(corrected, "--column reference=")
 
 
 def _whole(
