@@ -98,3 +98,10 @@ def test_scoring_files_imports_no_slow_module_that_it_does_not_need(tmp_path):
         "assert not {'msgspec', 'numpy.ma'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
+
+
+def test_a_huge_file_is_not_read_as_a_result(tmp_path):
+    with (path := tmp_path / "big.json").open("wb") as file:
+        file.truncate(5 * 10**9)
+    with pytest.raises(InputError, match="more than 2 GB"):
+        load_result(path)

@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar, overload
 
 from phoneval._version import VERSION
 from phoneval.errors import InputError, warn
+from phoneval.formats.text import read_bytes
 from phoneval.formats.writing import is_keyed, replacing
 
 RESULT_FORMAT = 1
@@ -124,7 +125,7 @@ def save_result(
 
 def load_result(path: Path) -> Result[JsonObject]:
     """A result of any kind, with its summary as plain JSON. `typed` checks the rest."""
-    saved = _parse(path.read_bytes(), path)
+    saved = _parse(read_bytes(path), path)
     check_format(saved.get("format"), RESULT_FORMAT, path)
     header = convert(saved, _Header, path)
     return Result(header.kind, header.title, saved, path, header.version, saved)
