@@ -80,6 +80,7 @@ def test_a_very_long_cell(tmp_path):
         ("t.csv", 'id,text\nu1,"k{t\nu2,a\n', "t.csv:2: a cell opens with"),
         ("t.csv", 'id,text\nu1,"k{t\nu2,"dQg\n', "t.csv:2: a cell opens with"),
         ("t.csv", 'id,r,text\nu1,kat,"kat\nu2,a,b\nu3,pig,pig"\n', "t.csv:2: .* rows below it"),
+        ("t.csv", '"id","r","text"\nu1,a,"kat\nu2,a,pig"\n', "t.csv:2: .* rows below it"),
         ("t.csv", 'id;text;r\nu0;a;b\nu1;"kat;kat\nu3;pig";pig\n', "t.csv:3: .* rows below it"),
         ("t.csv", "id,text,TEXT\nu1,a,b\n", "two columns are named 'text'"),
         ("t.csv", "id,text\nu1,a\nu1,b\n", "t.csv:3: the id 'u1' is repeated from line 2"),

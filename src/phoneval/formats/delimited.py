@@ -20,6 +20,7 @@ _HEADER_WORDS = {"id", "audio", "text", "ref", "reference", "hyp", "hypothesis"}
 _SEP_LINE = re.compile(r'"?sep=([^"\n])"?[,;\t]*', re.IGNORECASE)
 # A quoted TSV cell holds no tab, and `_"` is an X-SAMPA diacritic, not a closing quote.
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"\t]++|"")*+(?<!_)"(?![^\t\n])')
+_QUOTE_AFTER_A_BARE_CELL = re.compile(rb'\n[^"\n]++(?<=[,;\t])"')
 _HOW_TO_QUOTE = (
     'If that is X-SAMPA\'s stress mark, write "a as """a", or separate the columns with tabs.'
 )
@@ -43,10 +44,14 @@ def split_rows(lines: Lines, *, titled: bool = True) -> Iterator[NumberedRow]:
         delimiter = max(",;\t", key=lambda candidate: _fit(lines, candidate))
     quoted = delimiter != "\t" or not _has_stress_marks(lines)
     rows = _rows(lines.path, body, delimiter, quoted=quoted)
-    # A program that quotes its header quotes every cell, so it leaves no stray quote.
-    if quoted and b'"' in lines.data and not lines.first().startswith('"'):
+    if quoted and b'"' in lines.data and not _quotes_every_cell(lines):
         rows = _without_swallowed_rows(lines.path, rows, delimiter)
     return below_title(rows) if titled else rows
+
+
+def _quotes_every_cell(lines: Lines) -> bool:
+    """Such a file has no stray quote, unless someone has added rows by hand."""
+    return lines.first().startswith('"') and not _QUOTE_AFTER_A_BARE_CELL.search(lines.data)
 
 
 def below_title(rows: Iterator[NumberedRow]) -> Iterator[NumberedRow]:
