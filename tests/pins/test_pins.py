@@ -12,7 +12,7 @@ import warnings
 from pathlib import Path
 
 import pytest
-from support.pins import differences, pin
+from support.pins import differences, pin, sampled
 
 PINS = Path(__file__).parent / "expected"
 TIMIT = "data/timit-outputs/outputs.csv --ref-column reference"
@@ -93,7 +93,7 @@ def test_a_command_gives_what_it_gave(name, folder, shared, phoneval_cli):
     found = pin(json.loads(printed), folder, shared)
     path = PINS / f"{name}.json"
     if os.environ.get("PHONEVAL_RECORD_PINS"):
-        path.write_text(json.dumps(found, ensure_ascii=False, indent=0) + "\n", "utf-8")
+        path.write_text(json.dumps(sampled(found), ensure_ascii=False, indent=0) + "\n", "utf-8")
         pytest.skip("recorded")
     changes = differences(json.loads(path.read_text("utf-8")), found)
     assert not changes, "\n".join(sorted(changes))

@@ -18,8 +18,7 @@ LOCAL_KEY = re.compile(r"(?<=-)[0-9a-f]{10}(?=[-.])|(?<=probes/)[0-9a-f]{32}")
 def pin(printed, folder, shared):
     def reduce(value):
         if isinstance(value, dict):
-            keys = list(value) if len(value) <= 40 else list(value)[:SAMPLE]
-            return {key: None if key in FREE_KEYS else reduce_key(key, value[key]) for key in keys}
+            return {key: None if key in FREE_KEYS else reduce_key(key, value[key]) for key in value}
         if isinstance(value, list):
             return {"length": len(value)} | dict(zip("012345", map(reduce, value), strict=False))
         if isinstance(value, float):
@@ -33,7 +32,7 @@ def pin(printed, folder, shared):
         return reduce(value)
 
     def reduce_text(text):
-        for root in (folder, shared, Path(phoneval.__file__).parents[1]):
+        for root in (folder, shared.resolve(), Path(phoneval.__file__).parents[1]):
             text = text.replace(f"{root}/", "")
         if PROSE.search(text):
             return None
@@ -50,6 +49,14 @@ def pin(printed, folder, shared):
         "files": dict.fromkeys(sorted(files), True),
         "store": {each.name: _digest_of_keys(each) for each in sorted(out.glob("store/*-*"))},
     }
+
+
+def sampled(pinned):
+    """For recording: of an object with a key for each phone or language, only the first few."""
+    if not isinstance(pinned, dict):
+        return pinned
+    keys = list(pinned) if len(pinned) <= 60 else list(pinned)[:SAMPLE]
+    return {key: sampled(pinned[key]) for key in keys}
 
 
 def _digest_of_keys(folder):
