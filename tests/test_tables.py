@@ -37,7 +37,7 @@ def test_markdown_and_latex_hold_the_same_cells():
     assert "| hama | 29.8† \\[28.1, 31.2\\] | 22,830 |\n" in SCORES.markdown()
     assert "|:--|--:|--:|" in SCORES.markdown()
     assert r"hama & 29.8\dag{} {[}28.1, 31.2{]} & 22,830 \\" in SCORES.latex()
-    assert r"\caption{Scores. \dag{} a subset. Brackets hold 95\% intervals.}" in SCORES.latex()
+    assert r"\caption{Scores. Brackets hold 95\% intervals. \dag{} a subset.}" in SCORES.latex()
 
 
 def test_csv_keeps_full_precision_and_gives_an_interval_two_columns():
@@ -55,6 +55,11 @@ def test_headings_name_their_rows_in_csv():
         ("one", 2),
         ("two", 3),
     ]
+
+
+def test_a_phone_keeps_its_status_in_text():
+    table = Table("", ["velar"], [[[Phone("k", status="found"), Phone("ɡ", status="missed")]]])
+    assert table.records() == [{"velar": "k, ɡ (missed)"}]
 
 
 def test_records_are_flattened():

@@ -44,7 +44,9 @@ def test_a_systems_errors_equal_the_json(page, dull):
     times = values(panel.locator(".confusions td:nth-of-type(1)"))
     assert times == [each["count"] for each in summary["confusions"]]
     for language, counts in summary["by"]["language"].items():
-        rates = [n for key in ("per", "pfer") for n in (counts[key], *counts["interval"][key])]
+        rates = [
+            n for key in ("per", "pfer") for n in (counts[key], *(counts["interval"][key] or ()))
+        ]
         row = panel.locator(f"tr:has([data-group={language}])")
         assert values(row) == [counts["utterances"], counts["reference_phones"], *rates]
     own = [row for row in dull.rows() if row["columns"]["speaker"] == "s7"]
@@ -115,7 +117,7 @@ def test_a_click_on_a_confusion_lists_the_utterances_behind_it(page, dull, pair)
 def test_the_heat_map_works_by_keyboard(page, dull):
     table = errors_of(page, "dull").locator(".matrix")
     table.locator("[tabindex='0']").focus()
-    for key in ("ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     page.wait_for_selector("#utterances-title:focus")
     assert texts(page.locator(".chip")) == ["k → t ✕"]

@@ -82,7 +82,7 @@ def test_methods_can_be_copied_and_cite_what_was_used(contest, open_page):
     assert "We scored sharp, keen and dull on words (60 utterances, 360 reference phones" in copied
     assert saved["dull"].summary["signature"] in copied
     cited = [re.match(r"\w+", each)[0] for each in texts(page.locator("#references p"))]
-    assert cited == ["Bharadwaj", "Bisani", "dull", "keen", "Mortensen", "sharp", "words"]
+    assert cited == ["Bharadwaj", "Bisani", "Mortensen", "dull", "keen", "sharp", "words"]
 
 
 @pytest.mark.parametrize(
@@ -133,6 +133,11 @@ def test_two_runs_of_one_system_are_named_by_what_differs(tmp_path, runs, expect
         save(tmp_path, "asr", SAID, HEARD, extra={"identity": {"revision": "1"}} | extra)
     (board,) = contents_of(tmp_path).boards
     assert sorted(each.name for each in board.entries) == expected
+
+
+def test_the_headline_says_when_a_control_beats_the_best_system(tmp_path):
+    save(tmp_path, "terse", ["patakitamu"] * 3, ["p"] * 3)
+    assert "has a lower PFER, without listening" in write_report(tmp_path).read_text("utf-8")
 
 
 def test_a_convention_with_no_features_ranks_by_per(tmp_path, report_of):

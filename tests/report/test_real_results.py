@@ -154,7 +154,7 @@ def test_the_methods_say_what_was_done(manifest, tmp_path):
     ("speaker", "said"),
     [
         (r"s\1", "No speaker of the test split is in training"),
-        ("ann", "Some speakers of the test split are also in training"),
+        ("ann", "Some speakers of the test split are also in the training"),
         ("", "It is not known whether the splits share speakers"),
     ],
 )

@@ -145,6 +145,8 @@ def test_tables_and_transcripts_are_copied(contest, open_page):
 def test_long_names_fit_a_phones_screen(contest, open_page):
     page = open_page(contest[1], viewport={"width": 390, "height": 800}, color_scheme="dark")
     assert spill(with_long_names(page, contest)) == []
+    labels = page.locator("#list .alignment").first.locator("th").all_text_contents()
+    assert [each[:5] for each in labels] == ["Refer", "1. or", "2. or"]
 
 
 def test_nothing_is_cut_on_a4(contest, open_page):

@@ -88,9 +88,7 @@ def draft_card(saved: Result[TranscribeSummary], system: str) -> Card:
         )
         if rows:
             columns = (Column("Start", hint="s"), Column("End", hint="s"), "Draft")
-            tables.append(
-                Table(name, columns, rows, notes=cut, detail=True, choice=Choice("Recording", name))
-            )
+            tables.append(Table(name, columns, rows, notes=cut, choice=Choice("Recording", name)))
     header = ("Recording", "Draft", "Segments", Column("Speech", ",.1f", "s"))
     lead = "A system wrote these drafts, and nobody has checked them. They are not references."
     return Card(

@@ -18,6 +18,7 @@ from phoneval.report.names import SystemFacts, short_hash, without_folders
 from phoneval.report.probe_cards import ProbeTask, metric_name
 from phoneval.report.utterances import Listing
 from phoneval.report.wording import convention_words, listed, provenance_words
+from phoneval.scoring.intervals import ENOUGH_UNITS
 from phoneval.tables.escaping import latex_text
 
 _UNKNOWN = "Add the authors and the source"
@@ -39,7 +40,7 @@ class Work(Struct):
     system: list[str] = []
 
     def reference(self) -> str:
-        authors = listed(self.author.split(" and ")).replace(" and others", " et al.")
+        authors = self.author.replace(" and others", " et al.").replace(" and ", "; ")
         place = ", ".join(filter(None, [self.booktitle or self.journal, self.pages]))
         year = f" ({self.year})" * bool(self.year)
         parts = authors + year, self.title, place.replace("--", "–"), self.howpublished, self.note
@@ -77,7 +78,9 @@ class Citations:
         self.works |= found or _stand_in(facts.system, note=_UNKNOWN)
 
     def references(self) -> list[str]:
-        return sorted((each.reference() for each in self.works.values()), key=str.lower)
+        """Those that the user must complete come last."""
+        works = sorted(self.works.values(), key=lambda x: (bool(x.note), x.reference().lower()))
+        return [each.reference() for each in works]
 
     def bibtex(self) -> str:
         return "\n".join(work.bibtex(key) for key, work in sorted(self.works.items()))
@@ -129,7 +132,7 @@ def write_methods(contents: Contents, listings: Sequence[Listing]) -> Methods:
     parts = [
         [f"Figures were computed with phoneval {versions}.", *_scores(listings)],
         [*_probes(contents.tasks), *[_TEXTS["published"]] * has_published],
-        list(dict.fromkeys(each.methods for each in contents.sections if each.methods)),
+        *([text] for text in dict.fromkeys(x.methods for x in contents.sections if x.methods)),
     ]
     paragraphs = [without_folders(" ".join(sentences)) for sentences in parts if sentences]
     citations = _citations(contents)
@@ -164,12 +167,14 @@ def _scores(listings: Sequence[Listing]) -> Iterator[str]:
         alike = [each for each in listings if each.board.signature == signature]
         for listing in alike:
             yield from _test(listing)
-        which = "This test" if len(alike) == 1 else f"These {len(alike)} tests"
+        which = "This test" if len(alike) == 1 else "These tests"
         yield f"{which} followed the {signature.convention} convention."
         yield convention_words(signature)
         yield f"The signature is {signature}."
     if any(board.summary["interval"]["per"] for board in boards):
         yield _TEXTS["intervals"]
+        if any(x.summary["interval"]["units"] < ENOUGH_UNITS or x.summary["by"] for x in boards):
+            yield _TEXTS["widened"].format(ENOUGH_UNITS)
     if any(board.comparison for board in boards):
         yield _TEXTS["ties"]
     if any(entry.summary.get("controls") for board in boards for entry in board.entries):

@@ -74,8 +74,11 @@ def board_card(board: Board) -> Card:
         ),
         *["a subset of the corpus"] * summary.get("subset", False),
     ]
+    remarks = defaultdict(list)
+    for term, text in (remark for entry in board.entries for remark in _remarks(entry)):
+        remarks[term].append(text)
     about = [
-        *(remark for entry in board.entries for remark in _remarks(entry)),
+        *((term, " ".join(texts)) for term, texts in remarks.items()),
         (
             "References",
             " ".join(
@@ -108,15 +111,18 @@ def _headline(board: Board) -> str:
     if not board.metrics:
         return "No error rate is defined, since the references hold no phones."
     best, metric = board.entries[0], board.metrics[0]
-    errors = f"{best.summary['per']:.1f} errors for every 100 phones"
+    errors = f"makes {best.summary['per']:.1f} errors for every 100 phones."
     if len(board.entries) == 1:
-        return f"{best.name} makes {errors}."
-    if ties := board.ties(best, metric):
-        return f"No clear winner by {metric.upper()}: {best.name} is tied with {listed(ties)}."
-    return (
-        f"{best.name} is best by {metric.upper()}, by more than chance would explain. "
-        f"It makes {errors}."
-    )
+        text = f"{best.name} {errors}"
+    elif ties := board.ties(best, metric):
+        text = f"No clear winner by {metric.upper()}: {best.name} is tied with {listed(ties)}."
+    else:
+        lead = f"is best by {metric.upper()}, by more than chance would explain"
+        text = f"{best.name} {lead}. It {errors}"
+    name, lowest = min(_controls(board), key=lambda x: x[1][metric] or 0, default=("", None))
+    if lowest and (lowest[metric] or 0) < (best.summary[metric] or 0):
+        text += f" But the control “{name}” has a lower {metric.upper()}, without listening."
+    return text
 
 
 def _score_table(board: Board) -> Table:
@@ -144,22 +150,20 @@ def _score_table(board: Board) -> Table:
         *(Column(each.upper(), ",.1f", bar=True) for each in board.metrics),
         *(Column(each.capitalize()) for each in _EDITS),
     ]
-    return Table(board.title, columns, rows, name="scores")
+    notes = [
+        "Constant: one string for every clip. Right length: a meaningless string as long as each "
+        "reference. Shuffled: a system's own outputs, given to the wrong clips."
+    ]
+    return Table(board.title, columns, rows, notes=notes * bool(controls), name="scores")
 
 
-def _controls(board: Board) -> Iterator[tuple[Label, Rates]]:
+def _controls(board: Board) -> Iterator[tuple[str, Rates]]:
     found = {e.name: controls for e in board.entries if (controls := e.summary.get("controls"))}
     for controls in list(found.values())[:1]:
-        yield Label("constant", "one string for every clip"), controls["constant"]
-        yield (
-            Label("right length", "meaningless, but as long as the reference"),
-            controls["right_length"],
-        )
+        yield "constant", controls["constant"]
+        yield "right length", controls["right_length"]
     for name, controls in found.items():
-        yield (
-            Label(f"{name}, shuffled", "its outputs, given to the wrong clips"),
-            controls["shuffled"],
-        )
+        yield f"{name}, shuffled", controls["shuffled"]
 
 
 def _cautions(entry: Entry) -> Iterator[str]:

@@ -1,10 +1,10 @@
 """What the list of utterances reads: each board's alignments, and a sample if they are many."""
 
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import count
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +18,9 @@ from phoneval.scoring.alignment import Pair
 from phoneval.scoring.tally import Tally
 
 # Bytes of JSON for all boards together. Packed, they leave room for audio in a 25 MB page.
-BUDGET = 20_000_000
+BUDGET = 14_000_000
 WORST_FIRST = 40
-_BYTES_A_PHONE = 4.5
+_BYTES_A_PHONE = 3.8
 """A low estimate, for one system: its text, its alignment and a share of the reference."""
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
@@ -46,8 +46,8 @@ class Line(NamedTuple):
 class Listing:
     board: Board
     groupings: Sequence[Grouping] = ()
-    pairs: Sequence[Pair] = ()
-    """An alignment is a list of numbers into these."""
+    letters: Mapping[Pair, str] = field(default_factory=dict)
+    """An alignment has a letter for each pair, since a browser reads and searches text fastest."""
     lines: Sequence[Line] = ()
     """Those with the most errors, then the rest shuffled, so that any start is a fair sample."""
 
@@ -75,7 +75,7 @@ class Listing:
             "systems": [entry.name for entry in self.board.entries],
             "total": self.board.summary["utterances"],
             "columns": list(map(_menu, self.groupings)),
-            "pairs": self.pairs,
+            "pairs": {letter: pair for pair, letter in self.letters.items()},
             "clips": [clips.get(line.id) for line in lines],
         }
         return f"[{to_json(about)},[{','.join(line.text for line in lines)}]]"
@@ -106,18 +106,23 @@ def _listing(board: Board) -> Listing:
         id_: [to_json([without_folders(id_), groups[n].tolist(), first.references[n]])[1:-1]]
         for n, id_ in zip(chosen, ids, strict=True)
     }
-    numbers: dict[Pair, int] = defaultdict(count().__next__)
+    letters: dict[Pair, str] = defaultdict(_letters().__next__)
     with progress(f"Reading {board.title}", len(ids) * len(tallies)) as advance:
         for entry, tally in zip(board.entries, tallies, strict=True):
             failed = entry.summary.get("failed", {})
             for row in entry.saved.rows(_Row, {tally.positions[id_] for id_ in ids}):
                 text = None if row.id in failed else row.hypothesis
-                alignment = list(map(numbers.__getitem__, row.alignment))
+                alignment = "".join(map(letters.__getitem__, row.alignment))
                 counts = row.errors, row.reference_phones, row.feature_cost
                 parts[row.id].append(to_json([text, alignment, *counts]))
                 advance(1)
     lines = [Line(id_, n, f"[{','.join(parts[id_])}]") for n, id_ in zip(chosen, ids, strict=True)]
-    return Listing(board, groupings, list(numbers), lines)
+    return Listing(board, groupings, letters, lines)
+
+
+def _letters() -> Iterator[str]:
+    """Characters that need no escape, in JSON or in a pattern."""
+    return (each for each in map(chr, range(sys.maxunicode)) if each.isalnum())
 
 
 def _candidates(tallies: Sequence[Tally]) -> list[int]:

@@ -111,7 +111,8 @@ def cell_text(cell: Cell, number_format: str = "") -> str:
         case Estimate():
             return cell_text(cell.value, number_format) + uncertainty_text(cell, number_format)
         case Phone():
-            return f"{phone_text(cell.label)} {cell.note}".strip()
+            status = "" if cell.status == "found" else cell.status
+            return with_note(f"{phone_text(cell.label)} {cell.note}".strip(), status)
         case Confusion():
             return f"{phone_text(cell.reference)}→{phone_text(cell.hypothesis)} {cell.note}".strip()
         case Group():

@@ -32,7 +32,9 @@ def table_html(
     rows: Sequence[Row | Heading],
     footer: Sequence[Row],
 ) -> str:
-    spans = [_span(rows, number) if each.bar else None for number, each in enumerate(columns)]
+    spans = [
+        _span([*rows, *footer], number) if each.bar else None for number, each in enumerate(columns)
+    ]
 
     def line(row: Row) -> str:
         cells = zip(row, columns, numeric, spans, strict=True)

@@ -168,7 +168,7 @@ class Table:
         cells = (cell for row in self._all_rows() for cell in row)
         has_intervals = any(isinstance(cell, Estimate) and cell.interval for cell in cells)
         if has_intervals and not any("Brackets" in note for note in notes):
-            notes.append("Brackets hold 95% intervals.")
+            notes.insert(0, "Brackets hold 95% intervals.")
         return " ".join(notes)
 
     def _text_columns(

@@ -27,6 +27,9 @@ onEvent("click", ".sort", (button) => {
   }
 });
 
+// The far rows of a long table are laid out only once it is scrolled, which keeps the page quick.
+document.addEventListener("scroll", ({ target }) => target.classList?.add("scrolled"), true);
+
 // A matrix is one stop for the Tab key. The arrow keys move among its phones and filled cells.
 
 function linkedCells(table) {

@@ -73,7 +73,11 @@ function go(address, from) {
 function change(control, changes, { isTyped = false, values } = {}) {
   const place = control.closest("article[id], section").id;
   remember(control);
-  history[isTyped ? "replaceState" : "pushState"](history.state, "", addressOf(place, changes, values));
+  history[isTyped ? "replaceState" : "pushState"](
+    history.state,
+    "",
+    addressOf(place, changes, values),
+  );
   return showAddress();
 }
 

@@ -31,12 +31,12 @@ function findUtterances(listing, filters) {
   const passes = ({ per, alignment }) =>
     (least === null || (per !== null && asShown(per) >= least)) &&
     (most === null || (per !== null && asShown(per) <= most)) &&
-    (!marked || alignment.some((pair) => marked[pair]));
+    (!marked || marked.test(alignment));
   const holds = (text) => text?.normalize("NFD").includes(search);
   const found = [];
   for (const utterance of listing.utterances) {
     if (ids.size && !ids.has(utterance.id)) continue;
-    if (groups.some(([column, group]) => utterance.groups[column] !== group)) continue;
+    if (groups.some((each) => utterance.groups[each[0]] !== each[1])) continue;
     if (filters.audible && utterance.clip === null) continue;
     const answers =
       filters.system === null ? utterance.answers : [utterance.answers[filters.system]];

@@ -34,7 +34,7 @@ function columnsOf(answers, pairs) {
 function byReference(answers, pairs) {
   const groups = new Map();
   for (const answer of answers) {
-    const key = JSON.stringify(answer.alignment.flatMap((pair) => pairs[pair][0] ?? []));
+    const key = JSON.stringify([...answer.alignment].flatMap((pair) => pairs[pair][0] ?? []));
     groups.set(key, [...(groups.get(key) ?? []), answer]);
   }
   return [...groups.values()];
@@ -69,7 +69,7 @@ function phoneCell(pair, { pairs, marked }) {
         : heard === null
           ? ["deleted", `${said} was deleted`]
           : ["substituted", `substituted for ${said}`];
-  const className = `cell ${kind} ${marked?.[pair] ? "marked" : ""}`;
+  const className = `cell ${kind} ${marked?.test(pair) ? "marked" : ""}`;
   return element("td", {}, phoneBox(heard ?? "–", heard ?? said, { className, title }));
 }
 

@@ -1,6 +1,7 @@
 // The list of utterances and its filters. What it shows follows from the address alone.
 
 const PAGE = 10;
+const LONGEST_NAME = 14;
 const FIELDS = ["system", "phone", "least", "most", "search", "order", "written", "audible"];
 const GROUP = "by.";
 const form = byId("filters");
@@ -24,14 +25,18 @@ function fillMenu(menu, everything, choices) {
 
 function fillMenus({ systems, pairs, columns, clips }) {
   const twice = (values) => values.map((value) => [value, value]);
-  const phones = [...new Set(pairs.flat())].filter((phone) => phone !== null);
+  const phones = [...new Set(Object.values(pairs).flat())].filter((phone) => phone !== null);
   fillMenu(form.elements.system, "All", twice(systems));
   fillMenu(form.elements.phone, "Any", twice(phones.sort(naturalOrder)));
   const menus = columns.map(({ name, title, groups, labels }) => {
     const menu = element("select", { name: GROUP + name });
     element("label", { className: "field" }, title, menu);
     const choices = groups.map((group, n) => [group, labels[n]]);
-    return fillMenu(menu, "All", choices.sort((a, b) => naturalOrder(a[1], b[1])));
+    return fillMenu(
+      menu,
+      "All",
+      choices.sort((a, b) => naturalOrder(a[1], b[1])),
+    );
   });
   byId("groups").replaceChildren(...menus);
   const isMixed = clips.includes(null) && clips.some((clip) => clip !== null);
@@ -53,7 +58,8 @@ function fillFields(values) {
 }
 
 function readFilters(values, listing) {
-  const number = (name) => (Number.isFinite(parseFloat(values.get(name))) ? parseFloat(values.get(name)) : null);
+  const number = (name) =>
+    Number.isFinite(parseFloat(values.get(name))) ? parseFloat(values.get(name)) : null;
   const sides = ["reference", "hypothesis"];
   const confusion = sides.some((side) => values.has(side))
     ? sides.map((side) => values.get(side) || null)
@@ -62,6 +68,7 @@ function readFilters(values, listing) {
   const isMarked = confusion
     ? ([said, heard]) => said === confusion[0] && heard === confusion[1]
     : (pair) => pair.includes(phone);
+  const letters = Object.keys(listing.pairs).filter((letter) => isMarked(listing.pairs[letter]));
   const system = listing.systems.indexOf(values.get("system"));
   return {
     system: system < 0 ? null : system,
@@ -76,7 +83,7 @@ function readFilters(values, listing) {
     written: values.has("written"),
     order: ORDERS.get(values.get("order") ?? "") ?? ORDERS.get("errors"),
     confusion,
-    marked: confusion || phone ? listing.pairs.map(isMarked) : null,
+    marked: confusion || phone ? new RegExp(`[${letters.join("")}]`, "u") : null,
   };
 }
 
@@ -125,10 +132,10 @@ function describeFound() {
   const text = found.length === held ? whole : `${wholeNumber(found.length)} of ${whole}`;
   const ids = filters.ids.size ? [chip({ id: null }, [...filters.ids].join(", "))] : [];
   if (!filters.confusion) return [...ids, text];
+  const every = new RegExp(filters.marked, "gu");
   let times = 0;
   for (const { answers } of found) {
-    for (const { alignment } of answers)
-      times += alignment.filter((pair) => filters.marked[pair]).length;
+    for (const { alignment } of answers) times += alignment.match(every)?.length ?? 0;
   }
   const [said, heard] = filters.confusion.map(ipa);
   const confusion = chip({ reference: null, hypothesis: null }, said, " → ", heard);
@@ -157,7 +164,10 @@ function showMore(count) {
   const { listing, found, filters } = browser;
   const list = byId("list");
   const gutter = parseFloat(getComputedStyle(list).getPropertyValue("--gutter"));
-  const view = { ...listing, marked: filters.marked, width: browser.width - gutter };
+  // An alignment has room for only the start of a long name, so a number tells such names apart.
+  const areLong = listing.systems.some((name) => name.length > LONGEST_NAME);
+  const systems = listing.systems.map((name, n) => (areLong ? `${n + 1}. ${name}` : name));
+  const view = { ...listing, systems, marked: filters.marked, width: browser.width - gutter };
   const start = list.children.length;
   const items = found.slice(start, start + count).map((each) => listItem(each, view));
   list.append(...items);
@@ -170,7 +180,11 @@ function listItem({ utterance, answers }, view) {
     const label = labels[utterance.groups[column]];
     return label ? [element("bdi", { className: "tag" }, `${name} ${label}`)] : [];
   });
-  const href = addressOf("utterances", { test: byId("test").value, id: utterance.id }, withoutFilters());
+  const href = addressOf(
+    "utterances",
+    { test: byId("test").value, id: utterance.id },
+    withoutFilters(),
+  );
   const heading = element(
     "header",
     {},

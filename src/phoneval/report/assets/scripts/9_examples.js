@@ -26,7 +26,9 @@ onEvent("click", LINKS, (link) => {
   const card = link.closest("[data-examples-in]");
   const menu = card && menuFor(link, card);
   if (menu) {
-    go(addressOf(card.id, { [menu.dataset.menu]: link.textContent }), link).then(() => menu.focus());
+    go(addressOf(card.id, { [menu.dataset.menu]: link.textContent }), link).then(() =>
+      menu.focus(),
+    );
   } else if (card) {
     const position = linksOf.get(card).indexOf(link);
     go(addressOf(card.id, { examples: position }), link);
@@ -50,7 +52,11 @@ async function showExamples(values) {
   const { transcripts, tests } = await packedData(card.dataset.examplesIn);
   const { phone, reference, hypothesis, column, group, examples } = link.dataset;
   const ids = column === "id" ? [group] : JSON.parse(examples ?? "[]");
-  const subject = column ? [group] : phone ? [ipa(phone)] : [ipa(reference), " → ", ipa(hypothesis)];
+  const subject = column
+    ? [group]
+    : phone
+      ? [ipa(phone)]
+      : [ipa(reference), " → ", ipa(hypothesis)];
   const texts = new Map(transcripts);
   const items = ids.map((id) =>
     element("li", {}, element("bdi", {}, id), transcriptList(texts.get(id) ?? [])),
@@ -59,7 +65,9 @@ async function showExamples(values) {
     const href = utterancesBehind(link, test);
     return element("p", {}, element("a", { href }, `Look it up in the utterances of ${test}`));
   });
-  const none = further.length ? "" : "This page holds none. A run on this corpus would add its utterances.";
+  const none = further.length
+    ? ""
+    : "This page holds none. A run on this corpus would add its utterances.";
   byId("examples-title").replaceChildren("Examples of ", ...subject);
   byId("examples-list").replaceChildren(
     items.length ? element("ol", {}, ...items) : element("p", { className: "note" }, none),

@@ -4,6 +4,7 @@ const PAPER_WIDTH = 660;
 
 addEventListener("beforeprint", () => {
   if (form) rewrap(PAPER_WIDTH);
+  for (const each of all(".tall")) each.classList.add("scrolled");
   const tables = all(".scroller > table");
   for (const table of tables) table.style.width = "min-content";
   const widths = tables.map((table) => table.offsetWidth);
