@@ -315,3 +315,18 @@ def test_corrections_are_not_passed_over_in_silence(transcribe):
     for tier in (None, "utterances"):
         with pytest.warns(PhonevalWarning, match="add --ref-tier utterances"):
             phoneval.score_files(corrected, other, utterance_tier=tier)
+
+
+@pytest.mark.parametrize("link", ["", '<MEDIA_DESCRIPTOR MEDIA_URL="story.wav" MIME_TYPE="a"/>'])
+def test_a_copy_in_another_folder_still_finds_its_recording(transcribe, link):
+    text = elan([1000, 3000], ("ipa", None, [("a1", "pa", 0, 1)]))
+    text = text.replace("<TIME_ORDER>", f"<HEADER>{link}</HEADER><TIME_ORDER>")
+    put(Path("field"), "story.eaf", text)
+    transcribe(fill_tier="ipa", to="drafts")
+    [media] = Eaf("drafts/story.eaf", suppress_version_warning=True).media_descriptors
+    assert media["RELATIVE_MEDIA_URL"] == "../field/story.wav"
+
+
+def test_a_mapping_given_as_a_notation_gets_a_warning():
+    with pytest.warns(PhonevalWarning, match="needs IPA first"):
+        Notation(put(Path(), "mine.csv", "sh,ʃ\ny,j\n"))

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -42,6 +43,11 @@ class Notation:
             path, symbols = symbols, read_mapping(Path(symbols))
             if not any(symbols.values()):
                 warn(f"{path} has no second column, so its symbols are left out of the drafts")
+            elif "".join(symbols).isascii() and re.search("[ɐ-ʯː]", "".join(symbols.values())):
+                warn(
+                    f"{path} seems to have IPA in its second column. --notation needs IPA first "
+                    "and your own symbol second, which is the reverse of --mapping."
+                )
         self.symbols = {_plain(ipa): own for ipa, own in (symbols or {}).items() if _plain(ipa)}
         longest_first = sorted(self.symbols, key=len, reverse=True)
         # With or without a tie bar, and c is not half of a decomposed ç.
@@ -90,15 +96,18 @@ def write_csv_draft(
 def write_elan_draft(path: Path, audio: Path, tiers: Tiers, note: str) -> None:
     document = ElementTree.fromstring(_EMPTY_ELAN)
     document.set("DATE", time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime()))
+    document[0].append(_media_link(audio, path))
+    _write_elan(path, document, tiers, note)
+
+
+def _media_link(audio: Path, path: Path) -> Element:
     is_wav = audio.suffix.lower() == ".wav"  # ELAN draws a waveform only under this name.
-    SubElement(
-        document[0],
+    return Element(
         "MEDIA_DESCRIPTOR",
         MEDIA_URL=audio.resolve().as_uri(),
         MIME_TYPE="audio/x-wav" if is_wav else mimetypes.guess_type(audio.name)[0] or "audio/*",
         RELATIVE_MEDIA_URL=_relative(audio, path),
     )
-    _write_elan(path, document, tiers, note)
 
 
 def copy_elan(source: Path, path: Path, audio: Path, tiers: Tiers, note: str) -> None:
@@ -108,7 +117,19 @@ def copy_elan(source: Path, path: Path, audio: Path, tiers: Tiers, note: str) ->
         for key in {"RELATIVE_MEDIA_URL", "RELATIVE_LINK_URL"} & set(link.attrib):
             linked = source.parent / link.attrib[key].removeprefix("file:")
             link.set(key, _relative(audio if linked.name == audio.name else linked, path))
+    media = document.findall("HEADER/MEDIA_DESCRIPTOR")
+    own = [link for link in media if audio.name in _linked_names(link)]
+    for link in own:
+        link.set("RELATIVE_MEDIA_URL", _relative(audio, path))
+    # The recording was found beside the original, and the copy is in another folder.
+    if not own and (header := document.find("HEADER")) is not None:
+        header.insert(len(media), _media_link(audio, path))
     _write_elan(path, document, tiers, note)
+
+
+def _linked_names(link: Element) -> set[str]:
+    urls = (link.get(key, "") for key in ("MEDIA_URL", "RELATIVE_MEDIA_URL"))
+    return {re.split(r"[/\\]", form)[-1] for url in urls for form in (url, unquote(url))}
 
 
 def _write_elan(path: Path, document: Element, tiers: Tiers, note: str) -> None:
