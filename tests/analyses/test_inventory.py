@@ -110,6 +110,10 @@ def inventories(path, languages=("abk",), **options):
     return as_inventories(phone_lists(path), languages, Convention(**options))
 
 
+def test_a_language_is_matched_as_in_any_column():
+    assert inventories({"Abk.": "p a"}) == {"abk": {"p", "a"}}
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from phoneval.columns import NO_VALUE
+from phoneval.columns import NO_VALUE, spelling_key
 from phoneval.errors import InputError, some, warn
 from phoneval.formats.phone_lists import ANY_LANGUAGE, entries_of, read_phone_lists
 from phoneval.phones.checks import check_alphabet
@@ -50,8 +50,8 @@ def as_inventories(
         lists = {languages[0]: lists[ANY_LANGUAGE]}
     by_name: dict[str, list[str]] = {}
     for name, entries in lists.items():
-        by_name.setdefault(name.casefold(), []).extend(entries)
-    wanted = {name: by_name.get(name.casefold(), []) for name in languages}
+        by_name.setdefault(spelling_key(name), []).extend(entries)
+    wanted = {name: by_name.get(spelling_key(name), []) for name in languages}
     texts = [" ".join(entries) for entries in wanted.values()]
     check_alphabet(texts, convention, "reference")
     phones = {x: label_phones(x, convention) for each in wanted.values() for x in each}

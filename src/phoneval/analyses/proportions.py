@@ -2,7 +2,7 @@
 
 import math
 
-from phoneval.scoring.intervals import Z_95, Estimate, Statistic
+from phoneval.scoring.intervals import Z_95, BootstrapEstimate, Statistic
 
 FEWEST_CASES = 10
 """A verdict needs this many utterances, and this many of the phones that it is about."""
@@ -13,7 +13,7 @@ def ratio(part: int, whole: int) -> Statistic:
     return lambda sums: 100 * sums[:, part] / sums[:, whole]
 
 
-def share_interval(estimate: Estimate, part: float, whole: float) -> list[float] | None:
+def share_interval(estimate: BootstrapEstimate, part: float, whole: float) -> list[float] | None:
     """The bootstrap's 95% interval, widened to Wilson's: 3 of 3 always resamples to 100%."""
     if not whole:
         return None
@@ -22,7 +22,7 @@ def share_interval(estimate: Estimate, part: float, whole: float) -> list[float]
 
 
 def difference_interval(
-    estimate: Estimate, first: tuple[int, int], second: tuple[int, int]
+    estimate: BootstrapEstimate, first: tuple[int, int], second: tuple[int, int]
 ) -> list[float] | None:
     """For one (part, whole) less another: the bootstrap's interval, widened to Newcombe's."""
     if not (first[1] and second[1]):

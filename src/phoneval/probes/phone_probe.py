@@ -27,7 +27,7 @@ from phoneval.probes.training import TrainedSeed, load_arrays, train
 from phoneval.records import Utterance
 from phoneval.results import JsonObject, to_json
 from phoneval.running.experiment import Experiment, SystemUnderTest
-from phoneval.scoring.intervals import Estimate, Floats, Resampler
+from phoneval.scoring.intervals import BootstrapEstimate, Floats, Resampler
 from phoneval.scoring.score import Score, score
 from phoneval.systems.filter_banks import FilterBanks
 from phoneval.systems.pretrained import chosen_layers
@@ -144,7 +144,7 @@ class PhoneProbe:
         hypotheses = dict(zip(references, transcripts, strict=True))
         return score(references, hypotheses, replace(convention, hyp_alphabet=dataset.alphabet))
 
-    def _estimate(self, counts: Floats) -> Estimate:
+    def _estimate(self, counts: Floats) -> BootstrapEstimate:
         return self._resampler.estimate(counts, lambda sums: 100 * sums[:, 0] / sums[:, 1])
 
     def _per_interval(self, tested: _Tested) -> list[float] | None:

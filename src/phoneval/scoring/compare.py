@@ -12,15 +12,14 @@ from phoneval.errors import InputError, counted, some
 from phoneval.phones.signature import Signature
 from phoneval.scoring.controls import listening_verdict, score_controls
 from phoneval.scoring.costs import FEATURE_UNIT
-from phoneval.scoring.counts import percent
-from phoneval.scoring.intervals import RESAMPLES, Bootstrap, Estimate, Resampler, holm
+from phoneval.scoring.counts import EDITS, percent
+from phoneval.scoring.intervals import RESAMPLES, Bootstrap, BootstrapEstimate, Resampler, holm
 from phoneval.scoring.notebook import data_frame
 from phoneval.scoring.score import Score
 from phoneval.scoring.summary import Controls, CountsSummary, GroupSummary, IntervalSummary, Rates
 from phoneval.scoring.tally import METRICS, Difference, Tally, paired_differences, tested
 from phoneval.verdicts import Verdict
 
-EDITS = ("substitutions", "deletions", "insertions")
 _LEVEL = 0.05
 
 
@@ -291,7 +290,7 @@ def _group_gaps(
     return gaps
 
 
-def _group_test(estimate: Estimate | None, resampler: Resampler) -> GroupDifference | None:
+def _group_test(estimate: BootstrapEstimate | None, resampler: Resampler) -> GroupDifference | None:
     if estimate is None or estimate.value is None:
         return None
     # A thousand samples cannot give a p below 0.002, which Holm's correction of 25 groups needs.

@@ -10,6 +10,8 @@ from phoneval.scoring.costs import FEATURE_UNIT
 if TYPE_CHECKING:
     from phoneval.scoring.summary import CountsSummary
 
+EDITS = ("substitutions", "deletions", "insertions")
+
 
 def percent(part: float, whole: float) -> float | None:
     return 100 * part / whole if whole else None

@@ -33,7 +33,7 @@ Statistic = Callable[[Floats], Floats]
 
 
 @dataclass(frozen=True)
-class Estimate:
+class BootstrapEstimate:
     """A statistic of the whole data, and its values on the bootstrap samples."""
 
     value: float | None
@@ -130,11 +130,13 @@ class Resampler:
             for times in block:
                 yield np.repeat(np.arange(len(index)), times[index])
 
-    def estimate(self, counts: ArrayLike, statistic: Statistic) -> Estimate:
+    def estimate(self, counts: ArrayLike, statistic: Statistic) -> BootstrapEstimate:
         """`statistic` of the summed `counts`, with samples that allow for few units."""
         return self.estimates(counts, [statistic])[0]
 
-    def estimates(self, counts: ArrayLike, statistics: Sequence[Statistic]) -> list[Estimate]:
+    def estimates(
+        self, counts: ArrayLike, statistics: Sequence[Statistic]
+    ) -> list[BootstrapEstimate]:
         """As `estimate`, for several statistics of the same samples."""
         rows, units = np.asarray(counts), self.units.count
         sums = np.vstack([rows.sum(axis=0), self.sums(rows)])
@@ -147,7 +149,7 @@ class Resampler:
                 samples = samples[:0]
             elif units < ENOUGH_UNITS:
                 samples = value + (samples - value) * _widening(units)
-            found.append(Estimate(value if math.isfinite(value) else None, samples, units))
+            found.append(BootstrapEstimate(value if math.isfinite(value) else None, samples, units))
         return found
 
 

@@ -20,7 +20,7 @@ from phoneval.records import Provenance
 from phoneval.scoring import audit, notebook, pattern
 from phoneval.scoring.alignment import CorpusAlignment, Pair
 from phoneval.scoring.costs import FEATURE_UNIT, USER_UNIT, CostTable, user_costs
-from phoneval.scoring.counts import Counts, percent
+from phoneval.scoring.counts import EDITS, Counts, percent
 from phoneval.scoring.explain import TextsUnder, alternative_scores, explain, mark_warnings
 from phoneval.scoring.inputs import (
     BLANK_REFERENCES,
@@ -45,7 +45,6 @@ from phoneval.scoring.tally import Tally
 if TYPE_CHECKING:
     from phoneval.scoring.detection import Detection
 
-EDIT_NAMES = ("substitutions", "deletions", "insertions")
 _UNDECLARED = Provenance()
 
 
@@ -120,7 +119,7 @@ class Score(Tally):
         if self.pfer is None:
             return None
         whole = FEATURE_UNIT * self.reference_phones
-        parts = zip(EDIT_NAMES, self.aligned.feature_cost_parts(), strict=True)
+        parts = zip(EDITS, self.aligned.feature_cost_parts(), strict=True)
         return {name: 100 * cost / whole for name, cost in parts}
 
     def _report_failures(self) -> None:

@@ -22,7 +22,7 @@ from phoneval.scoring.intervals import (
     ENOUGH_UNITS,
     RESAMPLES,
     Bootstrap,
-    Estimate,
+    BootstrapEstimate,
     Floats,
     Resampler,
     middle_95,
@@ -233,7 +233,7 @@ def rate(metric: str, sums: Floats) -> Floats:
 
 def paired_differences(
     a: NDArray[np.int64], b: NDArray[np.int64], resampler: Resampler, metrics: Sequence[str]
-) -> dict[str, Estimate]:
+) -> dict[str, BootstrapEstimate]:
     """Each metric of `b` minus that of `a`, from their counts for the same utterances."""
 
     def difference(metric: str, sums: Floats) -> Floats:
@@ -244,7 +244,7 @@ def paired_differences(
     return dict(zip(metrics, resampler.estimates(np.hstack([a, b]), statistics), strict=True))
 
 
-def tested(estimate: Estimate | None) -> Difference | None:
+def tested(estimate: BootstrapEstimate | None) -> Difference | None:
     if estimate is None or estimate.value is None:
         return None
     return {

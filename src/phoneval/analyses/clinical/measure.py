@@ -14,7 +14,7 @@ import numpy as np
 from phoneval.analyses.clinical.processes import Rule, cases, read_processes
 from phoneval.analyses.clinical.summary import (
     ClinicalSummary,
-    Example,
+    ExampleWord,
     PhoneCounts,
     Process,
     ProducedPhone,
@@ -220,10 +220,10 @@ def _phone_counts(words: Sequence[Word], *, vowels: bool) -> PhoneCounts:
 
 def _process(opportunities: Sequence[tuple[Word, bool]]) -> Process:
     words = [word for word, occurs in opportunities if occurs]
-    examples: dict[tuple[str, str], Example] = {}
+    examples: dict[tuple[str, str], ExampleWord] = {}
     for word in words:
         target, production = _spelt([slot.target for slot in word.slots]), _spelt(word.produced)
-        examples.setdefault((target, production), Example(word.utterance, target, production))
+        examples.setdefault((target, production), ExampleWord(word.utterance, target, production))
         if len(examples) == _EXAMPLES:
             break
     rate = percent(len(words), len(opportunities))

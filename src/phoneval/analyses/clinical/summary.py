@@ -47,7 +47,7 @@ class ProducedPhone:
 
 
 @dataclass
-class Example:
+class ExampleWord:
     id: str
     target: str
     production: str
@@ -58,7 +58,7 @@ class Process:
     occurrences: int
     opportunities: int
     rate: float | None
-    examples: list[Example]
+    examples: list[ExampleWord]
 
 
 @dataclass(kw_only=True)

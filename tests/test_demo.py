@@ -49,7 +49,8 @@ def test_the_difference_is_paired_and_favours_hama(demo_folder, phoneval_cli):
     assert pair["per"]["significant"]
 
 
-def test_without_hama_pocketsphinx_runs_alone_and_says_why(phoneval_cli, out, monkeypatch):
+def test_without_hama_pocketsphinx_runs_alone_and_says_why(phoneval_cli, tmp_path, monkeypatch):
+    out = tmp_path / "runs"
     monkeypatch.setitem(sys.modules, "hama", None)
     printed = phoneval_cli("demo", "--out", out)
     assert "leaves out hama: hama is not installed" in printed.stderr
