@@ -224,6 +224,7 @@ def test_a_folder_with_an_older_key_is_found_by_name_and_settings(
     del about["exact_key"]
     about["identity"]["code"] = "0" * 64
     path.write_text(json.dumps(about))
+    put(path.parent, "NOTES", "mine")
     path.parent.rename(path.parent.with_name(path.parent.name[:-20] + "0" * 20))
 
     put(Path(), "weights", phone)
@@ -231,3 +232,4 @@ def test_a_folder_with_an_older_key_is_found_by_name_and_settings(
     outputs = transcribe(mine(source, model="a"), utterances, out)
     assert (texts(outputs), outputs.reused) == ({phone}, reused)
     assert any("has changed" in str(each.message) for each in recwarn) == (not reused)
+    assert [each.read_text() for each in out.rglob("NOTES")] == ["mine"]

@@ -152,11 +152,9 @@ def test_built_in_and_users_systems_resume_and_textgrids_are_still_replaced(monk
     shutil.copy("mine.py.txt", "mine.py")
     manifest = Path(phoneval.__file__).parent / "demo/assets/synthetic-sample.csv"
     sys.modules.pop("mine", None)
-    (next(OUT.glob("store/mine-*")) / "NOTES").write_text("mine")
     mine = phoneval.run("mine:hear", manifest, limit=8, settings={"repeats": "2"}, out=OUT)
     del sys.modules["mine"]
     assert (mine.reused, mine.per) == (8, pytest.approx(95.6284, abs=1e-4))
-    assert [each.read_text() for each in OUT.rglob("NOTES")] == ["mine"]
 
     [about] = OUT.glob("store/hama-*/about.json")
     revision = json.loads(about.read_bytes())["identity"]["revision"]
