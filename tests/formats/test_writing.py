@@ -164,3 +164,13 @@ def test_a_table_that_is_known_only_by_its_name_is_set_aside(change):
     for _ in range(2):
         change(table)
     assert [each.read_text() for each in Path("D/set-aside").iterdir()] == ["edited"]
+
+
+def test_a_runs_unedited_transcripts_are_no_silent_reference(phoneval_cli, toy):
+    write_clip(Path("a.wav"), 5)
+    path = phoneval.run(toy, put(Path(), "clips.csv", "id,audio\nu1,a.wav\n")).transcripts
+    other = put(Path(), "other.csv", "id,text\nu1,ma\n")
+    assert "nobody has edited" in phoneval_cli("score", path, other).stderr
+    assert "nobody has edited" not in phoneval_cli("analyze", "agreement", path, other).stderr
+    path.write_bytes(path.read_bytes().replace(b'"u1","', b'"u1","a '))
+    assert "nobody has edited" not in phoneval_cli("score", path, other).stderr

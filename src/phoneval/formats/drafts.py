@@ -7,7 +7,7 @@ from pathlib import Path
 
 from phoneval.errors import InputError, counted, some, warn
 from phoneval.formats.tiers import Tier
-from phoneval.formats.writing import SEAL, own_head
+from phoneval.formats.writing import SEAL, listed_head, own_head
 
 UTTERANCE_TIER, PHONE_TIER = "utterances", "phones"
 _DRAFT = "Draft by phoneval."
@@ -61,7 +61,7 @@ def refuse_to_replace_copies(paths: Iterable[Path]) -> None:
 
 def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) -> None:
     """Call this with the files that references are read from."""
-    if drafts := [path for path in references if is_draft(path, tier)]:
+    if drafts := [path for path in references if is_draft(path, tier) or _is_run_output(path)]:
         warn(
             f"the references include {counted(len(drafts), 'draft')} that phoneval wrote and "
             f"nobody has edited: {some(drafts, 3)}. A score against a draft measures agreement "
@@ -72,6 +72,12 @@ def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) ->
 def is_draft_or_copy(path: Path) -> bool:
     """Whether phoneval wrote the file, or one tier of it, and nobody has edited it since."""
     return is_draft(path) or _IN_A_COPY.encode() in own_head(path)
+
+
+def _is_run_output(path: Path) -> bool:
+    """A run's unedited transcripts, with no column of references beside the system's text."""
+    head = listed_head(path) if path.parent.name == "transcripts" else b""
+    return bool(head) and b'"reference"' not in head.partition(b"\n")[0]
 
 
 def edited_tier(pairs: Iterable[tuple[Sequence[Tier], Sequence[Tier]]]) -> str | None:

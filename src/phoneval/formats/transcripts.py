@@ -56,7 +56,8 @@ def read_files(
     `format` is for files whose suffix does not settle theirs, and picks among those in a folder.
     """
     formats = _identify_all(files, format)
-    warn_of_drafts(files[0].members.values() or [files[0].path], files[0].tier)
+    if files[0].role != "hyp":  # In a study of agreement, no file is the reference.
+        warn_of_drafts(files[0].members.values() or [files[0].path], files[0].tier)
     _choose_the_edited_tier(formats)
     if utterance_tier is None:
         read = _read_others(formats, _read_whole_recordings(formats))

@@ -105,6 +105,11 @@ def own_head(path: Path) -> bytes:
     return head if _SEALED.search(head) and is_own(path) else b""
 
 
+def listed_head(path: Path) -> bytes:
+    """The same for a file whose checksum is listed."""
+    return _head(path) if _recorded(path) and is_own(path) else b""
+
+
 @contextmanager
 def replacing(path: Path, *, named: bool = False) -> Iterator[Path]:
     """Yield a temporary file to write. It becomes `path` once the block has succeeded."""
