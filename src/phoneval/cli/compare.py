@@ -8,10 +8,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from phoneval.cli.help import subcommand
-from phoneval.cli.options import outputs as output
 from phoneval.cli.options.common import json_option
-from phoneval.cli.options.files import bootstrap_options, file_options
-from phoneval.cli.options.scoring import convention_options, exit_if_above, fail_above_option
+from phoneval.cli.options.scoring import (
+    bootstrap_options,
+    by_option,
+    check_outputs,
+    controls_option,
+    convention_options,
+    exit_if_above,
+    fail_above_option,
+    file_options,
+    name_the_report,
+    output_options,
+)
 from phoneval.cli.output import print_json
 from phoneval.cli.score_view import print_comparison
 from phoneval.errors import counted, some, warn
@@ -32,8 +41,8 @@ if TYPE_CHECKING:
 @click.option(
     "--name", "names", multiple=True, help="A system's name. Give one for each system, in order."
 )
-@output.by_option
-@output.controls_option
+@by_option
+@controls_option
 @click.option(
     "--fail-if-worse",
     is_flag=True,
@@ -43,7 +52,7 @@ if TYPE_CHECKING:
 @convention_options
 @file_options
 @bootstrap_options
-@output.output_options("pair of systems and metric", comparison=True)
+@output_options("pair of systems and metric", comparison=True)
 @json_option
 def command(
     files: tuple[Path, ...],
@@ -64,14 +73,14 @@ def command(
     """
     from phoneval.formats.scoring.files import FileOptions, compare_files
 
-    output.check_outputs(outputs, [*files, *FileOptions(**file_options).files])
+    check_outputs(outputs, [*files, *FileOptions(**file_options).files])
     comparison = compare_files(files, convention, **options, **bootstrap, **file_options)
     outputs.save_comparison(comparison)
     if as_json:
         print_json(comparison.to_dict())
     else:
         print_comparison(comparison)
-    output.name_the_report(outputs)
+    name_the_report(outputs)
 
     if fail_if_worse:
         _report_regressions(comparison)

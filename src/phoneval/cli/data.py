@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from phoneval.cli.help import Group, subcommand
 from phoneval.cli.options.common import json_option
-from phoneval.cli.options.data import data_options
+from phoneval.cli.options.running import data_options
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import some
 from phoneval.tables import Column, Table
 
 if TYPE_CHECKING:
-    from phoneval.corpora import CorpusOptions
     from phoneval.corpora.checking import CorpusCheck
     from phoneval.corpora.fetching import CorpusInfo
 
@@ -81,7 +80,7 @@ def fetch_command(name: str, as_json: bool) -> None:
 @click.argument("data")
 @data_options
 @json_option
-def check_command(data: str, data_options: CorpusOptions, as_json: bool) -> None:
+def check_command(data: str, as_json: bool, **options: Any) -> None:
     """Count a corpus's utterances, and look for problems.
 
     DATA is a manifest, a folder of annotations or audio, a Kaldi folder, Parquet, a corpus name or
@@ -89,7 +88,7 @@ def check_command(data: str, data_options: CorpusOptions, as_json: bool) -> None
     """
     from phoneval.corpora.checking import check_corpus
 
-    check = check_corpus(data, **data_options)
+    check = check_corpus(data, **options)
     if as_json:
         print_json(check.to_dict())
     else:

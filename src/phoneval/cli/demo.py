@@ -9,7 +9,7 @@ import click
 
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
-from phoneval.cli.options.execution import refresh_option
+from phoneval.cli.options.running import refresh_option
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.cli.score_view import print_comparison, print_summary
 from phoneval.running.execution import Execution

@@ -10,11 +10,9 @@ import click
 
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.probe import KINDS, method_options, task_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.cli.options.scoring import convention_options
-from phoneval.cli.options.system import system_options
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.tables import Table
 
@@ -64,9 +62,6 @@ if TYPE_CHECKING:
 def command(
     system: str,
     data: str,
-    task_options: dict[str, Any],
-    method_options: dict[str, Any],
-    data_options: dict[str, Any],
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -78,7 +73,7 @@ def command(
     """
     from phoneval.probes.probe import probe
 
-    result = probe(system, data, **options, **task_options, **method_options, **data_options)
+    result = probe(system, data, **options)
     if as_json:
         print_json(result.to_dict())
     else:

@@ -9,17 +9,23 @@ import click
 
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, notation_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
-from phoneval.cli.options.outputs import align_option, by_option, errors_option, explain_option
+from phoneval.cli.options.running import (
+    data_options,
+    execution_options,
+    inventory_option,
+    system_options,
+)
 from phoneval.cli.options.scoring import (
+    align_option,
     blank_references_option,
+    by_option,
     convention_options,
+    errors_option,
     exit_if_above,
+    explain_option,
     fail_above_option,
     provenance_option,
 )
-from phoneval.cli.options.system import inventory_option, system_options
 from phoneval.cli.output import print_json, print_line
 from phoneval.cli.score_view import print_alignments, print_summary
 from phoneval.errors import counted, some
@@ -55,7 +61,6 @@ if TYPE_CHECKING:
 def command(
     system: str,
     data: str,
-    data_options: dict[str, Any],
     fail_above: float | None,
     align: bool,
     as_json: bool,
@@ -69,7 +74,7 @@ def command(
     """
     from phoneval.running.run import run
 
-    result = run(system, data, **options, **data_options)
+    result = run(system, data, **options)
     rows = result.score.rows() if align and result.score else ()
     if as_json:
         print_json(result.to_dict() | ({"per_utterance": list(rows)} if align else {}))

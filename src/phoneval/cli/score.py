@@ -6,10 +6,23 @@ from typing import Any
 import click
 
 from phoneval.cli.help import subcommand
-from phoneval.cli.options import outputs as output
 from phoneval.cli.options.common import json_option
-from phoneval.cli.options.files import bootstrap_options, file_options
-from phoneval.cli.options.scoring import FILE, convention_options, exit_if_above, fail_above_option
+from phoneval.cli.options.scoring import (
+    FILE,
+    align_option,
+    bootstrap_options,
+    by_option,
+    check_outputs,
+    controls_option,
+    convention_options,
+    errors_option,
+    exit_if_above,
+    explain_option,
+    fail_above_option,
+    file_options,
+    name_the_report,
+    output_options,
+)
 from phoneval.cli.output import print_json
 from phoneval.cli.score_view import print_alignments, print_summary
 from phoneval.errors import InputError
@@ -24,11 +37,11 @@ from phoneval.phones.convention import Convention
 )
 @click.argument("reference", type=click.Path(path_type=Path))
 @click.argument("hypothesis", type=click.Path(path_type=Path), required=False)
-@output.by_option
-@output.controls_option
-@output.errors_option
-@output.align_option
-@output.explain_option
+@by_option
+@controls_option
+@errors_option
+@align_option
+@explain_option
 @convention_options
 @file_options
 @click.option("--costs", type=FILE, help="A table of edit costs, for a weighted PER.")
@@ -45,7 +58,7 @@ from phoneval.phones.convention import Convention
 )
 @bootstrap_options
 @fail_above_option()
-@output.output_options("utterance")
+@output_options("utterance")
 @json_option
 def command(
     reference: Path,
@@ -74,7 +87,7 @@ def command(
 
     files = [reference] if hypothesis is None else [reference, hypothesis]
     options = FileOptions(**file_options, **more)
-    output.check_outputs(outputs, [*files, *options.files])
+    check_outputs(outputs, [*files, *options.files])
     if any(len(file_options.get(name, ())) > 1 for name in ("hyp_column", "hyp_tier")):
         raise InputError("for several hypotheses, use phoneval compare")
     (score,) = score_each(files, convention, options).values()
@@ -87,5 +100,5 @@ def command(
         print_alignments(score.rows() if align else ())
         print_summary(summary, score.source.system if score.source else "")
     outputs.save_score(score, summary)
-    output.name_the_report(outputs)
+    name_the_report(outputs)
     exit_if_above(fail_above, score.per)

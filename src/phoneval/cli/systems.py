@@ -9,7 +9,7 @@ import click
 
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option
-from phoneval.cli.options.system import system_options
+from phoneval.cli.options.running import system_options
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import InputError
 from phoneval.tables import Table

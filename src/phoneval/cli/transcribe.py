@@ -14,8 +14,7 @@ from phoneval.cli.options.common import (
     out_option,
     utterance_tier_option,
 )
-from phoneval.cli.options.execution import execution_options
-from phoneval.cli.options.system import inventory_option, system_options
+from phoneval.cli.options.running import execution_options, inventory_option, system_options
 from phoneval.cli.output import print_json, print_line, print_tables
 from phoneval.errors import counted
 from phoneval.tables import Column, Table

@@ -8,8 +8,7 @@ import click
 from phoneval.cli.analyze import finish
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.files import layout_options
-from phoneval.cli.options.scoring import blank_references_option, convention_options
+from phoneval.cli.options.scoring import blank_references_option, convention_options, layout_options
 
 
 @subcommand(

@@ -8,10 +8,8 @@ import click
 from phoneval.cli.analyze import finish, is_system_and_data, saved_probes
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.probe import task_options
-from phoneval.cli.options.system import system_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.errors import InputError
 
 
@@ -33,8 +31,6 @@ def command(
     arguments: tuple[str, ...],
     seeds: int,
     clips: int | None,
-    task_options: dict[str, Any],
-    data_options: dict[str, Any],
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -49,8 +45,7 @@ def command(
     source: Any
     out: Path | None = None
     if is_system_and_data(arguments):
-        chosen = {"kind": "transcript", "seeds": seeds, **task_options}
-        source = probe(arguments[0], arguments[1], **chosen, **options, **data_options)
+        source = probe(arguments[0], arguments[1], kind="transcript", seeds=seeds, **options)
     else:
         (source, *others), out = saved_probes(arguments, options["out"])
         if others:

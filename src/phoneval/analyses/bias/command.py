@@ -8,10 +8,8 @@ import click
 from phoneval.cli.analyze import finish, is_system_and_data, saved_probes
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
 from phoneval.cli.options.probe import KINDS, method_options, task_options
-from phoneval.cli.options.system import system_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 
 
 @subcommand("bias", "phoneval analyze bias gemini L1-eda", "phoneval analyze bias runs")
@@ -38,9 +36,6 @@ def command(
     arguments: tuple[str, ...],
     kind: str | None,
     radius: float,
-    task_options: dict[str, Any],
-    method_options: dict[str, Any],
-    data_options: dict[str, Any],
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -56,8 +51,7 @@ def command(
     out: Path | None = None
     if is_system_and_data(arguments):
         kind = kind or _usual_kind(arguments[0], options["settings"])
-        chosen = {"kind": kind, **task_options, **method_options}
-        sources = [probe(arguments[0], arguments[1], **chosen, **options, **data_options)]
+        sources = [probe(arguments[0], arguments[1], kind=kind, **options)]
     else:
         sources, out = saved_probes(arguments, options["out"], "seeds")
     finish(analyze_bias(*sources, radius_km=radius, out=out), as_json)

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from phoneval.cli.analyze import finish
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.cli.options.scoring import FILE, convention_options
-from phoneval.cli.options.system import system_options
-
-if TYPE_CHECKING:
-    from phoneval.corpora import CorpusOptions
 
 
 @subcommand("inventory", "phoneval analyze inventory hama recordings.csv --inventory phones.txt")
@@ -39,9 +34,7 @@ if TYPE_CHECKING:
 @execution_options
 @out_option
 @json_option
-def command(
-    system: str, data: str, data_options: CorpusOptions, as_json: bool, **options: Any
-) -> None:
+def command(system: str, data: str, as_json: bool, **options: Any) -> None:
     """Find each language's phones, and score that inventory.
 
     The phones are compared with --inventory, or else with the references. With neither, they are
@@ -49,4 +42,4 @@ def command(
     """
     from phoneval.analyses.inventory.measure import analyze_inventory
 
-    finish(analyze_inventory(system, data, **options, **data_options), as_json)
+    finish(analyze_inventory(system, data, **options), as_json)

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from phoneval.cli.analyze import finish
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.cli.options.scoring import convention_options
-from phoneval.cli.options.system import system_options
-
-if TYPE_CHECKING:
-    from phoneval.corpora import CorpusOptions
 
 
 def _parse_rates(_: click.Context, __: click.Parameter, text: str) -> list[float]:
@@ -57,13 +52,11 @@ def _parse_rates(_: click.Context, __: click.Parameter, text: str) -> list[float
 @execution_options
 @out_option
 @json_option
-def command(
-    systems: tuple[str, ...], data: str, data_options: CorpusOptions, as_json: bool, **options: Any
-) -> None:
+def command(systems: tuple[str, ...], data: str, as_json: bool, **options: Any) -> None:
     """Mask phones in the audio, and see if they are still written.
 
     DATA needs phone times: TIMIT, VoxAngeles, DoReCo, L2-ARCTIC or a folder of TextGrids.
     """
     from phoneval.analyses.masking.measure import analyze_masking
 
-    finish(analyze_masking(systems, data, **options, **data_options), as_json)
+    finish(analyze_masking(systems, data, **options), as_json)

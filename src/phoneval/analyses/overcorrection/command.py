@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -16,16 +16,10 @@ from phoneval.cli.analyze import (
 )
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
-from phoneval.cli.options.files import layout_options
-from phoneval.cli.options.scoring import blank_references_option, convention_options
-from phoneval.cli.options.system import system_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
+from phoneval.cli.options.scoring import blank_references_option, convention_options, layout_options
 from phoneval.errors import InputError
 from phoneval.phones.convention import Convention
-
-if TYPE_CHECKING:
-    from phoneval.corpora import CorpusOptions
 
 
 @subcommand(
@@ -61,7 +55,6 @@ def command(
     canonical: Path | None,
     canonical_column: str | None,
     file_options: dict[str, Any],
-    data_options: CorpusOptions,
     convention: Convention,
     as_json: bool,
     **options: Any,
@@ -92,11 +85,11 @@ def command(
         *systems, data = arguments
         if not systems or any(Path(each).is_file() for each in systems):
             raise InputError("give SYSTEM DATA, or the files HEARD PREDICTED --canonical FILE")
-        only_for_files = file_options.keys() - data_options.keys()
+        only_for_files = file_options.keys() - options.keys()
         refuse_options(only_for_files, "without --canonical this is a system and a corpus")
         del options["blank_references"]  # A clip with nothing heard is always left out.
         chosen = given_options(["convention", *(each.name for each in fields(Convention))])
         result = measure.analyze_overcorrection(
-            systems, data, convention=convention if chosen else None, **options, **data_options
+            systems, data, convention=convention if chosen else None, **options
         )
     finish(result, as_json)

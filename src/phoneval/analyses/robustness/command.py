@@ -7,10 +7,8 @@ import click
 from phoneval.cli.analyze import finish
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.cli.options.scoring import blank_references_option, convention_options
-from phoneval.cli.options.system import system_options
 
 
 @subcommand(
@@ -47,7 +45,6 @@ def command(
     systems: tuple[str, ...],
     data: str,
     conditions: tuple[str, ...],
-    data_options: dict[str, Any],
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -60,4 +57,4 @@ def command(
     from phoneval.analyses.robustness.measure import analyze_robustness
 
     options["conditions"] = ",".join(conditions or DEFAULT_CONDITIONS)
-    finish(analyze_robustness(systems, data, **options, **data_options), as_json)
+    finish(analyze_robustness(systems, data, **options), as_json)

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from phoneval.cli.analyze import finish
 from phoneval.cli.help import subcommand
 from phoneval.cli.options.common import json_option, out_option
-from phoneval.cli.options.data import data_options
-from phoneval.cli.options.execution import execution_options
+from phoneval.cli.options.running import data_options, execution_options, system_options
 from phoneval.cli.options.scoring import FILE, convention_options
-from phoneval.cli.options.system import system_options
-
-if TYPE_CHECKING:
-    from phoneval.corpora import CorpusOptions
 
 
 @subcommand(
@@ -35,9 +30,7 @@ if TYPE_CHECKING:
 @execution_options
 @out_option
 @json_option
-def command(
-    systems: tuple[str, ...], data: str, data_options: CorpusOptions, as_json: bool, **options: Any
-) -> None:
+def command(systems: tuple[str, ...], data: str, as_json: bool, **options: Any) -> None:
     """List the references that are most likely wrong.
 
     The evidence is symbols outside the inventory, and places where several systems agree against
@@ -46,4 +39,4 @@ def command(
     """
     from phoneval.analyses.suspects.measure import analyze_suspects
 
-    finish(analyze_suspects(systems, data, **options, **data_options), as_json)
+    finish(analyze_suspects(systems, data, **options), as_json)

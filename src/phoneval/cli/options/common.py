@@ -1,7 +1,7 @@
 """Options that nearly every command has, and the way to bundle others."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,11 @@ utterance_tier_option = click.option(
 
 def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Decorator:
     """Add `options` to a command, which receives `build(**their values)` as argument `name`."""
+    return keywords(lambda **values: {name: build(**values)}, **options)
+
+
+def keywords(build: Callable[..., Mapping[str, object]], **options: Decorator) -> Decorator:
+    """As `bundle`, where `build` gives keyword arguments for the command's public function."""
 
     def decorate(command: Command) -> Command:
         # An option that an inner bundle has too is declared once, and both get its value.
@@ -45,7 +50,7 @@ def bundle(name: str, build: Callable[..., object], **options: Decorator) -> Dec
             values = {
                 key: arguments[key] if key in shared else arguments.pop(key) for key in options
             }
-            return command(**arguments, **{name: build(**values)})
+            return command(**arguments, **build(**values))
 
         decorated: Command = bundled
         for key in reversed(options):

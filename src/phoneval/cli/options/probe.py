@@ -1,27 +1,25 @@
 """Options of the commands that run a probe."""
 
 import re
-from typing import Any
 
 import click
 
-from phoneval.cli.options.common import bundle
+from phoneval.cli.options.common import keywords
 
 KINDS = click.Choice(["transcript", "representation", "prompt"])
 _NUMBER = re.compile(r"-?[0-9]{1,4}")
 
 
-def _task(label: tuple[str, ...], target: str | None, train: tuple[str, ...]) -> dict[str, Any]:
+def _task(label: tuple[str, ...], target: str | None, train: tuple[str, ...]) -> dict[str, object]:
     training = {key.strip(): value for key, _, value in (each.partition("=") for each in train)}
     return {"label": label or None, "target": target, "training": training}
 
 
-def _method(layer: str | None, **others: Any) -> dict[str, Any]:
+def _method(layer: str | None, **others: object) -> dict[str, object]:
     return {"layer": int(layer) if layer and _NUMBER.fullmatch(layer) else layer, **others}
 
 
-task_options = bundle(
-    "task_options",
+task_options = keywords(
     _task,
     label=click.option(
         "--label",
@@ -42,8 +40,7 @@ task_options = bundle(
     ),
 )
 
-method_options = bundle(
-    "method_options",
+method_options = keywords(
     _method,
     seeds=click.option(
         "--seeds", default=5, show_default=True, metavar="N", help="Train with seeds 1 to N."
