@@ -123,11 +123,11 @@ class PhoneJob(TrainingJob):
 
     def validate(self, outputs: Array) -> tuple[float, float]:
         references = [self.targets[clip] for clip in self.parts.validation]
-        sides = (
+        said, heard = (
             [" ".join(f"p{output}" for output in clip) for clip in side]
             for side in (references, _by_clip(outputs))
         )
-        per = score(*sides, "tokens").per
+        per = score(said, heard, "tokens").per
         assert per is not None
         return -per, per
 

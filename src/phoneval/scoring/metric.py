@@ -81,7 +81,8 @@ class _Decoder:
         # In IPA a token may be one diacritic, which must touch its letter.
         is_spelt = self.convention.alphabet_of(side) in ("ipa", "xsampa")
         joint = "" if is_spelt and self.convention.units != "written" else " "
-        separator, parts = self.convention.word_separator, []
+        separator = self.convention.word_separator
+        parts: list[str] = []
         for id_ in ids:
             # In a batch, a decoder goes on writing until the longest row has ended.
             if id_ in self._ends and parts and side == "hypothesis" and not collapse:
@@ -215,7 +216,7 @@ class Metric:
             raise InputError(messages["reference"])
         for message in messages.values():
             warn(message)
-        return self.counts.to_dict()
+        return dict(self.counts.to_dict())
 
     def __call__(self, prediction: Any, compute_result: bool = True) -> dict[str, Any]:
         """Serve as a Hugging Face Trainer's `compute_metrics`, also with `batch_eval_metrics`."""

@@ -36,7 +36,7 @@ def _frames(audio: Waveform, filters: NDArray[np.float64]) -> NDArray[np.float32
     padded = np.pad(audio, (margin, frames * FRAME - len(audio) + margin))
     spectra = np.fft.rfft(sliding_window_view(padded, _WINDOW)[::_HOP] * np.hanning(_WINDOW), _FFT)
     logs: NDArray[np.float64] = np.log(np.abs(spectra) ** 2 @ filters + _QUIETEST)
-    return (logs - logs.mean()).reshape(frames, -1).astype(np.float32)  # Loudness is removed.
+    return np.asarray(logs - logs.mean(), np.float32).reshape(frames, -1)  # Loudness is removed.
 
 
 def _mel_filters() -> NDArray[np.float64]:
