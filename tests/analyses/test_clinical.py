@@ -90,6 +90,7 @@ def test_those_productions_keep_their_phones(count):
     assert (result.pcc, result.pvc, result.consonants["inserted"]) == (40, 75, 0)
     made = {label: each["count"] for label, each in result.inventory.items()}
     assert made == {"p": 2, "ts": 1, "ɪ": 2, "ə": 1, "æ": 1, "o": 1}
+    assert count("ˈɪɹ,ɪə", convention=phoneval.Convention(stress="score")).pvc == 0
 
 
 def test_two_ways_to_type_r_get_a_warning(count):

@@ -98,7 +98,7 @@ def _as_a_therapist_pairs(first: Pair, second: Pair) -> list[Pair]:
         case (WordPhone() as vowel, WordPhone() as made), (
             WordPhone(manner="liquid") as liquid,
             None,
-        ) if vowel.is_vowel and letters_of(made.sound)[:-1] == vowel.sound == made.sound[:-1]:
+        ) if vowel.is_vowel and made.label[:-1] == vowel.label and is_vowel(made.label[-1]):
             return [(vowel, vowel), (liquid, WordPhone(made.label[-1], made.sound[-1]))]
         # tʃ → ts and s → ts are one affricate, although ts is a cluster in a target.
         case ((None, WordPhone() as stop), (WordPhone() as aim, WordPhone() as release)) | (
