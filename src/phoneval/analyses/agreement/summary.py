@@ -138,7 +138,8 @@ def _methods(summary: AgreementSummary) -> str:
     return (
         f"The transcripts of {len(summary.transcribers)} transcribers or systems were aligned in "
         "pairs by edit distance. Agreement is the share of aligned positions that match, and "
-        f"Cohen's kappa takes a gap as a category. Intervals come from a bootstrap over {units}."
+        f"Cohen's kappa takes a gap as a category. Intervals come from a bootstrap over {units}. "
+        f"The signature is {summary.signature}."
     )
 
 
