@@ -181,6 +181,7 @@ def test_with_a_lexicon_each_system_stands_under_its_own_reference(tmp_path, rep
     assert rows[0][1:] == rows[1][1:] != rows[2][1:] == rows[3][1:]
 
 
+@pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
 def test_a_long_utterance_wraps_and_loses_no_phone(tmp_path, open_page):
     save(tmp_path, "one", ["pʰʲaː" * 300], ["pʰʲa" * 300])
     page = open_page(write_report(tmp_path))

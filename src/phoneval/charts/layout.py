@@ -45,7 +45,7 @@ _PLOT_HEIGHT = 170
 _CELL = 22
 
 
-class Scale(NamedTuple):
+class AxisScale(NamedTuple):
     low: float
     high: float
     ticks: Mapping[float, str]
@@ -59,7 +59,7 @@ class Scale(NamedTuple):
         return start + (end - start) * (1 - share if self.reverse else share)
 
 
-def scale_for(axis: Axis, values: Iterable[float]) -> Scale:
+def scale_for(axis: Axis, values: Iterable[float]) -> AxisScale:
     """A scale that covers the values and the axis's own limits."""
     values = list(values)
     known = [n for n in (*values, *axis.ticks, axis.low, axis.high) if n is not None] or [0]
@@ -81,7 +81,7 @@ def scale_for(axis: Axis, values: Iterable[float]) -> Scale:
         first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
         ticks = [round(number * step, 10) for number in range(first, last + 1)]
         low, high = ticks[0], ticks[-1]
-    return Scale(low, high, {tick: _tick_text(tick) for tick in ticks}, is_log, axis.reverse)
+    return AxisScale(low, high, {tick: _tick_text(tick) for tick in ticks}, is_log, axis.reverse)
 
 
 def _tick_text(value: float) -> str:
@@ -208,7 +208,7 @@ def _centred(drawing: Drawing, text: str, left: float, right: float) -> None:
         drawing.height += LINE_HEIGHT
 
 
-def _draw_ticks(drawing: Drawing, scale: Scale, left: float, right: float) -> None:
+def _draw_ticks(drawing: Drawing, scale: AxisScale, left: float, right: float) -> None:
     """Add the labels of a horizontal axis at the bottom, but for those that would overlap."""
     free = -math.inf
     for x, text in sorted(
@@ -225,7 +225,7 @@ def _categories(plot: Plot) -> list[str]:
     return list(dict.fromkeys(x for x in xs if isinstance(x, str)))
 
 
-def _plot_scales(plot: Plot) -> tuple[Scale, Scale]:
+def _plot_scales(plot: Plot) -> tuple[AxisScale, AxisScale]:
     points = [point for series in plot.series for point in series.points]
     xs = [n for p in points if not isinstance(p.x, str) for n in (p.x, *(p.x_interval or ()))]
     ys = [n for p in points if p.y is not None for n in (p.y, *(p.interval or ()))]
@@ -236,7 +236,7 @@ def _plot_scales(plot: Plot) -> tuple[Scale, Scale]:
         else:
             ys.append(reference.value)
     if categories := _categories(plot):
-        return Scale(-0.5, len(categories) - 0.5, {}), scale_for(plot.y, ys)
+        return AxisScale(-0.5, len(categories) - 0.5, {}), scale_for(plot.y, ys)
     return scale_for(plot.x, xs), scale_for(plot.y, ys)
 
 

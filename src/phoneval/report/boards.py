@@ -39,7 +39,7 @@ class SavedSummary(ScoreSummary):
 
 
 @dataclass(frozen=True)
-class Entry:
+class BoardRow:
     """One system's score."""
 
     name: str
@@ -64,7 +64,7 @@ class Entry:
 @dataclass(frozen=True)
 class Board:
     title: str
-    entries: Sequence[Entry]
+    entries: Sequence[BoardRow]
     """The best first."""
 
     @property
@@ -85,7 +85,7 @@ class Board:
         return Signature.joint(each.signature for each in self.entries)
 
     @property
-    def coarsest(self) -> Entry:
+    def coarsest(self) -> BoardRow:
         """The entry with the fewest units to resample. Scores of text may know no speakers."""
         grouped = [each for each in self.entries if each.summary["interval"]["unit"] != "utterance"]
         return min(grouped or self.entries, key=lambda each: each.summary["interval"]["units"])
@@ -113,7 +113,7 @@ class Board:
             by=[column for column, groups in asked if 1 < len(groups) <= MOST_GROUPS],
         )
 
-    def ties(self, entry: Entry, metric: Rate) -> list[str]:
+    def ties(self, entry: BoardRow, metric: Rate) -> list[str]:
         """The systems that do not differ significantly from this one."""
         return [
             pair["b"] if pair["a"] == entry.name else pair["a"]
@@ -122,7 +122,7 @@ class Board:
             and not ((test := pair[metric]) and test["significant"])
         ]
 
-    def rank(self, entry: Entry) -> int:
+    def rank(self, entry: BoardRow) -> int:
         """One more than the number of systems that are significantly better."""
         names = [each.name for each in self.entries]
         ahead = set(names[: names.index(entry.name)])
@@ -130,11 +130,11 @@ class Board:
 
 
 def gather_boards(results: Sequence[Result[JsonObject]], names: SystemNames) -> list[Board]:
-    groups: list[list[Entry]] = []
+    groups: list[list[BoardRow]] = []
     scores = [each for each in results if each.kind in SCORE_KINDS]
     # Runs go first: they know their audio, and a score of text files may join any of them.
     for saved in sorted(scores, key=lambda each: each.kind != "run"):
-        entry = Entry(names.of(saved.path), saved.typed(SavedSummary), _tally(saved))
+        entry = BoardRow(names.of(saved.path), saved.typed(SavedSummary), _tally(saved))
         home = next((group for group in groups if _comparable(group[0], entry)), None)
         if home is None:
             groups.append([entry])
@@ -163,7 +163,7 @@ def _tally(saved: Result[JsonObject]) -> Tally | None:
         return None
 
 
-def _comparable(first: Entry, other: Entry) -> bool:
+def _comparable(first: BoardRow, other: BoardRow) -> bool:
     if first.tally is None or other.tally is None:
         return False
     if len({first.recordings, other.recordings} - {None}) > 1:
@@ -175,21 +175,21 @@ def _comparable(first: Entry, other: Entry) -> bool:
     return True
 
 
-def _board(title: str, entries: Sequence[Entry]) -> Board:
+def _board(title: str, entries: Sequence[BoardRow]) -> Board:
     metric = metrics_of(entries[0].summary)[-1]
     names = distinct_names(list(map(_system, entries)))
     named = [replace(each, name=name) for name, each in zip(names, entries, strict=True)]
     return Board(title, sorted(named, key=lambda each: each.summary[metric] or 0))
 
 
-def _system(entry: Entry) -> Named:
+def _system(entry: BoardRow) -> Named:
     details = {"kind": "a file" * (entry.saved.kind != "run")}
     details |= folder_details("source", entry.summary.get("source"))
     details |= {"alphabet": f"read as {entry.signature.hyp}"}
     return Named(entry.name, details, f"result {entry.saved.key}")
 
 
-def _test(entry: Entry) -> Named:
+def _test(entry: BoardRow) -> Named:
     summary, data = entry.summary, entry.summary.get("data", {})
     options = entry.signature.to_dict().items()
     details = {

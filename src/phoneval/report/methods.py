@@ -12,9 +12,9 @@ from msgspec import Struct, convert
 
 from phoneval.errors import counted
 from phoneval.probes.views import methods as probe_methods
-from phoneval.report.boards import Entry, part_of_corpus
+from phoneval.report.boards import BoardRow, part_of_corpus
 from phoneval.report.contents import Contents
-from phoneval.report.names import SystemFacts, short_hash, without_folders
+from phoneval.report.names import SystemFacts, short_key, without_folders
 from phoneval.report.probe_cards import ProbeTask, metric_name
 from phoneval.report.utterances import Listing
 from phoneval.report.wording import convention_words, listed, provenance_words
@@ -88,7 +88,7 @@ class Citations:
 
 def _stand_in(name: str, note: str) -> dict[str, Work]:
     title = without_folders(name)
-    key = "-".join([*re.findall("[a-z0-9]+", title.lower()), short_hash(title)])
+    key = "-".join([*re.findall("[a-z0-9]+", title.lower()), short_key(title)])
     return {key: Work(title, note=note)}
 
 
@@ -208,7 +208,7 @@ def _test(listing: Listing) -> Iterator[str]:
     yield from dict.fromkeys(provenance_words(each.summary["provenance"]) for each in board.entries)
 
 
-def _system(entry: Entry) -> str:
+def _system(entry: BoardRow) -> str:
     revision = str(entry.summary.get("identity", {}).get("revision") or "")[:12]
     is_new = revision and revision[:7] not in entry.name
     return f"{entry.name} (revision {revision})" if is_new else entry.name

@@ -91,13 +91,13 @@ def folder_details(key: str, path: object) -> dict[str, str]:
     return {f"{key} {depth}": f"in {folder}" for depth, folder in enumerate(folders)}
 
 
-def short_hash(content: object) -> str:
+def short_key(content: object) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:6]
 
 
 def anchor_for(kind: str, title: str) -> str:
     """A place in an address, which stays the same when the report is made again."""
-    return f"{kind}-{short_hash(title)}"
+    return f"{kind}-{short_key(title)}"
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class SystemFacts:
 
     @property
     def key(self) -> str:
-        return short_hash([self.system, self.settings, self.identity])
+        return short_key([self.system, self.settings, self.identity])
 
 
 class SystemNames:
@@ -146,7 +146,7 @@ def _details(facts: SystemFacts) -> Iterator[tuple[str, str]]:
         if re.fullmatch("[0-9a-f]{12,}", text):
             text = text[:7]
         elif len(text) > _LONGEST_VALUE or not isinstance(value, str | int | float):
-            text = short_hash(value)
+            text = short_key(value)
         yield f"identity {key}", redact_settings({key: text})
 
 

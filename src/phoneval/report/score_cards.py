@@ -7,7 +7,7 @@ from typing import cast
 
 from phoneval.charts import Chart
 from phoneval.errors import counted, some
-from phoneval.report.boards import MOST_GROUPS, Board, Entry
+from phoneval.report.boards import MOST_GROUPS, Board, BoardRow
 from phoneval.report.cards import Card, CardBlock, Definitions, Remarks
 from phoneval.report.confusion_matrix import MOST_PHONES, confusion_matrix
 from phoneval.report.names import anchor_for
@@ -166,7 +166,7 @@ def _controls(board: Board) -> Iterator[tuple[str, Rates]]:
         yield f"{name}, shuffled", controls["shuffled"]
 
 
-def _cautions(entry: Entry) -> Iterator[str]:
+def _cautions(entry: BoardRow) -> Iterator[str]:
     summary = entry.summary
     if summary.get("identity", {}).get("family") == "g2p":
         yield "a control: reads the words, hears nothing"
@@ -174,7 +174,7 @@ def _cautions(entry: Entry) -> Iterator[str]:
         yield f"failed on {counted(len(failed), 'clip')}"
 
 
-def _remarks(entry: Entry) -> Iterator[tuple[str, str]]:
+def _remarks(entry: BoardRow) -> Iterator[tuple[str, str]]:
     """What moves a score, or explains it, and so belongs beside it."""
     summary, name = entry.summary, entry.name
     for other in summary["alternatives"]:
@@ -235,7 +235,7 @@ def _differences(board: Board) -> Iterator[Block]:
             yield replace(table, title=f"The gap: {table.title}", detail=True, choice=choice)
 
 
-def error_cards(board: Board, entry: Entry) -> list[Card]:
+def error_cards(board: Board, entry: BoardRow) -> list[Card]:
     def card(kind: str, title: str, *blocks: CardBlock) -> Card:
         anchor = anchor_for("errors", f"{board.title} {entry.name} {title}")
         return Card(anchor, kind, title, blocks, facts=[entry.name], test=board.title)
@@ -324,7 +324,7 @@ def _matrix(summary: ScoreSummary) -> Iterator[CardBlock]:
     yield matrix
 
 
-def _groups(entry: Entry) -> Iterator[Sequence[Table | Chart]]:
+def _groups(entry: BoardRow) -> Iterator[Sequence[Table | Chart]]:
     """For each column, the table of its worst groups, and a chart if they are few."""
     summary, tally = entry.summary, entry.tally
     columns = {
@@ -351,7 +351,7 @@ def _groups(entry: Entry) -> Iterator[Sequence[Table | Chart]]:
         ]
 
 
-def _other_figures(entry: Entry) -> Table:
+def _other_figures(entry: BoardRow) -> Table:
     summary, pattern = entry.summary, entry.summary["pattern"]
     audio = summary.get("audio_seconds")
     outcomes = summary.get("outcomes", {}).items()
