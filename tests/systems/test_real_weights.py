@@ -76,7 +76,7 @@ def test_a_whisper_cascade_joins_its_windows(sentences, speech):
 
 
 def test_a_whisper_cascade_warns_when_it_hears_another_language_as_english(speech):
-    with pytest.warns(phoneval.PhonevalWarning, match="hears as English"):
+    with pytest.warns(phoneval.PhonevalWarning, match="uses English for each language"):
         heard = hear(loaded(f"cascade:{WHISPER}"), speech[0][:0], language="abk")
     assert heard.details["voice"] == "en-us"
 

@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -33,7 +32,7 @@ _TEMPORARY = re.compile(
 _MADE_ON_IMPORT = re.compile(
     r"^(\w+)\b[^=\n]*=.*\b(?:mk[ds]temp|uuid[14]|getpid|time|now|monotonic|perf_counter)\(", re.M
 )
-_INSTALLED = {sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")}
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def fingerprint_of(target: object) -> str:
@@ -139,7 +138,7 @@ def _is_library(module: str | None) -> bool:
     if package == "phoneval" or package in sys.stdlib_module_names:
         return True
     file = _file_of(module)
-    return file is not None and any(file.is_relative_to(folder) for folder in _INSTALLED)
+    return file is not None and not _INSTALLED.isdisjoint(file.parts)
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
