@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.beeps import BEEP, corpus_of, random_words, utterance
+from support.beeps import BEEP, AudioSamples, corpus_of, random_words, utterance
 
 from phoneval import Convention, InputError, PhonevalWarning, load_corpus
 from phoneval.analyses.masking.masks import Gaps, MaskedPhone, plan_masks
-from phoneval.formats.audio import AudioSamples
 from phoneval.phones.reading import split_phones
 from phoneval.records import Interval, Utterance
 

@@ -12,7 +12,7 @@ from support.files import put
 from support.layouts import encoded
 
 from phoneval.errors import InputError, PhonevalWarning
-from phoneval.formats.audio import AudioFile, AudioSamples, FirstSeconds, by_recording, wav_bytes
+from phoneval.formats.audio import AudioFile, FirstSeconds, by_recording, wav_bytes
 from phoneval.formats.audio_containers import ZipMember
 
 EDGE = 100
@@ -66,10 +66,10 @@ def test_channels_are_averaged(tmp_path):
 def test_channels_that_cancel_are_not_heard_as_silence(tmp_path, gain):
     left = sweep(9, 16_000)
     stereo = np.c_[left, gain * left]
-    for audio in (AudioFile(saved(tmp_path, stereo, subtype="FLOAT")), AudioSamples(stereo)):
-        with pytest.warns(PhonevalWarning, match="cancel each other") as warned:
-            np.testing.assert_allclose(audio.load(), left, atol=1e-6)
-        assert len(warned) == 1
+    audio = AudioFile(saved(tmp_path, stereo, subtype="FLOAT"))
+    with pytest.warns(PhonevalWarning, match="cancel each other") as warned:
+        np.testing.assert_allclose(audio.load(), left, atol=1e-6)
+    assert len(warned) == 1
 
 
 def test_sound_above_8_khz_is_removed_and_not_folded_down(tmp_path):
@@ -290,17 +290,6 @@ def test_first_seconds_changes_only_longer_clips(tmp_path):
     assert FirstSeconds(audio, 1.5).digest() == audio.digest() != short.digest()
     assert short.seconds() == 1
     np.testing.assert_array_equal(short.load(), audio.load()[:16_000])
-
-
-def test_samples_in_memory():
-    stereo = np.stack([sweep(1, 8000)] * 2, axis=1)
-    assert (
-        abs(AudioSamples(stereo, 8000).load() - sweep(1, 16_000))[EDGE * 3 : -EDGE * 3].max() < 1e-3
-    )
-    assert AudioSamples(stereo, 8000).digest() != AudioSamples(stereo).digest()
-    for wrong in (stereo.T, np.zeros(5, np.int16)):
-        with pytest.raises(InputError, match=r"\(frames, channels\)"):
-            AudioSamples(wrong).load()
 
 
 def test_wav_bytes_clips_and_does_not_wrap():

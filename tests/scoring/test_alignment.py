@@ -4,10 +4,10 @@ import csv
 
 import pytest
 
-from phoneval import PhonevalWarning, score
+from phoneval import Convention, PhonevalWarning, score
 from phoneval.phones.features import is_vowel
 from phoneval.scoring import kernel
-from phoneval.scoring.alignment import align_phones
+from phoneval.scoring.alignment import align_labels, paired
 from phoneval.scoring.costs import Costs
 
 pytestmark = pytest.mark.filterwarnings("ignore::phoneval.PhonevalWarning")
@@ -29,6 +29,9 @@ def test_a_glide_or_syllabic_consonant_may_pair_with_a_vowel():
 
 
 def test_lists_of_phones_of_several_letters():
+    def align_phones(said, heard):
+        return list(paired(align_labels(said, heard, Convention(units="written")), said, heard))
+
     assert align_phones(["tʃ", "aɪ", "m"], ["ʃ", "a"]) == [("tʃ", "ʃ"), ("aɪ", "a"), ("m", None)]
     assert align_phones([], ["a"]) == [(None, "a")]
     assert align_phones([], []) == []

@@ -1,18 +1,34 @@
 """Speech of one beep a phone, with TextGrids, and systems whose way of hearing it is known."""
 
+import hashlib
 import random
 
 import numpy as np
 import soundfile
 from support.files import put
 
-from phoneval.formats.audio import AudioSamples
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance
 from phoneval.systems import System
 
 PHONES = "ptkmsaiuʃe"
 BEEP = 320
 SECONDS = BEEP / SAMPLE_RATE
+
+
+class AudioSamples:
+    """A clip in memory."""
+
+    def __init__(self, samples):
+        self.samples = np.asarray(samples, np.float32)
+
+    def load(self):
+        return self.samples.copy()
+
+    def digest(self):
+        return hashlib.sha256(self.samples.tobytes()).hexdigest()
+
+    def seconds(self):
+        return len(self.samples) / SAMPLE_RATE
 
 
 def beeps(phones):

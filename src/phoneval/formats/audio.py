@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple, Self, TypeVar
+from typing import IO, NamedTuple, Self, TypeVar
 
 import numpy as np
 import soundfile
@@ -174,32 +174,6 @@ class AudioFile(EncodedAudio):
     def _open(self) -> AbstractContextManager[Path]:
         self.path.open("rb").close()  # libsndfile calls every such failure "System error".
         return nullcontext(self.path)
-
-
-@dataclass(frozen=True, eq=False)
-class AudioSamples:
-    """Floating-point samples in memory, shaped (frames,) or (frames, channels)."""
-
-    samples: np.ndarray[Any, Any]
-    rate: int = SAMPLE_RATE
-
-    def load(self) -> Waveform:
-        samples = np.asarray(self.samples)
-        if samples.dtype.kind != "f" or samples.ndim not in (1, 2):
-            raise InputError("samples must be floats, shaped (frames,) or (frames, channels)")
-        if samples.ndim == 2 and not 0 < samples.shape[1] <= max(len(samples), 2):
-            raise InputError(f"samples of shape {samples.shape} are not (frames, channels)")
-        frames = samples.astype(np.float32)
-        block = frames[:, np.newaxis] if frames.ndim == 1 else frames
-        name = "the clip in memory"
-        return _joined(_at_16_khz([block], self.rate, name), name)
-
-    def digest(self) -> str:
-        samples = np.ascontiguousarray(self.samples, np.float32)
-        return hash_text(hashlib.sha256(samples.tobytes()).hexdigest(), samples.shape, self.rate)
-
-    def seconds(self) -> float:
-        return len(self.samples) / self.rate
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,6 @@ from phoneval.phones.labels import ParsedLabel, table_of
 from phoneval.phones.symbols import STRESS_MARKS
 from phoneval.phones.units import Kind, Note, Unit
 
-__all__ = ["ALPHABETS", "to_ipa"]
-
 Converted = tuple[str, tuple[Note, ...]]
 
 _SPACED_ANNOTATION = re.compile(r"<<[^<>\s]*>[^<>]*>")

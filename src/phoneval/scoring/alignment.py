@@ -22,7 +22,6 @@ from phoneval.scoring.kernel import DELETION, INSERTION, Alignments, Ids, Offset
 MOST_PHONES = 100_000
 _COUNTED_AT_ONCE = 10_000
 """Utterances. A whole corpus at once would double the peak of memory."""
-WRITTEN_IPA = Convention("ipa", units="written")
 
 Item = TypeVar("Item")
 Pair = tuple[str | None, str | None]
@@ -268,11 +267,6 @@ def align_labels(
     )
     steps: list[int] = _align((*left, *right), index)[0].tolist()
     return steps
-
-
-def align_phones(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
-    """Align two lists of IPA phones phonetically. A phone may have several letters, as aɪ has."""
-    return list(paired(align_labels(reference, hypothesis, WRITTEN_IPA), reference, hypothesis))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -9,7 +9,7 @@ from phoneval.phones.convention import Convention
 from phoneval.phones.features import DIPHTHONGS, TIE, is_vowel, letters_of, phone_class
 from phoneval.phones.reading import split_phones
 from phoneval.phones.units import Assembled
-from phoneval.scoring.alignment import WRITTEN_IPA, CorpusAlignment, align_labels, paired
+from phoneval.scoring.alignment import CorpusAlignment, align_labels, paired
 from phoneval.scoring.encoding import EncodedSide
 from phoneval.scoring.pattern import word_positions
 
@@ -164,7 +164,8 @@ def _words(side: EncodedSide, utterance: Assembled) -> list[list[WordPhone]]:
 def _tied(texts: Iterable[str]) -> set[str]:
     """What either side ties is one phone on both."""
     tokens = chain.from_iterable(map(str.split, texts))
-    return {letters_of(phone) for token in tokens for phone in split_phones(token, WRITTEN_IPA)}
+    written = Convention("ipa", units="written")
+    return {letters_of(phone) for token in tokens for phone in split_phones(token, written)}
 
 
 def _across_words(
