@@ -75,7 +75,8 @@ def test_a_skipped_task_is_named_without_its_folder(benchmark, open_page):
 
 def test_probes_stand_beside_their_controls(benchmark, open_page):
     path = benchmark[1]
-    rows = open_page(path).locator(".probes", has_text="Predicting region").locator("tbody tr")
+    card = open_page(path).locator(".probes", has_text="Predicting region")
+    rows = card.locator("[data-name=scores] tbody tr")
     for row, saved in zip(rows.all()[1:], probes(path, "classes"), strict=True):
         each = saved.summary
         controls = [each["baselines"][name] for name in ("chance", "majority", "length")]
