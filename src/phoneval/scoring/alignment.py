@@ -146,7 +146,7 @@ class CorpusAlignment:
         renumbered = np.zeros(len(self.index.labels), np.int32)
         renumbered[list(labels)] = [numbers[label] for label in labels.values()]
         refs, hyps = (
-            (array("i", renumbered.take(side.sequences[0]).tobytes()), side.for_per[1])
+            (_renumbered(side.for_per[0], renumbered), side.for_per[1])
             for side in self.sides.values()
         )
         return kernel.active.measure(*refs, *hyps, len(numbers), None)[2]
@@ -232,6 +232,14 @@ def _align(
     if index.reader.convention.follows_published_scorer:
         return kernel.active.align(*sequences, len(index.labels), gaps_first)
     return kernel.active.align_phonetically(*sequences, *index.features()[1:])
+
+
+def _renumbered(phones: "array[int]", numbers: NDArray[np.int32]) -> "array[int]":
+    """In blocks, since NumPy would make three temporary copies of the whole corpus."""
+    copy = phones[:]
+    for block in np.array_split(np.frombuffer(copy, np.int32), len(copy) // 50_000 + 1):
+        block[:] = numbers.take(block)
+    return copy
 
 
 def _refuse_longest(ids: Sequence[str], encoded: EncodedSide, name: str) -> None:

@@ -203,7 +203,9 @@ class EncodedSide:
 
     def sightings(self, *, only_warnings: bool = False) -> Sightings:
         sightings = Sightings()
-        readings = self._readings(_WARNING) if only_warnings else self._all_readings
+        # Pieces that were not kept must be scanned again, and then one scan serves every use.
+        is_quick = only_warnings and self._kept_pieces
+        readings = self._readings(_WARNING) if is_quick else self._all_readings
         for note, utterances in self._rewritten.items():
             sightings.add(note, len(utterances), min(utterances))
         for reading, count, first in readings:
