@@ -11,7 +11,7 @@ from typing import Any
 from phoneval.benchmark.leaderboard import leaderboard, published_summary
 from phoneval.benchmark.measure import BenchmarkSystem, BenchmarkTask, measure
 from phoneval.benchmark.plan import Plan, PlannedSystem, PlannedTask, read_plan
-from phoneval.benchmark.summary import BenchmarkSummary, Cell, Skipped, SystemDescription
+from phoneval.benchmark.summary import BenchmarkSummary, Cell, Skipped, SystemFacts
 from phoneval.benchmark.views import export, figures_table
 from phoneval.errors import NotReadyError, PhonevalError
 from phoneval.probes.method import NEEDS
@@ -167,7 +167,7 @@ class _Benchmark:
         return replace(
             leaderboard(self.plan.path.stem, self.plan.convention, self.measured, metrics),
             systems=[
-                SystemDescription(each.planned.title, each.tested.name, dict(each.tested.settings))
+                SystemFacts(each.planned.title, each.tested.name, dict(each.tested.settings))
                 for each in systems
             ],
             tasks=facts,

@@ -86,7 +86,7 @@ class RankAgreement:
 
 
 @dataclass(frozen=True)
-class SystemDescription:
+class SystemFacts:
     title: str
     name: str
     settings: dict[str, str]
@@ -122,7 +122,7 @@ class Skipped:
 class BenchmarkSummary:
     plan: str
     convention: str
-    systems: list[SystemDescription] = field(default_factory=list)
+    systems: list[SystemFacts] = field(default_factory=list)
     tasks: list[TaskFacts] = field(default_factory=list)
     tables: list[LeaderboardTable]
     rankings: dict[str, dict[str, int]]

@@ -24,8 +24,9 @@ from phoneval.scoring.comparison_views import (
     gap_tables,
     pairs_with_the_first,
 )
+from phoneval.scoring.counts import EDITS
 from phoneval.scoring.intervals import FEWEST_UNITS, Bootstrap
-from phoneval.scoring.summary import GroupSummary, Rates, ScoreSummary
+from phoneval.scoring.summary import Rates, ScoreSummary
 from phoneval.scoring.tally import mean_rates
 from phoneval.scoring.views import (
     group_charts,
@@ -49,7 +50,6 @@ from phoneval.tables import (
 )
 from phoneval.verdicts import Block
 
-_EDITS = ("substitutions", "deletions", "insertions")
 _ACTIONS = {
     "lost": "Lost",
     "reported": "Needs a look",
@@ -137,7 +137,7 @@ def _score_table(board: Board) -> Table:
         rank = [Estimate(board.rank(entry), marks="=" * bool(rates[0].note))] if is_contest else []
         edits = cast(Mapping[str, int], entry.summary)
         name = Group("", entry.name, note="; ".join(_cautions(entry)))
-        rows.append([name, *rank, *rates, *(edits[each] for each in _EDITS)])
+        rows.append([name, *rank, *rates, *(edits[each] for each in EDITS)])
     if controls := list(_controls(board)):
         rows.append(Heading("Controls, which do not listen"))
         rows += [
@@ -148,7 +148,7 @@ def _score_table(board: Board) -> Table:
         Column("System"),
         *[Column("Rank")] * is_contest,
         *(Column(each.upper(), ",.1f", bar=True) for each in board.metrics),
-        *(Column(each.capitalize()) for each in _EDITS),
+        *(Column(each.capitalize()) for each in EDITS),
     ]
     notes = [
         "Constant: one string for every clip. Right length: a meaningless string as long as each "
@@ -251,7 +251,7 @@ def error_cards(board: Board, entry: BoardRow) -> list[Card]:
     tables = [_with_bar(x, "accuracy") for x in pattern_tables(summary) if x.name not in shown]
     tables += [
         _pfer_parts(summary),
-        *score_tables({**summary, "by": {}, "controls": None}),
+        *score_tables(summary | {"by": {}, "controls": None}),
         _other_figures(entry),
         _audit(summary),
     ]
@@ -276,7 +276,7 @@ def _features(summary: ScoreSummary) -> Table:
     features = sorted(
         (summary["pattern"]["features"] or {}).items(), key=lambda x: x[1]["accuracy"]
     )
-    rows = [
+    rows: list[Row] = [
         [
             FEATURE_WORDS.get(name, name),
             100 - each["accuracy"],
@@ -335,13 +335,13 @@ def _groups(entry: BoardRow) -> Iterator[Sequence[Table | Chart]]:
         counts = {name: tally.counts_of(each) for name, each in speakers.members.items()}
         worst = sorted(counts, key=lambda name: -(counts[name].per or 0))[:MOST_GROUPS]
         shown = speakers._replace(members={name: speakers.members[name] for name in worst})
-        found = cast(dict[str, GroupSummary], tally.breakdown(shown, Bootstrap()))
-        columns["speaker"] = found, len(counts), cast(Rates, mean_rates(counts.values()))
+        found = tally.breakdown(shown, Bootstrap())
+        columns["speaker"] = found, len(counts), mean_rates(counts.values())
     for column, (groups, total, means) in columns.items():
         if total < 2:
             continue
         kept = dict(sorted(groups.items(), key=lambda each: -(each[1]["per"] or 0))[:MOST_GROUPS])
-        one: ScoreSummary = {**summary, "by": {column: kept}, "mean_over": {column: means}}
+        one = summary | {"by": {column: kept}, "mean_over": {column: means}}
         (table,) = group_tables(one)
         cut = [f"These are the {MOST_GROUPS} worst of {total:,}."] * (total > MOST_GROUPS)
         charts = group_charts(one) if total <= _MOST_CHARTED_GROUPS else []

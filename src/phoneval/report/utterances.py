@@ -35,7 +35,7 @@ class _Row(Struct, gc=False):
     feature_cost: int | None
 
 
-class Line(NamedTuple):
+class UtteranceRow(NamedTuple):
     id: str
     position: int
     text: str
@@ -48,7 +48,7 @@ class Listing:
     groupings: Sequence[Grouping] = ()
     letters: Mapping[Pair, str] = field(default_factory=dict)
     """An alignment has a letter for each pair, since a browser reads and searches text fastest."""
-    lines: Sequence[Line] = ()
+    lines: Sequence[UtteranceRow] = ()
     """Those with the most errors, then the rest shuffled, so that any start is a fair sample."""
 
     @property
@@ -116,7 +116,10 @@ def _listing(board: Board) -> Listing:
                 counts = row.errors, row.reference_phones, row.feature_cost
                 parts[row.id].append(to_json([text, alignment, *counts]))
                 advance(1)
-    lines = [Line(id_, n, f"[{','.join(parts[id_])}]") for n, id_ in zip(chosen, ids, strict=True)]
+    lines = [
+        UtteranceRow(id_, n, f"[{','.join(parts[id_])}]")
+        for n, id_ in zip(chosen, ids, strict=True)
+    ]
     return Listing(board, groupings, letters, lines)
 
 
