@@ -36,7 +36,7 @@ def test_one_speaker_spelt_two_ways_is_one_speaker(spellings):
 
 
 def test_other_columns_keep_their_spelling():
-    with pytest.warns(PhonevalWarning, match="stay apart: 'a' and 'A', '07' and '7'"):
+    with pytest.warns(PhonevalWarning, match="separate groups: 'a' and 'A', '07' and '7'"):
         assert list(members(columns(grade=["a", "A", "07", "7"]), "grade")) == ["07", "7", "A", "a"]
 
 

@@ -267,7 +267,8 @@ class Columns:
             spellings[spelling_key(text)].append(repr(text))
         if twins := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
             warn(
-                f"these values of {column!r} differ only in spelling, and stay apart: {some(twins)}"
+                f"these values of {column!r} differ only in spelling, but are separate groups: "
+                f"{some(twins)}"
             )
         written = (str(each).strip() for each in self._distinct(column)[0])
         if marks := [each for each in written if each and each in MISSING]:
@@ -291,7 +292,7 @@ class Columns:
         known = [numbers[text] for text in self.texts(column) if text is not None]
         distinct, sizes = np.unique(known, return_counts=True)
         if len(distinct) < count:
-            warn(f"{column!r} has only {len(distinct)} different values, so it has as many bands")
+            warn(f"{column!r} has only {len(distinct)} different values, so each is one band")
         ends = distinct[_band_ends(np.cumsum(sizes), min(count, len(distinct)))]
         bands = defaultdict(list)
         for text in sorted(numbers, key=numbers.__getitem__):

@@ -156,7 +156,7 @@ def test_an_affricate_is_split_aloud_or_kept_whole(tmp_path):
         ("language,phones\nfra,p a\n", ["abk"], "no phones for abk. Its languages are: fra"),
         ("language,phones\nabk,p\n,a\n", ["abk"], ":3: the language is empty"),
         ("language,sounds\nabk,p\n", ["abk"], "no column 'phones'"),
-        ("p t\nVowels: a i\n", ["abk"], ":2: 'Vowels' is no phone"),
+        ("p t\nVowels: a i\n", ["abk"], ":2: 'Vowels' is not a phone"),
         ("AA AE DH NG", ["abk"], "looks like ARPAbet"),
         ("", ["abk"], "no phones for abk"),
     ],

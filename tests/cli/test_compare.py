@@ -55,7 +55,7 @@ def test_saved_results_compare_as_their_files_do(phoneval_cli, compared, files, 
 
     phoneval_cli("score", *files[:2], "--tone", "score", "--out", tmp_path / "tonal")
     (tonal,) = (tmp_path / "tonal/results").glob("*.json")
-    assert "unlike signatures" in phoneval_cli("compare", saved[0], tonal, status=2).stderr
+    assert "different signatures" in phoneval_cli("compare", saved[0], tonal, status=2).stderr
     saved[0].with_suffix(".jsonl").unlink()
     assert "missing or damaged" in phoneval_cli("compare", *saved, status=2).stderr
 

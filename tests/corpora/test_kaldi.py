@@ -51,7 +51,7 @@ def test_a_folder_with_everything(tmp_path):
         ("k æ tʰ", "reference", None),
         ("sil DH AH0 K AE1 T", "reference", None),
         ("h# dcl d ix", "reference", None),
-        ("ðə kʰæt", "reference", "is taken as IPA"),
+        ("ðə kʰæt", "reference", "is read as IPA"),
         ("THE CAT", "text", "looks like words"),
         ("que le café", "text", "looks like words"),
     ],

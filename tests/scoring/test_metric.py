@@ -79,7 +79,7 @@ def test_reset_and_adding_leave_the_parts_alone():
     assert ((one + other).compute()["per"], one.compute()["per"]) == (25, 50)
     one.reset()
     assert (one.compute()["per"], one.compute()["utterances"]) == (None, 0)
-    with pytest.raises(InputError, match="unlike signatures"):
+    with pytest.raises(InputError, match="different signatures"):
         one + Metric("prism")
 
 

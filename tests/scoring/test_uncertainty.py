@@ -83,7 +83,7 @@ def test_systems_may_write_different_alphabets():
 @pytest.mark.parametrize(
     ("other", "message"),
     [
-        (score(["pa", "ti"], ["pa", "ti"], tone="score"), "unlike signatures .*tone:score"),
+        (score(["pa", "ti"], ["pa", "ti"], tone="score"), "different signatures .*tone:score"),
         (score(["pa"], ["pa"]), "same utterances: 2"),
         (score(["pa", "tu"], ["pa", "ti"]), "different references for 2"),
     ],

@@ -195,7 +195,7 @@ def _inventory(task: BenchmarkTask, experiment: Experiment) -> Cell:
     sums = Resampler(Units.each(len(exact), "language")).sums(np.array([[x.f1] for x in exact]))
     flags = _corpus_flags(task, outputs.failed)
     if mean.f1 <= (control := max(baselines.values(), default=-1)):
-        flags["chance"] = f"Without hearing the language, a control scores {control:.1f}."
+        flags["chance"] = f"Without this language's audio, a control scores {control:.1f}."
     return Cell(
         value=mean.f1,
         interval=middle_95(sums / len(exact)) if exact[1:] else None,

@@ -19,7 +19,7 @@ from phoneval.errors import InputError, counted
 )
 @click.argument("plan", required=False)
 @click.option(
-    "--system", "systems", multiple=True, metavar="SYSTEM", help="Add a system to the plan's own."
+    "--system", "systems", multiple=True, metavar="SYSTEM", help="Add a system to the plan."
 )
 @click.option("--data", multiple=True, metavar="TASK=PATH", help="Where a task's corpus is.")
 @click.option("--published", is_flag=True, help="Print the paper's leaderboard, and run nothing.")

@@ -157,7 +157,7 @@ def download(url: str, path: Path) -> None:
                     file.write(block)
                     advance(1)
             if reply.length:
-                raise PhonevalError(f"{url} broke off {reply.length:,} bytes early. {_RESUME}")
+                raise PhonevalError(f"{url} stopped {reply.length:,} bytes early. {_RESUME}")
     except urllib.error.HTTPError as error:
         if not (have and error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
             raise PhonevalError(f"cannot download {url}: {error}") from None

@@ -101,7 +101,7 @@ def _without_swallowed_rows(
             parts = list(filter(str.strip, written.split("\n")))
             if all(part.count(delimiter) >= len(cells) - 1 for part in parts):
                 raise InputError(
-                    f'{path}:{line}: a cell opens with " here, and takes in the rows below it up '
+                    f'{path}:{line}: a cell opens with " here, and includes the rows below it up '
                     f'to the next ". {_HOW_TO_QUOTE}'
                 )
         yield line, cells

@@ -33,7 +33,7 @@ def read_listed_phones(path: Path) -> list[ListedPhone]:
         for number, line in lines:
             if word := re.search(r"[A-Z][a-z]{3,}|[a-z]{5,}", line):
                 raise InputError(
-                    f"{path}:{number}: {word[0]!r} is no phone. Give phones alone, with # before a "
+                    f"{path}:{number}: {word[0]!r} is not a phone. List phones, with # before a "
                     "comment, or a table with the columns language and phones."
                 )
         return [ListedPhone(x, f"{path}:{n}") for n, line in lines for x in entries_of(line)]

@@ -167,7 +167,7 @@ def _json_table(lines: Lines) -> TableFile:
                 by_key[key] = columns.setdefault(_column_name(key), [None] * len(numbers))
             if len(columns) > _MOST_JSON_KEYS:
                 raise InputError(
-                    f"{path}:{line}: over {_MOST_JSON_KEYS:,} different keys, so it is no table."
+                    f"{path}:{line}: over {_MOST_JSON_KEYS:,} different keys, so it is not a table."
                 )
             if by_key[key][-1] is not None:
                 raise InputError(f"{path}:{line}: two keys are named {_column_name(key)!r}.")
@@ -225,7 +225,7 @@ def _lhotse_rows(record: _JsonLine, place: str) -> Iterator[_JsonLine]:
                 start = round(record["start"] + each["start"], 9)
                 yield {**_lhotse_supervision(each), **audio, "start": start}
     except (AttributeError, KeyError, TypeError) as error:
-        raise InputError(f"{place}: this is not a whole lhotse record ({error!r}).") from None
+        raise InputError(f"{place}: this lhotse record is incomplete ({error!r}).") from None
 
 
 def _lhotse_supervision(record: _JsonLine) -> _JsonLine:

@@ -196,7 +196,7 @@ def _test(listing: Listing) -> Iterator[str]:
         f"({', '.join(facts)}{resampling * bool(interval['per'])})."
     )
     if (unscored := summary.get("clips", 0) - summary["utterances"]) > 0:
-        yield f"Another {counted(unscored, 'clip')} had no reference, and were not scored."
+        yield f"Another {counted(unscored, 'clip')} had no reference to score against."
     if len(listing.lines) < summary["utterances"]:
         yield f"The report lists {len(listing.lines):,} of these utterances."
     for each in board.entries:

@@ -54,7 +54,7 @@ CONVENTION_WORDS = {
     "timit61": "Phones are TIMIT’s 61 labels.",
     "timit48": "TIMIT’s labels are folded to 48.",
     "timit39": "TIMIT’s labels are folded to 39.",
-    "tokens": "Whatever stands between spaces is one phone, compared as written.",
+    "tokens": "Each space-separated token is one phone, compared as written.",
 }
 _OPTIONS = {
     ("stress", "ignore"): "stress is ignored",
@@ -65,7 +65,7 @@ _OPTIONS = {
     ("silence", "merge"): "a run of silences counts as one phone",
     ("silence", "count"): "each silence counts as a phone",
     ("detail", "broad"): "length and diacritics are ignored",
-    ("units", "segments"): "spaces and tie bars carry no weight",
+    ("units", "segments"): "spaces and tie bars are ignored",
     ("units", "written"): "phones are divided as they were written",
 }
 _ADDITIONS = {

@@ -262,7 +262,7 @@ class Experiment:
         if seen := self._training_overlap.pop(system, None):
             warn(
                 f"{system} was trained on {len(seen):,} of these "
-                f"{counted(len(self.corpus.utterances), 'clip')}, so its score is too good: "
+                f"{counted(len(self.corpus.utterances), 'clip')}, so its error rate is too low: "
                 f"{some(seen, 3)}. Score it on other clips, as with --split test."
             )
 

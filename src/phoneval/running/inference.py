@@ -232,7 +232,7 @@ class _Inference(ExitStack):
             self._run(sample, keep, workers=1)
         if all(reply.entry.failed for reply in replies.values()):
             raise NotReadyError(
-                f"{system.name} now fails on clips that it did before, so its stored output cannot "
+                f"{system.name} now fails on clips that worked before, so its stored output cannot "
                 f"be checked: {replies[sample[0].key].entry.prediction.error}"
             )
         return replies

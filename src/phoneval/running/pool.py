@@ -190,7 +190,7 @@ class _Backlog:
             for ticket in tickets:
                 ticket.losses += 1
                 if ticket.losses == _LOSSES_ALLOWED:
-                    lost = f"{_LOSSES_ALLOWED} workers were lost while they had it"
+                    lost = f"{_LOSSES_ALLOWED} workers were lost while they ran this clip"
                     self.finish(ticket, Failure(lost))
                 elif ticket in self._unfinished:
                     self._waiting.appendleft(ticket)

@@ -28,7 +28,7 @@ class Recording:
             return self.source
         if self.annotated.audio is None:
             raise InputError(
-                f"{self.source} has no recording beside it, and links none that exists"
+                f"{self.source} has no recording in its folder, and no working link to one"
             )
         return self.annotated.audio
 

@@ -34,7 +34,7 @@ class SpotCheck:
             # One failure proves nothing: a service may have been busy.
             if not (answered := [pair for pair in pairs if not pair[1].entry.failed]):
                 error = pairs[0][1].entry.prediction.error
-                return f"it fails on a clip that it did before ({error})"
+                return f"it fails on a clip that worked before ({error})"
             for entry, reply in answered:
                 if found := self._compare(entry, reply):
                     return found

@@ -178,7 +178,7 @@ def refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> Non
     """Refuse two scores that cannot be compared."""
     names = f"{first_name} and {name}"
     if unlike := ", ".join(first.signature_parts.differences(other.signature_parts)):
-        raise InputError(f"{names} have unlike signatures ({unlike}). Score them the same way.")
+        raise InputError(f"{names} have different signatures ({unlike}). Use the same rules.")
     if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
         raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")
     # With a lexicon, each system is scored against the variants nearest to it.

@@ -167,7 +167,7 @@ def comparison_chart(comparison: Comparison) -> "Chart":
             BarSeries(_label(pair), [each.get(phone, 0.0) for phone in phones])
             for pair, each in zip(pairs, points, strict=True)
         ]
-        title = "The phones that make most of it"
+        title = "The phones that contribute most"
         panels.append(Bars(title, Axis("PER points"), [Phone(each) for each in phones], series))
     notes = [f"Lower is better. Lines are 95% intervals, resampling by {comparison.unit}."]
     return Chart("Comparison of systems", panels, notes=notes, name="comparison")

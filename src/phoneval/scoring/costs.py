@@ -69,7 +69,7 @@ def user_costs(table: CostTable, labels: Sequence[str], convention: Convention) 
             raise InputError(f"the cost of {pair} must be from 0 to {_HIGHEST_USER_COST}")
         row, column = (numbers.setdefault(_label(each, convention), len(numbers)) for each in pair)
         if edits.setdefault((row, column), cost) != cost:
-            raise InputError(f"{pair} has two costs, since {convention.name} equates its spellings")
+            raise InputError(f"{pair} has two costs, under spellings that {convention.name} merges")
 
     substitutions = np.full((len(numbers), len(numbers)), USER_UNIT, np.int32)
     deletions, insertions = substitutions[0].copy(), substitutions[0].copy()

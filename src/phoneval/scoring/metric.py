@@ -235,7 +235,7 @@ class Metric:
             return NotImplemented
         signatures = self.convention.signature_parts, other.convention.signature_parts
         if unlike := ", ".join(signatures[0].differences(signatures[1])):
-            raise InputError(f"these metrics have unlike signatures ({unlike}), so they do not add")
+            raise InputError(f"cannot add metrics that have different signatures ({unlike})")
         total = copy.copy(self)
         total.counts, total._doubts = self.counts + other.counts, self._doubts + other._doubts
         total._messages = other._messages | self._messages

@@ -77,9 +77,7 @@ def control_table(systems: Mapping[str, "ScoreSummary | SystemSummary"]) -> Tabl
         "Controls: the score without listening",
         ["", *map(str.upper, metrics), "what it writes"],
         rows,
-        notes=[
-            "Only shuffled tests whether a system listens. The other two put the rates on a scale."
-        ],
+        notes=["Only shuffled tests whether a system listens. The other two are baselines."],
         name="controls",
     )
 

@@ -224,7 +224,7 @@ def _refuse_namesake(imported: str | None, place: Path) -> None:
     if imported and meant and Path(imported).resolve() != meant[0].resolve():
         raise InputError(
             f"{meant[0]} cannot be imported, since {imported} already has its name. Rename it, "
-            "or start Python afresh."
+            "or restart Python."
         )
 
 

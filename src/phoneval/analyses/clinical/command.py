@@ -25,13 +25,13 @@ from phoneval.cli.options.scoring import FILE, convention_options, file_options
     "--compounds",
     metavar="PHONES",
     help="The affricates and diphthongs that count as one phone even without a tie bar, such as "
-    '"tʃ ts aɪ".  [default: tʃ, dʒ and their like, and English diphthongs]',
+    '"tʃ ts aɪ".  [default: tʃ, dʒ and similar, and English diphthongs]',
 )
 @click.option(
     "--by",
     multiple=True,
     metavar="COLUMN[,COLUMN]",
-    help="Count each group apart.  [default: speaker, and speaker,session]",
+    help="Count each group separately.  [default: speaker, and speaker,session]",
 )
 @file_options
 @convention_options

@@ -19,7 +19,7 @@ from phoneval.cli.options.scoring import FILE, convention_options
 @click.option(
     "--inventory",
     type=FILE,
-    help="The answer key: a list of phones, or a table with the columns language and phones. "
+    help="The true phones: a list of phones, or a table with the columns language and phones. "
     "It does not restrict the system.",
 )
 @click.option(

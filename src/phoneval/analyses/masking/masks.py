@@ -170,7 +170,7 @@ def _faults(utterance: Utterance) -> Iterator[str]:
         length = utterance.audio.seconds() if utterance.audio else length
     for each in intervals:
         if not 0 <= each.start <= each.end < math.inf:
-            yield f"{_described(each)} is no span of a clip"
+            yield f"{_described(each)} is not a valid time span"
         elif each.end > length + _OVERSHOOT_SECONDS:
             yield f"{_described(each)} passes the end of the audio, at {length:g} s"
     for earlier, later in pairwise(intervals):

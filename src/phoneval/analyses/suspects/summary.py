@@ -59,7 +59,7 @@ def _verdicts(summary: SuspectsSummary) -> Iterator[Verdict]:
 def _blocks(summary: SuspectsSummary) -> Iterator[Block]:
     suspects, references = summary.suspects, counted(summary.utterances, "reference")
     if not suspects:
-        yield f"Nothing speaks against any of the {references}."
+        yield f"There is no evidence against any of the {references}."
         return
     odd = sum(each.has_odd_symbol for each in suspects)
     yield (

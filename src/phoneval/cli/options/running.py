@@ -97,7 +97,7 @@ def _parse_shard(_: click.Context, __: click.Parameter, text: str | None) -> tup
 
 
 refresh_option = click.option(
-    "--refresh", is_flag=True, help="Run the system again, and set its stored output aside."
+    "--refresh", is_flag=True, help="Run the system again. Do not reuse its stored output."
 )
 execution_options = bundle(
     "execution",

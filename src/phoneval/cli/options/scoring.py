@@ -134,7 +134,7 @@ file_options = bundle(
     provenance=provenance_option,
     blank_references=blank_references_option,
     lexicon=click.option(
-        "--lexicon", type=FILE, help="The references are words: pronounce them from this file."
+        "--lexicon", type=FILE, help="The references are words, and this file has their phones."
     ),
 )
 
@@ -171,7 +171,7 @@ explain_option = click.option(
     "--explain", is_flag=True, help="Show how each option would change the score."
 )
 controls_option = click.option(
-    "--controls", is_flag=True, help="Show the score that needs no listening, and test against it."
+    "--controls", is_flag=True, help="Compare with baselines that ignore the audio."
 )
 align_option = click.option("--align", is_flag=True, help="Show each utterance, phone by phone.")
 

@@ -112,7 +112,7 @@ def _holds_phones(path: Path, texts: Mapping[str, str]) -> bool:
     kind = _looks_like(texts.values())
     if kind == "unspaced ipa":
         warn(
-            f"{path} is taken as IPA. Confirm with --column reference=text, or if it holds "
+            f"{path} is read as IPA. Confirm with --column reference=text, or if it holds "
             "words in a spelling, pass --column text=text."
         )
     elif kind == "words":

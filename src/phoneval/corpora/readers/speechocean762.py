@@ -58,7 +58,7 @@ def read(request: Request) -> Iterator[Utterance]:
             words = scores[name].words or _spelt(word_phones.get(name, []), texts.get(name, ""))
             phones = [phone for word in words for phone in _stressed(*word)] or scores[name].phones
             if len(phones) != len(scores[name].phones):
-                raise InputError(f"{origin}: the scores and text-phone give {name} other phones")
+                raise InputError(f"{origin}: the scores and text-phone disagree on {name}")
             yield Utterance(
                 id=name,
                 audio=AudioFile(root / location),
