@@ -105,15 +105,15 @@ def memory() -> bool:
 def workers() -> bool:
     """Two seeds of the phone probe and of its control on Tusom. The states are stored first."""
     os.environ["OMP_NUM_THREADS"] = "1"
-    options = {"kind": "phones", "layer": 4, "limit": 200, "settings": {"mode": "trimmed"}}
+    options = {"kind": "phones", "layer": 3, "limit": 120, "settings": {"mode": "trimmed"}}
     seconds, scores = [], []
     with tempfile.TemporaryDirectory() as out:
-        probe = partial(phoneval.probe, "whisper:openai/whisper-base", TUSOM, out=out, **options)
+        probe = partial(phoneval.probe, "whisper:openai/whisper-tiny", TUSOM, out=out, **options)
         probe(seeds=1, training={"max_epochs": 1})
         for count in (1, 2):
             shutil.rmtree(Path(out, "probes"))
             started = time.perf_counter()
-            result = probe(seeds=2, training={"max_epochs": 30}, execution=Execution(workers=count))
+            result = probe(seeds=2, training={"max_epochs": 50}, execution=Execution(workers=count))
             seconds.append(time.perf_counter() - started)
             scores.append((result.rows(), result.baselines))
     print(
