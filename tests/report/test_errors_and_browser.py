@@ -242,7 +242,7 @@ def test_stacked_marks_are_drawn_with_the_pages_own_font(tmp_path, report_of):
 
 def test_a_system_that_hears_no_audio_is_called_a_control(tmp_path, report_of):
     save(tmp_path, "g2p", ["pa"], ["pa"], extra={"identity": {"family": "g2p"}})
-    assert "hears nothing" in report_of(tmp_path).inner_text(".board")
+    assert "uses no audio" in report_of(tmp_path).inner_text(".board")
 
 
 def test_score_reports_timing_and_detection(tmp_path, phoneval_cli, open_page):

@@ -169,7 +169,7 @@ def _controls(board: Board) -> Iterator[tuple[str, Rates]]:
 def _cautions(entry: BoardRow) -> Iterator[str]:
     summary = entry.summary
     if summary.get("identity", {}).get("family") == "g2p":
-        yield "a control: reads the words, hears nothing"
+        yield "a control: reads the words, and uses no audio"
     if failed := summary.get("failed"):
         yield f"failed on {counted(len(failed), 'clip')}"
 

@@ -303,7 +303,7 @@ def _chart(summary: ClinicalSummary, samples: dict[str, Sample]) -> Chart:
 
 
 def _methods(summary: ClinicalSummary) -> str:
-    left_out = f" ({summary.left_out:,} more were unintelligible)" if summary.left_out else ""
+    left_out = f" (without {summary.left_out:,} marked xxx or yyy)" if summary.left_out else ""
     rules = f" and those of {summary.rules}" if summary.rules else ""
     return (
         f"Targets and productions of {counted(summary.utterances, 'utterance')}{left_out} were "

@@ -281,7 +281,10 @@ def _phone_bars(language: LanguageInventory, system: str) -> Bars:
 
 
 def _methods(summary: InventorySummary) -> str:
-    sentences = ["A language's induced inventory is the set of phones that a system wrote for it."]
+    sentences = [
+        f"For each language of {summary.corpus}, the induced inventory is the set of phones that "
+        f"{summary.system} wrote for it."
+    ]
     if summary.threshold:
         sentences.append(
             f"It held only those that were at least {summary.threshold:g}% of the output."

@@ -133,6 +133,8 @@ def _judge(rates: SystemRates, utterances: int) -> tuple[Answer, str]:
     if rates.precision is not None:
         but = "but only" if rates.precision < 50 else "and"
         figures += f", {but} {rates.precision:.1f}% of its alarms are real mispronunciations"
+        if rates.chance_precision is not None:
+            figures += f" ({rates.chance_precision:.1f}% by chance)"
     return "yes", f"{rates.system} listens{extent}: {figures}."
 
 
@@ -154,6 +156,8 @@ def _blocks(summary: OvercorrectionSummary) -> Iterator[Block]:
         notes=[
             "All in percent. Overcorrection: the dictionary's phone written at a mispronunciation.",
             "Accuracy: the same at a correct phone. Contrast: their gap, 0 without listening.",
+            *["As heard: what the speaker said, written at a mispronunciation."]
+            * (summary.evidence == "heard"),
             *(f"Signature: {each}" for each in signatures),
         ],
     )
