@@ -60,6 +60,15 @@ def test_saved_results_compare_as_their_files_do(phoneval_cli, compared, files, 
     assert "missing or damaged" in phoneval_cli("compare", *saved, status=2).stderr
 
 
+def test_saved_runs_of_one_system_are_named_by_the_setting_that_differs(compared, files, tmp_path):
+    compared(*files, "--out", tmp_path)
+    saved = sorted((tmp_path / "results").glob("*.json"))
+    for beam, path in zip((1, 4), saved, strict=True):
+        facts = {"system": "mine", "settings": {"size": "big", "beam": beam}}
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | facts))
+    assert list(compared(*saved)["systems"]) == ["mine (beam=1)", "mine (beam=4)"]
+
+
 def test_a_rerun_replaces_its_result_and_another_file_adds_one(phoneval_cli, files, tmp_path):
     for hypothesis in (files[1], files[1], files[2]):
         phoneval_cli("score", files[0], hypothesis, "--out", tmp_path / "out")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.reports import listed_ids, save, save_contest, settle, texts
 
 from phoneval import InputError, write_report
-from phoneval.report.names import without_folders
+from phoneval.formats.result_names import without_folders
 from phoneval.results import save_result
 
 MARKUP = "</script><img src=x onerror=alert(1)>\"'{{7*7}}<!--&amp;"

@@ -14,8 +14,8 @@ from support.reports import Guesser, careful, contents_of, middling, save, write
 import phoneval
 from phoneval import PhonevalWarning
 from phoneval.corpora.catalogue import CATALOGUE
+from phoneval.formats.result_names import SystemFacts
 from phoneval.report.methods import Citations
-from phoneval.report.names import SystemFacts
 from phoneval.results import load_results
 from phoneval.systems.registry import catalogue
 

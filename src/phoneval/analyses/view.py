@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from phoneval.analyses.registry import ANALYSES
+from phoneval.formats.result_names import redact_settings
 from phoneval.results import JsonObject, Result
-from phoneval.systems.settings import redact_settings
 from phoneval.tables import Table
 from phoneval.verdicts import Block, Section, Transcripts, Verdict
 

@@ -12,6 +12,7 @@ from phoneval.benchmark.summary import Cell, TaskFacts, marks_of
 from phoneval.columns import Units
 from phoneval.corpora import CorpusOptions, load_corpus
 from phoneval.errors import InputError, counted, some
+from phoneval.formats.result_names import redact_settings
 from phoneval.phones.alphabets import to_ipa
 from phoneval.phones.checks import check_alphabet, check_references
 from phoneval.phones.convention import Convention
@@ -27,7 +28,6 @@ from phoneval.scoring.controls import listening_verdict
 from phoneval.scoring.intervals import Resampler, middle_95
 from phoneval.systems import System
 from phoneval.systems.registry import non_paper_settings, paper_settings
-from phoneval.systems.settings import redact_settings
 
 _POWSM_SECONDS = 20
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from phoneval.errors import InputError, unknown_name
 from phoneval.formats.folders import expand_user
+from phoneval.formats.result_names import redact_settings
 from phoneval.formats.text import read_text
 from phoneval.phones.convention import ALPHABETS, Convention
 from phoneval.probes.method import PUBLISHED_SEEDS, ProbeOptions
@@ -21,7 +22,6 @@ from phoneval.probes.targets import TARGETS
 from phoneval.probes.tasks import TASKS, Task, find_task, names_a_corpus
 from phoneval.records import Provenance
 from phoneval.systems.registry import paper_settings
-from phoneval.systems.settings import redact_settings
 
 KINDS = ("transcript", "representation", "prompt", "few-shot")
 _TRAINED_KINDS = KINDS[:2]

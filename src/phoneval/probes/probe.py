@@ -12,6 +12,7 @@ from typing import Any
 
 from phoneval.charts import Chart
 from phoneval.errors import PhonevalError, warn
+from phoneval.formats.result_names import redact_settings
 from phoneval.formats.writing import check_outputs, write_text
 from phoneval.phones.convention import Convention
 from phoneval.probes.dataset import PhoneDataset, ProbeDataset, prepare_dataset, prepare_phones
@@ -30,7 +31,6 @@ from phoneval.running.store import fingerprint
 from phoneval.systems import System
 from phoneval.systems.predictions import PredictionsFile
 from phoneval.systems.registry import non_paper_settings
-from phoneval.systems.settings import redact_settings
 from phoneval.systems.trained import RECORD_FILE, WEIGHTS_FILE
 from phoneval.tables import Table
 

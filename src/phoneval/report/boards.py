@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, NotRequired
 
 from phoneval.errors import InputError, counted
+from phoneval.formats.result_names import Named, SystemNames, distinct_names, folder_details
 from phoneval.formats.scoring.saving import SCORE_KINDS, load_tally
 from phoneval.phones.signature import Signature
-from phoneval.report.names import Named, SystemNames, anchor_for, distinct_names, folder_details
+from phoneval.report.names import anchor_for
 from phoneval.results import JsonObject, Result
 from phoneval.scoring.compare import Comparison, compare_scores, refuse_unlike
 from phoneval.scoring.summary import ScoreSummary

@@ -5,15 +5,9 @@ from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass, replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from phoneval.errors import counted
+from phoneval.formats.result_names import Named, distinct_names, folder_details, without_folders
 from phoneval.report.confusion_matrix import ConfusionMatrix
-from phoneval.report.names import (
-    Named,
-    anchor_for,
-    distinct_names,
-    folder_details,
-    language_label,
-    without_folders,
-)
+from phoneval.report.names import anchor_for, language_label
 from phoneval.results import Result
 from phoneval.running.transcribe import TranscribeSummary
 from phoneval.tables import Choice, Column, Confusion, Group, Phone, Row, Table

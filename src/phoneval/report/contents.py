@@ -8,9 +8,10 @@ from phoneval.analyses.registry import ANALYSES
 from phoneval.analyses.view import sections
 from phoneval.benchmark.summary import BenchmarkSummary
 from phoneval.errors import counted, some
+from phoneval.formats.result_names import SystemNames
 from phoneval.formats.scoring.saving import SCORE_KINDS
 from phoneval.report.boards import gather_boards
-from phoneval.report.names import SystemNames, anchor_for
+from phoneval.report.names import anchor_for
 from phoneval.report.probe_cards import gather_probes
 from phoneval.report.wording import listed
 from phoneval.results import JsonObject, Result

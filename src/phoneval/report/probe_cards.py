@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from phoneval.charts import Chart, Map
 from phoneval.errors import counted
+from phoneval.formats.result_names import Named, SystemNames, distinct_names, folder_details
 from phoneval.probes import views
 from phoneval.probes.result import ProbeResult, ProbeSummary
 from phoneval.report.boards import part_of_corpus, recordings_of
 from phoneval.report.cards import Card, CardBlock
-from phoneval.report.names import Named, SystemNames, anchor_for, distinct_names, folder_details
+from phoneval.report.names import anchor_for
 from phoneval.report.rankings import tied_for_first
 from phoneval.report.wording import METRIC_WORDS, PROBE_NAMES
 from phoneval.results import JsonObject, Result, to_json

@@ -11,9 +11,10 @@ import numpy as np
 from msgspec import Struct
 
 from phoneval.columns import Grouping
+from phoneval.formats.result_names import without_folders
 from phoneval.progress import progress
 from phoneval.report.boards import Board
-from phoneval.report.names import language_label, without_folders
+from phoneval.report.names import language_label
 from phoneval.scoring.alignment import Pair
 from phoneval.scoring.tally import Tally
 

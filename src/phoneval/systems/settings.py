@@ -1,6 +1,5 @@
-"""A system's settings: declaring them, checking what a user gave, and showing them to others."""
+"""A system's settings: declaring them, and checking what a user gave."""
 
-import re
 import sys
 from collections.abc import Mapping
 from dataclasses import field
@@ -24,7 +23,6 @@ _SWITCHES = {
 }
 _WANTED = {bool: "on or off", int: "a whole number", float: "a number", str: "some text"}
 _FINITE = Meta(ge=-sys.float_info.max, le=sys.float_info.max)
-_PRIVATE = re.compile("key|secret|password|token$|url|host|header", re.IGNORECASE)
 
 
 def not_in_key(default: T) -> T:
@@ -35,13 +33,6 @@ def not_in_key(default: T) -> T:
 def in_key_if_changed(default: T) -> T:
     """A setting added to a released system. At its default, the store's key stays as it was."""
     return field(default=default, metadata={"keyed": "if changed"})
-
-
-def redact_settings(settings: Mapping[str, object]) -> str:
-    """Settings for a table or a page, without the values of keys and addresses."""
-    return ", ".join(
-        name if _PRIVATE.search(name) else f"{name}={value}" for name, value in settings.items()
-    )
 
 
 def parse_settings(

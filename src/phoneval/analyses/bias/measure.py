@@ -23,11 +23,11 @@ from phoneval.analyses.probe_results import (
 from phoneval.analyses.proportions import ratio
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.errors import InputError, warn
+from phoneval.formats.result_names import redact_settings
 from phoneval.formats.scoring.sources import numbered
 from phoneval.probes.metrics import kilometres, place_ranks
 from phoneval.probes.result import ProbeResult
 from phoneval.scoring.counts import percent
-from phoneval.systems.settings import redact_settings
 
 _CHANGES = 10
 _PHRASE_WORDS = range(2, 5)

@@ -139,6 +139,7 @@ def _are_tables_of_both_sides(
 
 
 def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
+    from phoneval.formats.result_names import compared_names
     from phoneval.formats.scoring.saving import load_tally
     from phoneval.results import load_result
 
@@ -148,7 +149,7 @@ def _saved_scores(paths: Sequence[Path]) -> dict[str, Tally]:
             "only .json files from OUT/results, or only transcripts."
         )
     saved = list(map(load_result, paths))
-    names = numbered([each.summary.get("system", each.path.stem) for each in saved])
+    names = numbered(compared_names(saved))
     scores: dict[str, Tally] = {}
     for name, result in zip(names, saved, strict=True):
         scores[name] = load_tally(result)
