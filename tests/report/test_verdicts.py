@@ -41,6 +41,11 @@ def test_a_verdict_is_the_truth(tmp_path, phoneval_cli, heard, accurate, listens
     }
 
 
+def test_a_system_that_a_control_beats_is_not_measured_against_half_of_it(tmp_path, phoneval_cli):
+    save(tmp_path, "one", SAID, ["ʃ" * 20] * len(SAID))
+    assert "), no better than the " in phoneval_cli("report", tmp_path).stdout
+
+
 def test_the_page_the_terminal_and_json_agree(tmp_path, phoneval_cli, open_page):
     for name, count in (("good", 1), ("poor", 6)):
         save(tmp_path, name, SAID, wrong_in(count))
@@ -52,6 +57,8 @@ def test_the_page_the_terminal_and_json_agree(tmp_path, phoneval_cli, open_page)
     ]
     assert shown == [each["text"] for each in verdicts]
     assert all(each in printed for each in shown)
+    badges = texts(page.locator(".findings dt .answer"))
+    assert badges[:4] == ["Yes", "Yes", "Not tested", "Not tested"]
     page.click(".findings a")
     settle(page)
     assert page.url.endswith(verdicts[0]["evidence"])

@@ -84,10 +84,12 @@ def _accuracy(system: str, summary: ScoreSummary) -> tuple[Answer, str]:
         return "cannot tell", f"{unsure}: {figure}, but there is no control. Score it again."
     # Shuffled outputs are left out: they depend on the system, and all share one limit.
     control = min(controls["constant"]["per"] or 0, controls["right_length"]["per"] or 0)
-    against = f"half of the {control:.1f} that a control gets without listening."
+    whole = f"the {control:.1f} that a control gets without listening."
+    against = f"half of {whole}"
     match is_above(interval, control / 2):
         case "yes":
-            return "no", f"{system} is not accurate: {figure}, more than {against}"
+            gap = f"no better than {whole}" if per >= control else f"more than {against}"
+            return "no", f"{system} is not accurate: {figure}, {gap}"
         case "no":
             return "yes", f"{system} is accurate: {figure}, less than {against}"
     return "cannot tell", f"{unsure}: {figure}, about {against}"
@@ -110,7 +112,7 @@ def listening_verdict(system: str, controls: Controls) -> Verdict:
         answer, text = "yes", f"{system} listens: {evidence}."
         own = (shuffled["per"] or 0) - margin["difference"]
         if round(own - (controls["right_length"]["per"] or 0), 9) >= 0:
-            text += " But a meaningless string of the right length has a PER that is as low."
+            text += " But a meaningless string of the right length does at least as well."
     elif margin["interval"][1] < _NEGLIGIBLE_POINTS:
         answer = "no"
         text = f"{system} does not listen: it is no better than the shuffled control. "
