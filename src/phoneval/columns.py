@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, first_few, unknown_name, warn
 from phoneval.records import Utterance
 
 NO_VALUE = "(none)"
@@ -268,11 +268,11 @@ class Columns:
         if twins := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
             warn(
                 f"these values of {column!r} differ only in spelling, but are separate groups: "
-                f"{some(twins)}"
+                f"{first_few(twins)}"
             )
         written = (str(each).strip() for each in self._distinct(column)[0])
         if marks := [each for each in written if each and each in MISSING]:
-            warn(f"in the column {column!r}, these count as missing values: {some(marks)}")
+            warn(f"in the column {column!r}, these count as missing values: {first_few(marks)}")
 
     def _bands(self, column: str, count: int) -> dict[str, str]:
         """The band of each value. Bands hold about equal numbers of utterances."""
@@ -332,13 +332,16 @@ class Columns:
             if 0 < len(blank) < len(texts):
                 yield (
                     f"the {name} is empty for {len(blank):,} of {len(texts):,} utterances: "
-                    f"{some(blank)}. If the cells were merged, fill each one."
+                    f"{first_few(blank)}. If the cells were merged, fill each one."
                 )
             kept = {spelling_key(text): text for text in {*texts} if text}
             written = dict.fromkeys(filter(None, map(cell_text, self._distinct(name)[0])))
             pairs = ((kept[spelling_key(text)], text) for text in written)
             if twins := [f"{first!r} and {text!r}" for first, text in pairs if first != text]:
-                yield f"these differ only in spelling, so they count as one {name}: {some(twins)}"
+                yield (
+                    f"these differ only in spelling, so they count as one {name}: "
+                    f"{first_few(twins)}"
+                )
 
 
 def _in_order(name: str, values: Any, ids: Sequence[str]) -> list[Any]:

@@ -26,7 +26,7 @@ def warn(message: str) -> None:
     warnings.warn(message, PhonevalWarning, stacklevel=2)
 
 
-def some(items: Iterable[object], limit: int = 5) -> str:
+def first_few(items: Iterable[object], limit: int = 5) -> str:
     """List the first few items for a message, and count the rest."""
     names = [str(item) for item in items]
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
@@ -41,7 +41,9 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     """An error that suggests near names, or else lists the choices."""
     choices = list(known)
     near = get_close_matches(str(name).lower(), choices)
-    hint = f"Did you mean {' or '.join(near)}?" if near else f"Choose from: {some(choices, 30)}."
+    hint = (
+        f"Did you mean {' or '.join(near)}?" if near else f"Choose from: {first_few(choices, 30)}."
+    )
     return InputError(f"unknown {kind} {name!r}. {hint}")
 
 

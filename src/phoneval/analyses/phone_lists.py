@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from phoneval.columns import NO_VALUE, spelling_key
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.phone_lists import ANY_LANGUAGE, entries_of, read_phone_lists
 from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
@@ -44,7 +44,7 @@ def as_inventories(
     if ANY_LANGUAGE in lists:
         if len(languages) > 1:
             raise InputError(
-                f"the corpus has {len(languages):,} languages ({some(languages)}), so the "
+                f"the corpus has {len(languages):,} languages ({first_few(languages)}), so the "
                 "inventory must be a table with the columns language and phones"
             )
         lists = {languages[0]: lists[ANY_LANGUAGE]}
@@ -65,14 +65,14 @@ def as_inventories(
     }
     if not inventories:
         raise InputError(
-            f"the inventory has no phones for {some(languages)}. Its languages are: "
-            f"{some(lists) or 'none'}."
+            f"the inventory has no phones for {first_few(languages)}. Its languages are: "
+            f"{first_few(lists) or 'none'}."
         )
     if several := [entry for entry, parts in phones.items() if len(parts) > 1]:
         warn(
             f"{len(several):,} entries of the inventory are read as several phones: "
-            f"{some(several)}. --units written keeps them whole."
+            f"{first_few(several)}. --units written keeps them whole."
         )
     if lost := [entry for entry, parts in phones.items() if not parts]:
-        warn(f"{len(lost):,} entries of the inventory hold no scored phone: {some(lost)}")
+        warn(f"{len(lost):,} entries of the inventory hold no scored phone: {first_few(lost)}")
     return inventories

@@ -17,7 +17,7 @@ from phoneval.benchmark.summary import (
     LeaderboardTable,
     RankAgreement,
 )
-from phoneval.errors import some
+from phoneval.errors import first_few
 from phoneval.probes.metrics import kendall_tau
 from phoneval.probes.tasks import TASKS
 
@@ -127,7 +127,8 @@ def _task_table(name: str, measured: Figures, metrics: Mapping[str, str]) -> Lea
     if not any(column.name in TASKS for column in table.columns):
         return table
     notes = [
-        f"No {title} is given for {some(lacking)}: it needs {some(weights, len(weights))}."
+        f"No {title} is given for {first_few(lacking)}: "
+        f"it needs {first_few(weights, len(weights))}."
         for title, weights in aggregates.items()
         if (lacking := [system for system, cells in ours.items() if title not in cells])
     ]

@@ -11,7 +11,7 @@ from phoneval.benchmark.plan import PlannedSystem, PlannedTask
 from phoneval.benchmark.summary import Cell, TaskFacts, marks_of
 from phoneval.columns import Units
 from phoneval.corpora import CorpusOptions, load_corpus
-from phoneval.errors import InputError, counted, some
+from phoneval.errors import InputError, counted, first_few
 from phoneval.formats.result_names import redact_settings
 from phoneval.phones.alphabets import to_ipa
 from phoneval.phones.checks import check_alphabet, check_references
@@ -61,7 +61,7 @@ class BenchmarkTask:
         opened = cls(planned, corpus, convention)
         unplaced = [where(each) for each in corpus.utterances if each.language is None]
         if opened.is_inventory and unplaced:
-            raise InputError(f"{some(unplaced, 3)}: an inventory needs the clip's language")
+            raise InputError(f"{first_few(unplaced, 3)}: an inventory needs the clip's language")
         rules = Convention.of("ipa" if opened.is_inventory else convention)
         try:
             check_references(references, rules.with_alphabets(corpus.alphabet, None))

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 from phoneval.analyses.registry import ANALYSES
 from phoneval.cli.help import Group
 from phoneval.cli.output import print_json, print_line, print_tables
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.tables import Table
 
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ def _print(result: AnalysisResult) -> None:
             print_tables(block)
     print_line()
     if failed := result.failed:
-        print_line(f"Failed, and tried again by the next run ({len(failed):,}): {some(failed)}")
+        print_line(
+            f"Failed, and tried again by the next run ({len(failed):,}): {first_few(failed)}"
+        )
     if result.credit:
         print_line(f"Data: {result.credit}")
     stem = result.files[0].with_suffix("")
@@ -85,7 +87,7 @@ def given_options(names: Iterable[str]) -> list[str]:
 
 def refuse_options(names: Iterable[str], because: str) -> None:
     if flags := given_options(names):
-        raise InputError(f"{because}, so leave out {some(flags)}")
+        raise InputError(f"{because}, so leave out {first_few(flags)}")
 
 
 def is_system_and_data(arguments: Sequence[str]) -> bool:

@@ -23,7 +23,7 @@ from phoneval.cli.options.scoring import (
 )
 from phoneval.cli.output import print_json
 from phoneval.cli.score_view import print_comparison
-from phoneval.errors import counted, some, warn
+from phoneval.errors import counted, first_few, warn
 from phoneval.outputs import OutputOptions
 from phoneval.phones.convention import Convention
 from phoneval.tables.escaping import visible
@@ -108,7 +108,7 @@ def _report_regressions(comparison: Comparison) -> None:
         if small := [name for name, gap in gaps.items() if "reason" in gap]:
             warn(
                 f"--fail-if-worse cannot test {counted(len(small), 'group')} of {column} with "
-                f"too few {gaps[small[0]]['unit']}s: {some(small)}"
+                f"too few {gaps[small[0]]['unit']}s: {first_few(small)}"
             )
     failures = [] if _is_tested(comparison) else ["there is too little data to test a difference"]
     for each in comparison.worse:

@@ -10,7 +10,7 @@ from phoneval.cli.help import Group, subcommand
 from phoneval.cli.options.common import json_option
 from phoneval.cli.options.running import data_options
 from phoneval.cli.output import print_json, print_line, print_tables
-from phoneval.errors import some
+from phoneval.errors import first_few
 from phoneval.tables import Column, Table
 
 if TYPE_CHECKING:
@@ -122,7 +122,7 @@ def _print_counts(check: CorpusCheck) -> None:
         name if count == check.utterances else f"{name} (on {count:,})"
         for name, count in check.labels.items()
     )
-    print_line(f"Labels: {some(labels, 20) or 'none'}")
+    print_line(f"Labels: {first_few(labels, 20) or 'none'}")
 
 
 def _print_findings(check: CorpusCheck) -> None:

@@ -28,7 +28,7 @@ from phoneval.cli.options.scoring import (
 )
 from phoneval.cli.output import print_json, print_line
 from phoneval.cli.score_view import print_alignments, print_summary
-from phoneval.errors import counted, some
+from phoneval.errors import counted, first_few
 
 if TYPE_CHECKING:
     from phoneval.running.run import RunFacts, RunResult
@@ -108,7 +108,7 @@ def _notes(facts: RunFacts) -> dict[str, str]:
     audio, spent = facts["audio_seconds"], facts["inference_seconds"]
     replies = {name: n for name, n in facts["outcomes"].items() if name not in ("ok", "failed")}
     return {
-        f"Failed ({len(facts['failed']):,})": some(facts["failed"], 20),
+        f"Failed ({len(facts['failed']):,})": first_few(facts["failed"], 20),
         "Unusable replies": ", ".join(f"{n:,} {name}" for name, n in replies.items()),
         "Tokens": ", ".join(f"{n:,} {name}" for name, n in facts["usage"].items()),
         "Inference": (

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 
 from phoneval.cli.output import print_line, print_tables
-from phoneval.errors import counted, some
+from phoneval.errors import counted, first_few
 from phoneval.tables import Confusion, Table, cell_text, phone_text
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def print_summary(summary: ScoreSummary, system: str = "") -> None:
     if (runaways := summary["runaways"])["utterances"]:
         print_line(
             f"Runaway outputs: {runaways['utterances']:,}, with {runaways['share_of_errors']:.1f}% "
-            f"of all errors ({some(runaways['ids'])})"
+            f"of all errors ({first_few(runaways['ids'])})"
         )
     if summary["confusions"] and "pattern" not in summary:
         print_line(f"Top confusions: {', '.join(map(_confusion_text, summary['confusions']))}")
@@ -158,7 +158,9 @@ def _print_pattern(summary: ScoreSummary) -> None:
         if (count := pattern.get(key)) is not None:
             print_line(f"{label}: {count:,}")
     if free := pattern["free_substitutions"]:
-        print_line(f"Substitutions that cost PFER nothing: {some(map(_confusion_text, free), 20)}")
+        print_line(
+            f"Substitutions that cost PFER nothing: {first_few(map(_confusion_text, free), 20)}"
+        )
     if pattern["worst"]:
         print_line("\nThe utterances with the most errors\n")
     for row in pattern["worst"]:

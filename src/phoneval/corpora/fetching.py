@@ -20,7 +20,14 @@ from filelock import FileLock
 
 from phoneval.corpora.catalogue import CATALOGUE, UNVERIFIED, CorpusEntry, corpus_folder, how_to_get
 from phoneval.corpora.loading import load_corpus
-from phoneval.errors import InputError, NotReadyError, PhonevalError, require, some, unknown_name
+from phoneval.errors import (
+    InputError,
+    NotReadyError,
+    PhonevalError,
+    first_few,
+    require,
+    unknown_name,
+)
 from phoneval.formats.text import parse_json, read_text
 from phoneval.formats.writing import atomic
 from phoneval.progress import progress
@@ -227,7 +234,7 @@ def download_from_hub(repository: str, staging: Path) -> tuple[Path, str]:
     if damaged := [*(each["path"] for each in checked.mismatches), *checked.missing_paths]:
         for name in damaged:
             _inside(folder, name).unlink(missing_ok=True)
-        raise PhonevalError(f"{some(damaged)} arrived damaged. {_RESUME}")
+        raise PhonevalError(f"{first_few(damaged)} arrived damaged. {_RESUME}")
     return folder, revision
 
 

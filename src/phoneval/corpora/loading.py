@@ -12,7 +12,7 @@ from phoneval.corpora.catalogue import CATALOGUE, CorpusEntry, corpus_folder, ho
 from phoneval.corpora.readers import Request
 from phoneval.corpora.readers.annotated import annotation_format
 from phoneval.corpora.readers.manifest import metadata_files, normal_split
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, first_few, unknown_name, warn
 from phoneval.formats.annotations import find_annotations
 from phoneval.formats.folders import (
     AUDIO_SUFFIXES,
@@ -192,7 +192,9 @@ def _in_split(utterances: Sequence[Utterance], split: str | None, path: Path) ->
     chosen = [each for each in utterances if split in (None, each.split)]
     if not chosen:
         found = sorted({each.split for each in utterances if each.split})
-        hint = f"It has: {some(found)}." if found else "It has no splits, so leave out --split."
+        hint = (
+            f"It has: {first_few(found)}." if found else "It has no splits, so leave out --split."
+        )
         raise InputError(f"{path} has no {split} split. {hint}")
     return chosen
 

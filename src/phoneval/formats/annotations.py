@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.detect_format import detect_format
 from phoneval.formats.folders import files_under, refuse_undecodable_name
 from phoneval.formats.readers import InputFile
@@ -91,7 +91,7 @@ def _formats_of(
         elif len(others) > len(found[name]):
             return {}  # Such as an aligner's .lab files of words, some with only one.
         elif others:
-            warn(f"{folder}: these are not {name} files, and are left out: {some(others)}")
+            warn(f"{folder}: these are not {name} files, and are left out: {first_few(others)}")
     return found
 
 

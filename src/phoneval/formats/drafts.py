@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.tiers import Tier
 from phoneval.formats.writing import SEAL, listed_head, own_head
 
@@ -54,7 +54,7 @@ def refuse_to_replace_copies(paths: Iterable[Path]) -> None:
     """A copy holds a user's own tiers, and may by now be the only file that does."""
     if copies := [path for path in paths if _IN_A_COPY.encode() in own_head(path)]:
         raise InputError(
-            f"will not replace {some(copies, 3)}: a copy that --fill-tier made holds your own "
+            f"will not replace {first_few(copies, 3)}: a copy that --fill-tier made holds your own "
             "annotations too. Give another folder for the output."
         )
 
@@ -64,8 +64,8 @@ def warn_of_drafts(references: Iterable[Path], tier: str | int | None = None) ->
     if drafts := [path for path in references if is_draft(path, tier) or _is_run_output(path)]:
         warn(
             f"the references include {counted(len(drafts), 'draft')} that phoneval wrote and "
-            f"nobody has edited: {some(drafts, 3)}. A score against a draft measures agreement "
-            "with a system, not accuracy."
+            f"nobody has edited: {first_few(drafts, 3)}. A score against a draft measures "
+            "agreement with a system, not accuracy."
         )
 
 
@@ -119,7 +119,7 @@ def warn_of_uncorrected_tier(paths: Sequence[Path], option: str) -> None:
     """For references that `has_one_tier_corrected`. `option` names a tier that follows it."""
     if paths:
         warn(
-            f"the tiers {UTTERANCE_TIER!r} and {PHONE_TIER!r} differ in {some(paths, 3)}, and the "
-            f"reference is {PHONE_TIER!r}. If you corrected {UTTERANCE_TIER!r}, add "
+            f"the tiers {UTTERANCE_TIER!r} and {PHONE_TIER!r} differ in {first_few(paths, 3)}, "
+            f"and the reference is {PHONE_TIER!r}. If you corrected {UTTERANCE_TIER!r}, add "
             f"{option}{UTTERANCE_TIER}."
         )

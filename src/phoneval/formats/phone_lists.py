@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phoneval.columns import spelling_key
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.tables import read_table
 from phoneval.formats.text import filled_lines, read_text
 
@@ -71,9 +71,9 @@ def phones_of(
     chosen = [each for each in listed if {spelling_key(each.language)} == wanted]
     if not chosen:
         raise InputError(
-            f"{path} has the phones of {len(names):,} languages ({some(names)}), and the language "
-            f"of the clips is {some(sorted(languages)) or 'not given'}. Give the phones of one "
-            "language."
+            f"{path} has the phones of {len(names):,} languages ({first_few(names)}), "
+            f"and the language of the clips is {first_few(sorted(languages)) or 'not given'}. "
+            "Give the phones of one language."
         )
     return chosen
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, cast
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.delimited import NumberedRow, below_title, filled_width, split_rows
 from phoneval.formats.text import Lines, filled_lines, parse_json, plain_suffix, read_bytes
 from phoneval.formats.writing import replacing
@@ -38,7 +38,8 @@ class TableFile:
         """The key of `columns` that a user means by `name`."""
         if _column_name(name) not in self.columns:
             raise InputError(
-                f"{self.path} has no column {name!r}. Its columns are: {some(self.columns, 30)}."
+                f"{self.path} has no column {name!r}. Its columns are: "
+                f"{first_few(self.columns, 30)}."
             )
         return _column_name(name)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.records import Interval
 
 _PHONE_KINDS = {"ph", "phn", "phon", "phone", "phones", "phoneme", "phonemes", "phonetic", "mau"}
@@ -79,7 +79,7 @@ def choose_tier(tiers: Sequence[Tier], wanted: str | int | None, path: Path) -> 
 
 
 def list_tiers(tiers: Sequence[Tier]) -> str:
-    return some((f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1)), 40)
+    return first_few((f"{number} {tier.name!r}" for number, tier in enumerate(tiers, 1)), 40)
 
 
 def _evident_phone_tiers(tiers: Sequence[Tier]) -> list[Tier]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, first_few, unknown_name, warn
 from phoneval.formats.annotations import (
     check_labels,
     find_annotations,
@@ -133,7 +133,7 @@ def _identify(file: InputFile, requested: str | None) -> Format | None:
         )
     if len(found) > 1:
         raise InputError(
-            f"{file.path} holds files of several formats. Choose with --format: {some(found)}."
+            f"{file.path} holds files of several formats. Choose with --format: {first_few(found)}."
         )
     name, file.members = found.popitem()
     return FORMATS[name]
@@ -198,7 +198,7 @@ def _read_annotations(file: InputFile, format: Format) -> Transcripts:
             sparse[key] = path, share
     warn_of_uncorrected_tier(corrected, "--ref-tier ")
     if empty:
-        warn(f"read as empty transcripts, since they have no labels to score: {some(empty)}")
+        warn(f"read as empty transcripts, since they have no labels to score: {first_few(empty)}")
     read = Transcripts.of_tiers(file.path, format.name, labels)
     return replace(read, alphabet=format.alphabet, sparse=sparse)
 
@@ -297,11 +297,13 @@ def _cut(
                 crossed.append(stretch.id)
     if not labels:
         raise InputError(
-            f"{file.path} has none of the reference's recordings, such as {some(stretches, 3)}."
+            f"{file.path} has none of the reference's recordings, "
+            f"such as {first_few(stretches, 3)}."
         )
     if crossed:
         warn(
-            f"{file.path}: long labels cross the edges of these utterances: {some(crossed, 3)}. "
+            f"{file.path}: long labels cross the edges of these utterances: "
+            f"{first_few(crossed, 3)}. "
             "Each label counts only where its middle lies, which adds errors."
         )
     return replace(
@@ -339,8 +341,9 @@ def _refuse_unmatched(files: Sequence[InputFile], read: Sequence[Transcripts]) -
             line = f":{next(filled_lines(file.lines))[0]}" if "lines" in vars(file) else ""
             raise InputError(
                 f"{file.path}{line}: no id is shared with {reference.path}. Read as "
-                f"{other.format}, its ids are {some(other.texts, 3)}; read as {reference.format}, "
-                f"the reference's are {some(reference.texts, 3)}. If a format is wrong, set "
+                f"{other.format}, its ids are {first_few(other.texts, 3)}; read as "
+                f"{reference.format}, "
+                f"the reference's are {first_few(reference.texts, 3)}. If a format is wrong, set "
                 "--format."
             )
         refuse_lines_against_ids(reference, other)
@@ -394,5 +397,5 @@ def _warn_of_wrong_tier(
         if changed := {key[1] for key in ours.keys() & theirs if ours[key] != theirs[key]}:
             warn(
                 "the tier that was scored is the same in both, but these tiers differ: "
-                f"{some(sorted(changed))}. Choose one with --tier."
+                f"{first_few(sorted(changed))}. Choose one with --tier."
             )

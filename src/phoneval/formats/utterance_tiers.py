@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.tiers import Tier, choose_tier, list_tiers, matching_word_tier, tiers_called
 from phoneval.phones.tags import is_silence
 from phoneval.records import Interval
@@ -71,7 +71,7 @@ def transcribed_stretches(
         return stretches
     lacking = sorted({each.tier.speaker for each in stretches} - speakers)
     warn(
-        f"{path} has no tier {found[0].kind!r} for the speaker {some(lacking)}. Left out: "
+        f"{path} has no tier {found[0].kind!r} for the speaker {first_few(lacking)}. Left out: "
         f"{counted(len(stretches) - len(kept), 'utterance')}."
     )
     return kept
@@ -166,7 +166,7 @@ def labelled_share(tier: Tier, duration: float) -> float | None:
 
 def warn_of_sparse_labels(shares: Mapping[Path, float]) -> None:
     if shares:
-        files = some((f"{path} ({100 * share:.0f}%)" for path, share in shares.items()), 3)
+        files = first_few((f"{path} ({100 * share:.0f}%)" for path, share in shares.items()), 3)
         warn(
             f"the annotation covers only a small part of the recording in {files}. Speech in the "
             "rest counts as insertions. To score only the annotated parts, add --utterance-tier "

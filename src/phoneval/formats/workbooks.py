@@ -7,7 +7,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.delimited import NumberedRow
 from phoneval.formats.zips import open_zip, read_member
 
@@ -63,7 +63,9 @@ def _choose_sheet(path: Path, workbook: Any, wanted: str | None, column: str | N
         matches = [name for name in names if name.strip().casefold() == typed]
         matches += [name for number, name in enumerate(names, 1) if str(number) == typed]
         if not matches:
-            raise InputError(f"{path} has no sheet {wanted!r}. Its sheets are: {some(names, 30)}.")
+            raise InputError(
+                f"{path} has no sheet {wanted!r}. Its sheets are: {first_few(names, 30)}."
+            )
         return workbook.get_sheet_by_name(matches[0])
     shown = (each for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible)
     sheets = (workbook.get_sheet_by_name(each.name) for each in shown)
@@ -74,7 +76,7 @@ def _choose_sheet(path: Path, workbook: Any, wanted: str | None, column: str | N
     if others := [repr(sheet.name) for sheet in filled[1:]]:
         warn(
             f"{path}: only the sheet {filled[0].name!r} is read. Choose with --sheet. "
-            f"The others are: {some(others, 10)}."
+            f"The others are: {first_few(others, 10)}."
         )
     return filled[0]
 

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from phoneval.errors import InputError, PhonevalError, some
+from phoneval.errors import InputError, PhonevalError, first_few
 
 SEAL = "phoneval-checksum-" + "0" * 16
 """A placeholder, which `write_text` replaces with the checksum of the rest of the text."""
@@ -47,13 +47,14 @@ def check_outputs(
         return
     if read := _inputs_among(existing, list(inputs), named):
         raise InputError(
-            f"the output would write over an input: {some(read, 3)}. "
+            f"the output would write over an input: {first_few(read, 3)}. "
             f"Give another {'name' if named else 'folder'} for the output."
         )
     if not named and (foreign := [path for path in existing if not is_own(path)]):
         them = "them" if len(foreign) > 1 else "it"
         raise InputError(
-            f"will not replace {some(foreign, 3)}: phoneval did not write {them}, or someone has "
+            f"will not replace {first_few(foreign, 3)}: phoneval did not write {them}, "
+            "or someone has "
             f"edited {them} since. Move {them} away, or give another folder for the output."
         )
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.phones import labels, tags
 from phoneval.phones.convention import Convention, Side
 from phoneval.phones.labels import ParsedLabel
@@ -95,14 +95,14 @@ def doubts(ids: Sequence[str], texts: Sequence[str], side: str) -> Iterator[str]
     numbered = [id_ for id_, text in zip(ids, texts, strict=True) if _NUMBERS.fullmatch(text)]
     if numbered:
         yield (
-            f"the {side} of {some(numbered)} holds only numbers. They are read as tones, not as "
-            "phones. If they are phone ids, decode them first."
+            f"the {side} of {first_few(numbered)} holds only numbers. They are read as tones, "
+            "not as phones. If they are phone ids, decode them first."
         )
     with_sil = [id_ for id_, text in zip(ids, texts, strict=True) if _WORD_SIL.search(text)]
     if with_sil and _is_written_in_words(texts):
         yield (
-            f"`sil` in the {side} of {some(with_sil)} is read as silence, but it may be a word. "
-            "Write the word as /sil/, and silence as <sil>."
+            f"`sil` in the {side} of {first_few(with_sil)} is read as silence, "
+            "but it may be a word. Write the word as /sil/, and silence as <sil>."
         )
 
 
@@ -124,7 +124,8 @@ def spelling_warning(ids: Sequence[str], texts: Sequence[str], side: str) -> str
     if not spelt:
         return None
     return (
-        f"the {side} of {some(ids[position] for position in spelt)} looks like ordinary spelling "
+        f"the {side} of {first_few(ids[position] for position in spelt)} looks like ordinary "
+        "spelling "
         f"({texts[spelt[0]][:40]!r}), and its letters are scored as IPA. Check that this is the "
         "right column or tier. For words, use --lexicon or --convention tokens."
     )

@@ -8,7 +8,7 @@ from statistics import median
 import numpy as np
 
 from phoneval.columns import spelling_key
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.audio import FirstSeconds
 from phoneval.phones import split_phones
 from phoneval.phones.alphabets import to_ipa
@@ -114,12 +114,13 @@ def _read_labels(spec: TaskSpec) -> tuple[str, list[str], Array, dict[str, str]]
     spellings = Counter(map(spelling_key, classes))
     if twins := [name for name in classes if spellings[spelling_key(name)] > 1]:
         flags["spelling"] = (
-            f"These classes differ only in case or in zeros, and were kept apart: {some(twins)}."
+            "These classes differ only in case or in zeros, and were kept apart: "
+            f"{first_few(twins)}."
         )
     if gaps := [repr(name) for name in classes if name.casefold() in reading.MAYBE_MISSING]:
-        flags["missing"] = f"These were taken as classes, and may mark no label: {some(gaps)}."
+        flags["missing"] = f"These were taken as classes, and may mark no label: {first_few(gaps)}."
     if lone := [name for name, n in zip(classes, np.bincount(labels), strict=False) if n == 1]:
-        flags["rare"] = f"These classes have one clip each, and may be slips: {some(lone)}."
+        flags["rare"] = f"These classes have one clip each, and may be slips: {first_few(lone)}."
     return kind, classes, labels, flags
 
 
@@ -157,7 +158,7 @@ def _check_parts(
     if classes and len(unseen := np.flatnonzero(~np.isin(labels, labels[parts.train]))):
         first = {labels[clip]: clip for clip in unseen[::-1]}
         rows = (f"{classes[n]!r} at {reading.where(clips[clip])}" for n, clip in first.items())
-        raise InputError(f"no training clip has the class {some(rows, 3)}")
+        raise InputError(f"no training clip has the class {first_few(rows, 3)}")
     if len(np.unique(labels[parts.train], axis=0)) < 2:
         raise InputError("all training clips have the same label, so there is nothing to learn")
 
@@ -234,7 +235,7 @@ def prepare_phones(corpus: Corpus, convention: Convention, limit: int | None) ->
     splits, flags = assign_splits(utterances, strata, every_stratum=False)
     if blank := [name for name, found in phones.items() if not found]:
         flags["untranscribed"] = (
-            f"Clips with no reference phones were left out ({len(blank):,}): {some(blank)}."
+            f"Clips with no reference phones were left out ({len(blank):,}): {first_few(blank)}."
         )
     kept, limit_flags = limited(utterances, range(len(utterances)), splits, strata, limit)
     clips = [replace(utterances[clip], split=splits[clip]) for clip in kept]

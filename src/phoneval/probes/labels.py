@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from phoneval.columns import Columns, cell_number
-from phoneval.errors import InputError, some, unknown_name
+from phoneval.errors import InputError, first_few, unknown_name
 from phoneval.probes.metrics import Array
 from phoneval.probes.targets import TARGETS
 from phoneval.records import Utterance
@@ -35,7 +35,7 @@ def read_column(utterances: Sequence[Utterance], name: str) -> list[str]:
         raise unknown_name("label column", name, known) if known else _no_labels(name)
     texts = columns.texts(key)
     if missing := [each for each, text in zip(utterances, texts, strict=True) if text is None]:
-        raise InputError(f"{some(map(where, missing), 3)}: the label {key!r} is missing")
+        raise InputError(f"{first_few(map(where, missing), 3)}: the label {key!r} is missing")
     return list(filter(None, texts))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from phoneval.errors import InputError, PhonevalError, some
+from phoneval.errors import InputError, PhonevalError, first_few
 from phoneval.phones.alphabets import to_ipa
 from phoneval.probes.dataset import ProbeDataset
 from phoneval.probes.evaluation import Answers
@@ -139,7 +139,7 @@ def usable_clips(
     clips = [clip for clip, each in enumerate(utterances) if each.id not in failed]
     parts = Parts.of([str(utterances[clip].split) for clip in clips])
     if empty := [name for name, part in parts._asdict().items() if not len(part)]:
-        reasons = some(dict.fromkeys(failed.values()), 2)
+        reasons = first_few(dict.fromkeys(failed.values()), 2)
         raise PhonevalError(f"{system} failed on every {empty[0]} clip: {reasons}")
     return clips, parts
 

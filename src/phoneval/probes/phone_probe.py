@@ -10,7 +10,7 @@ from statistics import fmean
 import numpy as np
 
 from phoneval.columns import Columns
-from phoneval.errors import PhonevalWarning, counted, some, warn
+from phoneval.errors import PhonevalWarning, counted, first_few, warn
 from phoneval.probes.dataset import PhoneDataset
 from phoneval.probes.method import ProbeOptions
 from phoneval.probes.phone_training import PhoneInputs, PhoneJob
@@ -166,7 +166,7 @@ class PhoneProbe:
         if unseen := self._unseen():
             flags["unseen"] = (
                 f"No training clip has these test phones, so all {sum(unseen.values()):,} of their "
-                f"occurrences are errors: {some(unseen, 20)}."
+                f"occurrences are errors: {first_few(unseen, 20)}."
             )
         return ProbeScores(
             metric="per",
@@ -271,5 +271,5 @@ class PhoneProbe:
 def _left_out_flag(too_short: dict[str, str]) -> str:
     return (
         "Left out of training, for having more phones than frames: "
-        f"{counted(len(too_short), 'clip')} ({some(too_short, 10)})."
+        f"{counted(len(too_short), 'clip')} ({first_few(too_short, 10)})."
     )

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.probes.dataset import PhoneDataset
 from phoneval.probes.inputs import HiddenStates
 from phoneval.probes.learning import usable_clips
@@ -168,7 +168,9 @@ class PhoneInputs:
         self.training = sorted(usable, key=lambda clip: seeded_order(ids[clip]))
         if not self.training:
             reasons = (f"{name} ({why})" for name, why in self.too_short.items())
-            raise InputError(f"every training clip has more phones than frames: {some(reasons, 3)}")
+            raise InputError(
+                f"every training clip has more phones than frames: {first_few(reasons, 3)}"
+            )
 
     def job(
         self, options: ProbeOptions, *, layer: int | None = None, clips: int | None = None

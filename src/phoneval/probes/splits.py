@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.probes.labels import where
 from phoneval.probes.metrics import Array
@@ -64,7 +64,7 @@ def assign_splits(
             cause = "there are too few speakers" + " in some class" * every_stratum
         elif any(speakers):
             unnamed = (where(each) for each in clips if not each.speaker)
-            cause = f"no speaker is named at {some(unnamed, 3)}"
+            cause = f"no speaker is named at {first_few(unnamed, 3)}"
         else:
             cause = "no speaker is named"
         flags = {"clip_split": f"The {made} made by clip, not by speaker, because {cause}."}
@@ -109,7 +109,8 @@ def overlap_flags(clips: Sequence[Utterance], parts: Parts) -> dict[str, str]:
     known = {names[clip] for clip in sides[0]}
     if again := [where(clips[clip]) for clip in parts.test if names[clip] in known]:
         flags["shared_audio"] = (
-            f"The audio of these test clips is also in training or validation: {some(again, 3)}."
+            "The audio of these test clips is also in training or validation: "
+            f"{first_few(again, 3)}."
         )
     return flags
 
@@ -162,11 +163,11 @@ def _given_splits(utterances: Sequence[Utterance]) -> list[str]:
         return ["train"] * len(utterances)
     if None in given:
         blank = [where(each) for each in utterances if each.split is None]
-        raise InputError(f"{some(blank, 3)}: no split is given, though other rows have one")
+        raise InputError(f"{first_few(blank, 3)}: no split is given, though other rows have one")
     if "train" not in given or not given <= set(Parts._fields):
         raise InputError(
-            f"the splits are {some(sorted(map(str, given)))}. A probe needs train, and may have "
-            "validation and test."
+            f"the splits are {first_few(sorted(map(str, given)))}. A probe needs train, "
+            "and may have validation and test."
         )
     return [str(each.split) for each in utterances]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from phoneval.corpora import load_corpus
 from phoneval.corpora.catalogue import CATALOGUE, CorpusEntry, corpus_folder
-from phoneval.errors import InputError, NotReadyError, some
+from phoneval.errors import InputError, NotReadyError, first_few
 from phoneval.formats.folders import expand_user
 from phoneval.records import Corpus, Utterance
 
@@ -129,7 +129,7 @@ def resolve_task(
     columns = _columns(label, corpus) or usual
     if not columns:
         found = dict.fromkeys(key for each in corpus.utterances for key in each.labels)
-        hint = f" It has: {some(found, 20)}." if found else ""
+        hint = f" It has: {first_few(found, 20)}." if found else ""
         raise InputError(f"give --label COLUMN, to say what to predict from {corpus.name}.{hint}")
     if entry is None or [name.casefold() for name in columns] != usual:
         return TaskSpec(corpus, None, columns, target)
@@ -162,13 +162,15 @@ def open_data(
     """The corpus of a DATA argument, and the benchmark task that it names or belongs to."""
     given = [name for name, value in corpus_options.items() if value]
     if isinstance(data, Corpus) and given:
-        raise InputError(f"the corpus is already open, so give {some(given)} to load_corpus")
+        raise InputError(f"the corpus is already open, so give {first_few(given)} to load_corpus")
     name, _, path = data.partition(":") if isinstance(data, str) else ("", "", "")
     if task := find_task(name):
         return task.open(expand_user(path), **corpus_options), task
     prefixes = {known.partition("-")[0].lower() + "-" for known in TASKS}
     if name.lower().startswith(tuple(prefixes)) and not os.path.lexists(str(data)):
-        raise InputError(f"{name!r} is no path and no task. The tasks: {some(TASKS, len(TASKS))}.")
+        raise InputError(
+            f"{name!r} is no path and no task. The tasks: {first_few(TASKS, len(TASKS))}."
+        )
     corpus = data if isinstance(data, Corpus) else load_corpus(data, **corpus_options)
     entry = catalogue_entry(corpus)
     return corpus, task_of_corpus(entry.name) if entry else None

@@ -17,7 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 from torch import Tensor, nn
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError, some
+from phoneval.errors import InputError, NotReadyError, PhonevalError, first_few
 from phoneval.formats.writing import atomic
 from phoneval.probes.inputs import Inputs
 from phoneval.probes.method import Schedule
@@ -155,7 +155,7 @@ def _train_on_workers(trainings: Sequence["_Training"], execution: Execution) ->
         pool.run(sorted(trainings, key=_Training.work, reverse=True), keep)
     if failures:
         raise PhonevalError(
-            f"training failed on a worker: {some(failures, 2)}. What was finished is kept."
+            f"training failed on a worker: {first_few(failures, 2)}. What was finished is kept."
         )
 
 

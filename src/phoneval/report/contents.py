@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from phoneval.analyses.registry import ANALYSES
 from phoneval.analyses.view import sections
 from phoneval.benchmark.summary import BenchmarkSummary
-from phoneval.errors import counted, some
+from phoneval.errors import counted, first_few
 from phoneval.formats.result_names import SystemNames
 from phoneval.formats.scoring.saving import SCORE_KINDS
 from phoneval.report.boards import gather_boards
@@ -138,11 +138,11 @@ class Contents:
                 )
                 yield (
                     f"{each.title}: the system failed on {counted(len(failed), 'clip')} "
-                    f"({some(failed, 3)}), and each {effect}. {again}"
+                    f"({first_few(failed, 3)}), and each {effect}. {again}"
                 )
         for benchmark in self.benchmarks:
             if skipped := dict.fromkeys(each.name for each in benchmark.summary.skipped):
-                yield f"The benchmark {benchmark.title} skipped {some(skipped)}."
+                yield f"The benchmark {benchmark.title} skipped {first_few(skipped)}."
 
 
 def section_anchor(section: Section) -> str:

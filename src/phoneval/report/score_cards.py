@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from phoneval.charts import Chart
-from phoneval.errors import counted, some
+from phoneval.errors import counted, first_few
 from phoneval.report.boards import MOST_GROUPS, Board, BoardRow
 from phoneval.report.cards import Card, CardBlock, Definitions, Remarks
 from phoneval.report.confusion_matrix import MOST_PHONES, confusion_matrix
@@ -185,7 +185,8 @@ def _remarks(entry: BoardRow) -> Iterator[tuple[str, str]]:
             "Runaways",
             (
                 f"{name} wrote far more than the reference in "
-                f"{counted(runaways['utterances'], 'utterance')} ({some(runaways['ids'], 3)}), "
+                f"{counted(runaways['utterances'], 'utterance')} "
+                f"({first_few(runaways['ids'], 3)}), "
                 f"which hold {runaways['share_of_errors']:.1f}% of its errors."
             ),
         )

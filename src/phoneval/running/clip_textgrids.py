@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.annotations import read_tiers, write_textgrid
 from phoneval.formats.draft_files import Notation
 from phoneval.formats.drafts import PHONE_TIER, draft_note, refuse_to_replace_copies
@@ -63,7 +63,9 @@ class ClipTextGrids:
             except InputError as error:
                 unwritten.append(f"{name} ({error})")
         if unwritten:
-            warn(f"no TextGrid for {counted(len(unwritten), 'utterance')}: {some(unwritten, 3)}")
+            warn(
+                f"no TextGrid for {counted(len(unwritten), 'utterance')}: {first_few(unwritten, 3)}"
+            )
 
 
 def warn_of_own_output(corpus: Corpus, outputs: Outputs) -> None:
@@ -77,7 +79,8 @@ def warn_of_own_output(corpus: Corpus, outputs: Outputs) -> None:
     if copies:
         warn(
             f"the references of {counted(len(copies), 'utterance')} have exactly the phones and "
-            f"times that the system gave, so they look like its unedited drafts: {some(copies)}"
+            "times that the system gave, so they look like its unedited drafts: "
+            f"{first_few(copies)}"
         )
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ class ShardFinished(Exception):
         return cls(shares[0].shard, utterances, failed, sum(each.reused for each in shares))
 
     def __str__(self) -> str:
-        failures = f", of which {len(self.failed):,} failed: {some(self.failed)}"
+        failures = f", of which {len(self.failed):,} failed: {first_few(self.failed)}"
         return (
             f"Shard {self.shard[0]}/{self.shard[1]} has done its {self.utterances:,} utterances"
             f"{failures if self.failed else ''}. {self.reused:,} came from the store. "

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from phoneval.columns import Columns
 from phoneval.corpora import load_corpus
-from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.errors import InputError, counted, first_few, unknown_name, warn
 from phoneval.formats.scoring.sources import numbered
 from phoneval.formats.writing import check_folder
 from phoneval.phones.checks import check_alphabet
@@ -232,7 +232,7 @@ class Experiment:
         if missing := outputs.failed:
             warn(
                 f"{tested.name} has no transcript of {len(missing):,} of {len(clips):,} "
-                f"utterances, which count as failed: {some(missing)}"
+                f"utterances, which count as failed: {first_few(missing)}"
             )
         return outputs
 
@@ -263,7 +263,7 @@ class Experiment:
             warn(
                 f"{system} was trained on {len(seen):,} of these "
                 f"{counted(len(self.corpus.utterances), 'clip')}, so its error rate is too low: "
-                f"{some(seen, 3)}. Score it on other clips, as with --split test."
+                f"{first_few(seen, 3)}. Score it on other clips, as with --split test."
             )
 
     def _note_failures(self, system: str, failed: Mapping[str, str]) -> None:
@@ -304,7 +304,10 @@ def score_predictions(
     if not references:
         raise InputError(f"{corpus.name} has no references, so there is nothing to score")
     if unscored := [each.id for each in corpus.utterances if each.reference is None]:
-        warn(f"{len(unscored):,} utterances have no reference and are not scored: {some(unscored)}")
+        warn(
+            f"{len(unscored):,} utterances have no reference and are not scored: "
+            f"{first_few(unscored)}"
+        )
     hypotheses = {
         name: "" if predictions[name].outcome == "failed" else predictions[name].text
         for name in references
@@ -343,7 +346,7 @@ def open_corpus(
     if not isinstance(data, Corpus):
         data = load_corpus(data, **options)
     elif options:
-        raise InputError(f"the corpus is already open, so give {some(options)} to load_corpus")
+        raise InputError(f"the corpus is already open, so give {first_few(options)} to load_corpus")
     elif not data.utterances:
         raise InputError(f"{data.name} holds no utterances")
     data = replace(data, blank_references=blank or data.blank_references)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from phoneval.errors import InputError, NotReadyError, some, unknown_name, warn
+from phoneval.errors import InputError, NotReadyError, first_few, unknown_name, warn
 from phoneval.formats.audio import by_recording
 from phoneval.progress import progress
 from phoneval.records import Prediction, Utterance
@@ -93,7 +93,7 @@ def run_job(
     entries = {name: by_key[key] for name, key in keys.items()}
     outputs = Outputs(entries, sum(key in stored for key in keys.values()), store)
     if failed := outputs.failed:
-        reasons = some((f"{name} ({error})" for name, error in failed.items()), 3)
+        reasons = first_few((f"{name} ({error})" for name, error in failed.items()), 3)
         warn(
             f"{job.system.name} failed on {len(failed):,} of {len(entries):,} utterances, which "
             f"the next run tries again: {reasons}"

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError, PhonevalError, some
+from phoneval.errors import InputError, NotReadyError, PhonevalError, first_few
 from phoneval.formats.audio import EncodedAudio, FirstSeconds
 from phoneval.formats.audio_containers import CommandOutput
 from phoneval.records import SAMPLE_RATE, Audio, Prediction, Utterance
@@ -115,7 +115,7 @@ class Job:
         ]
         if differing:
             raise AnotherSystem(
-                f"{self.system.name} differs in {some(differing)} between this process and a "
+                f"{self.system.name} differs in {first_few(differing)} between this process and a "
                 f"worker on {platform.node()}"
             )
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from phoneval.corpora.readers.annotated import AnnotatedRecording, annotation_format, find_annotated
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.folders import AUDIO_SUFFIXES, files_under, refuse_undecodable_name
 
 _ANNOTATION_SUFFIXES = (".textgrid", ".eaf")
@@ -43,7 +43,7 @@ def find_recordings(paths: Sequence[Path], *, annotated: bool) -> list[Recording
             found.setdefault(Path(os.path.realpath(each.source)), each)
     if not found:
         what = "recordings with a TextGrid or an ELAN file" if annotated else "recordings"
-        raise InputError(f"there are no {what} in {some(paths) or 'the empty list of paths'}")
+        raise InputError(f"there are no {what} in {first_few(paths) or 'the empty list of paths'}")
     return _with_distinct_names(list(found.values()))
 
 
@@ -81,7 +81,10 @@ def _annotated(path: Path) -> Iterator[Recording]:
         used = {each.audio.resolve().with_suffix("") for each in found if each.audio}
         audio = [path / each for each in _audio_in(path)] if found and path.is_dir() else []
         if bare := [each for each in audio if each.resolve().with_suffix("") not in used]:
-            warn(f"no annotation was read for these recordings, so they are left out: {some(bare)}")
+            warn(
+                "no annotation was read for these recordings, so they are left out: "
+                f"{first_few(bare)}"
+            )
         yield from (Recording(each.id, each.annotation, each) for each in found)
         return
     if not path.exists():

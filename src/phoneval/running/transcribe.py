@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
-from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.errors import InputError, counted, first_few, unknown_name, warn
 from phoneval.formats import draft_files, drafts
 from phoneval.formats.annotations import read_tiers, write_textgrid
 from phoneval.formats.audio import AudioFile
@@ -145,7 +145,7 @@ def transcribe(
     _check_drafts(planned, recordings)
     planned = _cut(planned, failed)
     if not planned:
-        raise InputError(f"no recording could be read: {some(failed.values(), 3)}")
+        raise InputError(f"no recording could be read: {first_few(failed.values(), 3)}")
     outputs = experiment.transcribe([s for draft in planned for s in draft.utterances()])
     predictions = outputs[tested.name]
     alphabet = "ipa" if tested.inventory else tested.system.alphabet
@@ -153,11 +153,11 @@ def transcribe(
         draft.write(predictions, alphabet, "times" in tested.system.gives)
 
     if failed:
-        warn(f"{counted(len(failed), 'recording')} could not be read: {some(failed)}")
+        warn(f"{counted(len(failed), 'recording')} could not be read: {first_few(failed)}")
     if silent := [draft.audio for draft in planned if not draft.segments]:
         place = f" that the tier {fill_tier!r} lacks" if fill_tier else ""
         what = f"label on the tier {utterance_tier!r}" if utterance_tier else "speech"
-        warn(f"no {what}{place} was found, so the draft is empty, for: {some(silent)}")
+        warn(f"no {what}{place} was found, so the draft is empty, for: {first_few(silent)}")
     summary: TranscribeSummary = {
         "system": tested.name,
         "settings": dict(tested.settings),

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from phoneval.errors import some
+from phoneval.errors import first_few
 from phoneval.phones import checks
 from phoneval.phones.convention import Side
 from phoneval.phones.features import is_mark
@@ -87,4 +87,4 @@ def audit_warnings(sides: Mapping[Any, EncodedSide], ids: Sequence[str]) -> Iter
                 symbols[note.action, note.rule].append(f"{name} ×{count:,}{place}")
         for (action, rule), listed in symbols.items():
             lead = f"prism lost from the {side}" if action == "lost" else f"in the {side}"
-            yield f"{lead}, {rule}: {some(listed, _LISTED_SYMBOLS)}"
+            yield f"{lead}, {rule}: {first_few(listed, _LISTED_SYMBOLS)}"

@@ -8,7 +8,7 @@ from itertools import combinations, product
 from typing import Any, NotRequired, TypedDict, cast
 
 from phoneval.columns import Grouping
-from phoneval.errors import InputError, counted, some
+from phoneval.errors import InputError, counted, first_few
 from phoneval.phones.signature import Signature
 from phoneval.scoring.controls import listening_verdict, score_controls
 from phoneval.scoring.costs import FEATURE_UNIT
@@ -180,7 +180,7 @@ def refuse_unlike(first_name: str, first: Tally, name: str, other: Tally) -> Non
     if unlike := ", ".join(first.signature_parts.differences(other.signature_parts)):
         raise InputError(f"{names} have different signatures ({unlike}). Use the same rules.")
     if unshared := sorted(first.positions.keys() ^ other.positions.keys()):
-        raise InputError(f"{names} were not scored on the same utterances: {some(unshared)}")
+        raise InputError(f"{names} were not scored on the same utterances: {first_few(unshared)}")
     # With a lexicon, each system is scored against the variants nearest to it.
     if first.signature_parts.lexicon is None:
         for id_, reference in zip(first.ids, first.references, strict=True):

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, first_few, unknown_name, warn
 from phoneval.phones.checks import check_alphabet
 from phoneval.phones.convention import Convention
 from phoneval.phones.reading import reader_for
@@ -139,7 +139,7 @@ def three_way(
 
 def _canonical_texts(texts: Paired, canonical: Texts) -> list[str]:
     if isinstance(canonical, Mapping) and (missing := [i for i in texts.ids if i not in canonical]):
-        raise InputError(f"there are no canonical phones for {some(missing)}")
+        raise InputError(f"there are no canonical phones for {first_few(missing)}")
     return texts.hypotheses
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from phoneval.errors import InputError, counted, some
+from phoneval.errors import InputError, counted, first_few
 
 BLANK_REFERENCES = ("score", "skip")
 
@@ -79,18 +79,18 @@ def _pair_by_id(references: Mapping[Any, str], hypotheses: Mapping[Any, str], ot
     extra = [id_ for id_ in hypotheses if id_ not in references]
     if ids and len(missing) == len(ids):
         raise InputError(
-            f"the reference and the {other} share no ids. The first has {some(ids, 3)}; "
-            f"the second has {some(extra, 3) or 'none'}."
+            f"the reference and the {other} share no ids. The first has {first_few(ids, 3)}; "
+            f"the second has {first_few(extra, 3) or 'none'}."
         )
     warnings = []
     if missing:
         warnings.append(
             f"no {other} for {len(missing):,} of {len(ids):,} utterances, which count as "
-            f"deletions: {some(missing)}"
+            f"deletions: {first_few(missing)}"
         )
     if extra:
         warnings.append(
-            f"no reference for {counted(len(extra), 'utterance')}, left out: {some(extra)}"
+            f"no reference for {counted(len(extra), 'utterance')}, left out: {first_few(extra)}"
         )
     texts = [hypotheses.get(id_, "") for id_ in ids]
     return Paired(ids, list(references.values()), texts, warnings)

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.phones.convention import Convention
 from phoneval.phones.reading import split_phones
 from phoneval.scoring import kernel
@@ -45,7 +45,7 @@ def pronounce(texts: Paired, lexicon: Lexicon, convention: Convention) -> Paired
             if word not in variants:
                 unknown.setdefault(word, id_)
     if unknown:
-        listed = some((f"{word} (in {id_})" for word, id_ in unknown.items()), _LISTED_WORDS)
+        listed = first_few((f"{word} (in {id_})" for word, id_ in unknown.items()), _LISTED_WORDS)
         raise InputError(f"the lexicon lacks {len(unknown):,} of the reference's words: {listed}")
 
     phones_of = cache(lambda variant: split_phones(variant, convention))

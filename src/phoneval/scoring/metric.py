@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.errors import InputError, counted, first_few, unknown_name, warn
 from phoneval.phones.checks import check_alphabet, refuse_flaws
 from phoneval.phones.convention import Convention, Side
 from phoneval.phones.reading import reader_for
@@ -70,7 +70,7 @@ class _Decoder:
             check_alphabet([" ".join(phones).lower()], self.convention, "reference")
         except InputError as error:
             raise InputError(
-                f"the vocabulary ({some(phones)}) does not look like IPA. Give Metric its "
+                f"the vocabulary ({first_few(phones)}) does not look like IPA. Give Metric its "
                 "convention, such as 'arpabet', 'timit39' or 'tokens', or else its ref_alphabet "
                 "and hyp_alphabet. If it really is IPA, give ref_alphabet='ipa'."
             ) from error

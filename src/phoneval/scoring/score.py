@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.columns import Columns
-from phoneval.errors import InputError, counted, some, unknown_name, warn
+from phoneval.errors import InputError, counted, first_few, unknown_name, warn
 from phoneval.phones.checks import check_alphabet, flaws
 from phoneval.phones.convention import Convention
 from phoneval.phones.reading import reader_for
@@ -128,7 +128,7 @@ class Score(Tally):
         id_, reason = next(iter(self.failed.items()))
         self._warnings.append(
             f"the hypothesis could not be scored for {counted(len(self.failed), 'utterance')} "
-            f"({some(self.failed)}). Each counts as failed, with all its phones deleted. "
+            f"({first_few(self.failed)}). Each counts as failed, with all its phones deleted. "
             f"For {id_}: {reason}"
         )
 
@@ -140,7 +140,8 @@ class Score(Tally):
         if not is_chosen:
             self._warnings.append(
                 f"the reference is blank for {len(blank):,} of {self.utterances:,} utterances "
-                f"({some(self.ids[position] for position in blank)}), so every phone written for "
+                f"({first_few(self.ids[position] for position in blank)}), "
+                "so every phone written for "
                 f"them is an insertion. PER is {self.per:.2f} with them and {transcribed.per:.2f} "
                 "without. If they are not transcribed yet, give --blank-references skip."
             )
@@ -163,7 +164,7 @@ class Score(Tally):
     def alignment(self, id: str = "1") -> list[Pair]:
         """One utterance's (reference, hypothesis) phones, with None for a gap."""
         if id not in self.positions:
-            raise InputError(f"no utterance has the id {id!r}. There are: {some(self.ids)}")
+            raise InputError(f"no utterance has the id {id!r}. There are: {first_few(self.ids)}")
         return self.aligned.pairs(self.positions[id])
 
     @cached_property

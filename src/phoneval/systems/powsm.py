@@ -15,7 +15,7 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, NotReadyError, install_command, some, unknown_name
+from phoneval.errors import InputError, NotReadyError, first_few, install_command, unknown_name
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip, one_by_one
 from phoneval.systems.inventory import Inventory
@@ -200,4 +200,4 @@ def _check_weights(model: Any, weights: Path) -> None:
     stored = torch.load(weights, map_location="meta", weights_only=True)
     stored = stored.get("module") or stored.get("state_dict") or stored
     if missing := [name for name, _ in model.named_parameters() if name not in stored]:
-        raise InputError(f"{weights} has no weights for {some(missing, 3)}")
+        raise InputError(f"{weights} has no weights for {first_few(missing, 3)}")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.readers import InputFile
 from phoneval.formats.transcripts import read_hypotheses
 from phoneval.records import Prediction
@@ -72,8 +72,8 @@ class PredictionsFile(System):
             raise NoSharedIdsError(f"{self.path} has no ids. Start each line with its clip's id.")
         if read.texts.keys().isdisjoint(ids):
             raise NoSharedIdsError(
-                f"{self.name} shares no id with the corpus. Its ids are {some(read.texts, 3)}; "
-                f"the corpus's are {some(ids, 3)}."
+                f"{self.name} shares no id with the corpus. "
+                f"Its ids are {first_few(read.texts, 3)}; the corpus's are {first_few(ids, 3)}."
             )
         self.alphabet = self._declared or read.alphabet or "ipa"
         missing = Prediction(outcome="failed", error=f"{self.path.name} has no transcript of it")

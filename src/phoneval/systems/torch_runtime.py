@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from phoneval.errors import InputError, NotReadyError, some
+from phoneval.errors import InputError, NotReadyError, first_few
 from phoneval.records import Waveform
 from phoneval.systems.base import Clip
 from phoneval.systems.pretrained import Pretrained, chosen_layers
@@ -103,7 +103,7 @@ def load_transformer(model_class: Any, folder: Path, **options: Any) -> Any:
     )
     # The embedding of masked frames serves training alone, and many checkpoints omit it.
     if missing := sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key):
-        raise InputError(f"the model in {folder} has no weights for {some(missing, 3)}")
+        raise InputError(f"the model in {folder} has no weights for {first_few(missing, 3)}")
     return model.eval()
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval._version import VERSION
-from phoneval.errors import InputError, require, some
+from phoneval.errors import InputError, first_few, require
 from phoneval.formats.text import read_text
 from phoneval.formats.writing import replacing, write_text
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance, Waveform
@@ -203,7 +203,7 @@ class TrainedRecogniser(System):
     def identity(self) -> dict[str, Any]:
         saved, found = self.record.encoder, to_json(self.encoder.identity())
         if changed := [key for key, value in saved.identity.items() if found.get(key) != value]:
-            raise self._encoder_changed(f"it differs in {some(changed)}")
+            raise self._encoder_changed(f"it differs in {first_few(changed)}")
         return {
             "family": "trained",
             "encoder": found,

@@ -8,7 +8,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from pathlib import Path
 
-from phoneval.errors import InputError, NotReadyError, some
+from phoneval.errors import InputError, NotReadyError, first_few
 from phoneval.records import SAMPLE_RATE, Prediction, Waveform
 from phoneval.systems.base import Clip, one_by_one
 from phoneval.systems.ctc import Vocabulary
@@ -50,7 +50,7 @@ class PhoneticXeus(TorchSystem):
         with _empty_torchaudio():
             model = AutoModel.from_config(config, trust_remote_code=True, dtype=torch.float32)
         if missing := model.load_state_dict(_read_weights(folder), strict=False).missing_keys:
-            raise InputError(f"the model in {folder} has no weights for {some(missing, 3)}")
+            raise InputError(f"the model in {folder} has no weights for {first_few(missing, 3)}")
         self._model = model.eval().to(self.use_device(device))
         if self.inventory:
             network = model.model

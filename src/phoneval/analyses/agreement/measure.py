@@ -21,7 +21,7 @@ from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.view import ClipTranscripts
 from phoneval.columns import Columns
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.scoring.files import File, FileOptions
 from phoneval.formats.scoring.sources import gather_columns, read_peers
 from phoneval.formats.scoring.timed_text import marked_texts
@@ -102,8 +102,8 @@ def _shared_ids(a: _Transcriber, b: _Transcriber, blank_rule: str | None) -> lis
     both, names = sorted(a.texts.keys() & b.texts.keys()), f"{a.name} and {b.name}"
     if not both:
         raise InputError(
-            f"{names} share no ids. The first has {some(a.texts, 3)}; "
-            f"the second has {some(b.texts, 3)}."
+            f"{names} share no ids. The first has {first_few(a.texts, 3)}; "
+            f"the second has {first_few(b.texts, 3)}."
         )
     if alone := sorted(a.texts.keys() ^ b.texts.keys()):
         warn(f"left out, as only one of {names} has them: {_listed(alone)}")
@@ -122,7 +122,7 @@ def _shared_ids(a: _Transcriber, b: _Transcriber, blank_rule: str | None) -> lis
 
 
 def _listed(ids: Sequence[str]) -> str:
-    return f"{counted(len(ids), 'utterance')} ({some(ids)})"
+    return f"{counted(len(ids), 'utterance')} ({first_few(ids)})"
 
 
 def _compare(

@@ -27,7 +27,7 @@ from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.view import ClipTranscripts
 from phoneval.columns import Columns, Grouping
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.scoring.files import File, score_files
 from phoneval.phones.convention import Convention
 from phoneval.phones.features import feature_vector, letters_of
@@ -130,8 +130,8 @@ def _warn_of_slips(utterances: Sequence[list[Word]]) -> None:
     if unsaid:
         warn(
             f"the production is blank or not IPA for {counted(len(unsaid), 'target')} "
-            f"({some(unsaid)}), so every phone counts as an error. To leave out a word that was "
-            "not said, write xxx."
+            f"({first_few(unsaid)}), so every phone counts as an error. "
+            "To leave out a word that was not said, write xxx."
         )
     words = list(chain.from_iterable(utterances))
     aimed = {slot.target.label for word in words for slot in word.slots} & {"r", "ɹ"}

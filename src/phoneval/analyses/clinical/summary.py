@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from phoneval.analyses.view import CorpusSummary, View
 from phoneval.charts import Axis, Bars, BarSeries, Chart
-from phoneval.errors import counted, some
+from phoneval.errors import counted, first_few
 from phoneval.tables import Choice, Column, Confusion, Estimate, Heading, Phone, Row, Table
 from phoneval.verdicts import Block, Verdict, with_interval
 
@@ -165,7 +165,7 @@ def _notes(summary: ClinicalSummary) -> Iterator[str]:
         yield f"A row with too little data has no interval. For {reason}."
     if summary.left_out:
         left_out = counted(summary.left_out, "utterance")
-        yield f"Left out for xxx or yyy: {left_out} ({some(summary.left_out_ids)})."
+        yield f"Left out for xxx or yyy: {left_out} ({first_few(summary.left_out_ids)})."
     if summary.unmarked_targets:
         yield (
             f"Targets with no word boundary: {summary.unmarked_targets:,} of "

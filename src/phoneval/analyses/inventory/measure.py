@@ -25,7 +25,7 @@ from phoneval.analyses.phone_lists import PhoneLists, as_inventories, by_languag
 from phoneval.analyses.result import AnalysisResult, example_rows, save_analysis
 from phoneval.columns import Units
 from phoneval.corpora import CorpusOptions
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.phones.convention import Convention
 from phoneval.running.execution import Execution
 from phoneval.running.experiment import AnySystem, Data, Experiment
@@ -147,7 +147,9 @@ def analyze_inventory(
         language: _Language(ids, scored, listed.get(language)) for language, ids in members.items()
     }
     if listed and (unlisted := [each for each in languages if each not in listed]):
-        warn(f"the inventory lacks {some(unlisted)}, for which any references are used instead")
+        warn(
+            f"the inventory lacks {first_few(unlisted)}, for which any references are used instead"
+        )
     if left_out := sum(each.left_out for each in languages.values()):
         warn(f"{left_out:,} clips have no reference, unlike others of their language: left out")
 

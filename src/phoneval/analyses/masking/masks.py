@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.audio import hash_text
 from phoneval.phones.convention import Convention
 from phoneval.phones.labels import RELEASED_CLOSURE
@@ -157,10 +157,13 @@ def _timed_utterances(corpus: Corpus) -> list[Utterance]:
             "that have a phone tier, such as a forced aligner writes."
         )
     if faults:
-        listed = some((f"\n  {fault}" for fault in faults), 10).replace(", \n", "\n")
+        listed = first_few((f"\n  {fault}" for fault in faults), 10).replace(", \n", "\n")
         raise InputError(f"these phone times cannot be masked:{listed}")
     if untimed:
-        warn(f"{len(untimed):,} utterances have no phone times and are left out: {some(untimed)}")
+        warn(
+            f"{len(untimed):,} utterances have no phone times and are left out: "
+            f"{first_few(untimed)}"
+        )
     return timed
 
 

@@ -15,7 +15,7 @@ from phoneval.analyses.masking.summary import MaskedScore, MaskingSummary
 from phoneval.analyses.proportions import ratio, share_interval
 from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.corpora import CorpusOptions
-from phoneval.errors import InputError, some, unknown_name, warn
+from phoneval.errors import InputError, first_few, unknown_name, warn
 from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
 from phoneval.phones.reading import label_phones, split_phones
@@ -131,7 +131,7 @@ def _warn_of_other_phones(plans: Sequence[Maskable], convention: Convention) -> 
     if differing:
         warn(
             f"in {len(differing):,} of {len(plans):,} utterances the timed phones differ from the "
-            f"reference, and replace it once any is masked: {some(differing)}"
+            f"reference, and replace it once any is masked: {first_few(differing)}"
         )
 
 

@@ -21,7 +21,7 @@ from phoneval.analyses.overcorrection.summary import OvercorrectionSummary, Syst
 from phoneval.analyses.result import AnalysisResult, example_rows, save_analysis
 from phoneval.columns import Columns, Grouping
 from phoneval.corpora import CorpusOptions
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.scoring.files import File
 from phoneval.formats.scoring.sources import Layout, gather_columns, read_sources
 from phoneval.phones.checks import check_references
@@ -198,7 +198,7 @@ def _evidence(
     kept = {each.id for each in usable}
     if lacking := [each.id for each in corpus.utterances if each.id not in kept]:
         needed = "canonical or heard phones" if heard else "phone_scores"
-        warn(f"{len(lacking):,} utterances lack {needed} and are left out: {some(lacking)}")
+        warn(f"{len(lacking):,} utterances lack {needed} and are left out: {first_few(lacking)}")
     check_references([each.reference or "" for each in usable], rules)
     if not heard:
         marks = {each.id: marks_of(each, rules) for each in usable}

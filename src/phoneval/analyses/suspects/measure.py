@@ -13,7 +13,7 @@ from phoneval.analyses.result import AnalysisResult, save_analysis
 from phoneval.analyses.suspects.evidence import Symbol, disagreements, rare_phones
 from phoneval.analyses.suspects.summary import Suspect, SuspectsSummary
 from phoneval.corpora import CorpusOptions
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.phones.checks import check_references
 from phoneval.phones.convention import Convention
 from phoneval.records import Corpus
@@ -50,7 +50,7 @@ def analyze_suspects(
     members = by_language(corpus)
     listed = {} if inventory is None else as_inventories(phone_lists(inventory), members, rules)
     if listed and (unlisted := [each for each in members if each not in listed]):
-        warn(f"the inventory lacks {some(unlisted)}, for which the other references are used")
+        warn(f"the inventory lacks {first_few(unlisted)}, for which the other references are used")
     if len(experiment.systems) == 1:
         warn("the errors of one system look like wrong references. Give several systems.")
 
@@ -107,7 +107,7 @@ def _transcribed(corpus: Corpus) -> Corpus:
     if len(blank) == len(corpus.utterances):
         raise InputError(f"{corpus.name} has no references, so there is nothing to check")
     if blank:
-        warn(f"{len(blank):,} utterances have no reference and are left out: {some(blank)}")
+        warn(f"{len(blank):,} utterances have no reference and are left out: {first_few(blank)}")
     return replace(corpus, utterances=[x for x in corpus.utterances if (x.reference or "").strip()])
 
 

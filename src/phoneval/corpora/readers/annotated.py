@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phoneval.corpora.readers import Request, audio_or_missing
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.annotations import check_labels, find_annotations, read_tiers
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.detect_format import detect_format
@@ -75,7 +75,8 @@ def find_annotated(path: Path) -> list[AnnotatedRecording]:
 def _one_format(names: Sequence[str], folder: Path) -> str | None:
     if names[1:] and "textgrid" not in names:
         raise InputError(
-            f"{folder} holds annotations in several formats: {some(names)}. Keep one kind in it."
+            f"{folder} holds annotations in several formats: {first_few(names)}. "
+            "Keep one kind in it."
         )
     if "textgrid" in names and "elan" in names:
         warn(
@@ -230,7 +231,7 @@ def read_bare_audio(request: Request) -> Iterator[Utterance]:
         if folder == root and (tables := by_stem(names, ".csv", ".tsv", ".jsonl", ".xlsx")):
             warn(
                 f"{request.path} is read as audio with no references. If one of its tables lists "
-                f"them, give that file instead: {some(tables.values())}"
+                f"them, give that file instead: {first_few(tables.values())}"
             )
         for stem, name in recordings(names).items():
             key = (folder / stem).relative_to(root).as_posix()

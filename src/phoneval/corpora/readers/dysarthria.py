@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from phoneval.corpora.readers import Request
-from phoneval.errors import some, warn
+from phoneval.errors import first_few, warn
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.folders import audio_files
 from phoneval.records import Utterance
@@ -73,7 +73,9 @@ def _rated(
     if len(unrated) == len(clips):
         raise request.mismatch(f"audio files with names like {example}")
     if unrated:
-        warn(f"these files have no severity in the benchmark, and are left out: {some(unrated)}")
+        warn(
+            f"these files have no severity in the benchmark, and are left out: {first_few(unrated)}"
+        )
     for path, speaker in clips.items():
         if speaker in speakers:
             yield Utterance(

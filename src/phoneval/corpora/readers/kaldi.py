@@ -11,7 +11,7 @@ from typing import Literal
 
 from phoneval.corpora.readers import Request
 from phoneval.corpora.readers.manifest import SPLIT_SPELLINGS, audio_at, parse_span, split_location
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.audio import EncodedAudio, MissingAudio
 from phoneval.formats.audio_containers import CommandOutput, command_words
 from phoneval.formats.readers.kaldi_text import KeyedLine, read_keyed_lines
@@ -40,7 +40,7 @@ def read(request: Request) -> Iterator[Utterance]:
     if others := [folder.name for folder in found if folder.name.lower() not in SPLIT_SPELLINGS]:
         raise InputError(
             f"{request.path} holds Kaldi folders that are not named train, dev or test: "
-            f"{some(others)}. Give the path of one."
+            f"{first_few(others)}. Give the path of one."
         )
     for folder in found:
         yield from read_folder(request, folder)
@@ -51,7 +51,7 @@ def read_folder(request: Request, folder: Path, split: str | None = None) -> Ite
     clips = _read_clips(folder, request.allow_commands)
     for name in request.columns.values():
         if not (folder / name).is_file():
-            found = some(sorted(path.name for path in folder.iterdir()), 30)
+            found = first_few(sorted(path.name for path in folder.iterdir()), 30)
             raise InputError(f"{folder} has no file {name!r}. It has: {found}.")
     files = {role: name for role, name in _DEFAULT_FILES.items() if (folder / name).exists()}
     files |= request.columns
@@ -128,9 +128,9 @@ def _match_references(
 ) -> None:
     """Leave out clips with no reference, and keep references with no clip: those count."""
     if clips and not clips.keys() & references.keys():
-        raise InputError(f"{path} shares no id with the audio, such as {some(clips, 2)}")
+        raise InputError(f"{path} shares no id with the audio, such as {first_few(clips, 2)}")
     if unreferenced := [name for name in clips if name not in references]:
-        warn(f"{path} has no line for these clips, which are left out: {some(unreferenced)}")
+        warn(f"{path} has no line for these clips, which are left out: {first_few(unreferenced)}")
     for name in unreferenced:
         del clips[name]
     for name in references:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from phoneval.columns import standard_names
 from phoneval.corpora.readers import Request
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.audio import AudioFile, EncodedAudio, MissingAudio
 from phoneval.formats.audio_containers import ArkEntry
 from phoneval.formats.drafts import warn_of_drafts
@@ -100,7 +100,7 @@ def _choose_roles(table: TableFile, columns: Mapping[str, str]) -> dict[str, str
     roles |= chosen
     if "audio" not in roles:
         raise InputError(
-            f"{table.path} has no column 'audio'. Its columns are: {some(table.columns, 30)}. "
+            f"{table.path} has no column 'audio'. Its columns are: {first_few(table.columns, 30)}. "
             "Name one with --column audio=NAME."
         )
     if "start" not in roles or "end" in roles:
@@ -148,7 +148,7 @@ def _warn_of_unused_times(path: Path, cells: Mapping[str, str]) -> None:
         if _TIME_WORDS.intersection(re.split("[^a-z]+", name)) and _NUMBER.fullmatch(cell)
     ]:
         warn(
-            f"{path}: the audio is not cut at {some(suspects)}. To cut it, pass --column "
+            f"{path}: the audio is not cut at {first_few(suspects)}. To cut it, pass --column "
             "start=NAME and --column end=NAME (or duration=NAME), in seconds."
         )
 

@@ -11,7 +11,7 @@ from typing import Any
 from phoneval.columns import standard_names
 from phoneval.corpora.readers import Request
 from phoneval.corpora.readers.manifest import FIELD_ROLES, SPLIT_SPELLINGS, normal_split
-from phoneval.errors import InputError, require, some
+from phoneval.errors import InputError, first_few, require
 from phoneval.formats.audio_containers import ParquetCell, open_parquet
 from phoneval.formats.folders import by_stem, folders
 from phoneval.records import Utterance
@@ -100,7 +100,7 @@ def _rows(
 def _choose_columns(request: Request, path: Path, found: list[str]) -> dict[str, str]:
     by_name = {name.lower(): name for name in found}
     if len(by_name) < len(found):
-        raise InputError(f"{path} has two columns of one name: {some(found, 30)}")
+        raise InputError(f"{path} has two columns of one name: {first_few(found, 30)}")
     # In a labelled release, ids repeat, and a language may be the very answer.
     implied = ("text", "speaker", "split") if request.entry.target else FIELD_ROLES
     evident = standard_names(by_name) | {name: name for name in by_name}
@@ -110,7 +110,7 @@ def _choose_columns(request: Request, path: Path, found: list[str]) -> dict[str,
         if name.lower() not in by_name:
             raise InputError(
                 f"{path} has no column {name!r} for the {role}. Its columns are: "
-                f"{some(found, 30)}. Name one with --column {role}=NAME."
+                f"{first_few(found, 30)}. Name one with --column {role}=NAME."
             )
     return {role: by_name[name.lower()] for role, name in wanted.items()}
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from phoneval.corpora.readers import Request, kaldi, parquet
 from phoneval.corpora.readers.dysarthria import EASYCALL_EXCLUDED, EASYCALL_SPEAKERS
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.records import Utterance
 
 
@@ -44,8 +44,8 @@ def read_labelled(request: Request) -> Iterator[Utterance]:
         if name is None:
             raise InputError(
                 f"{utterance.origin}: the {label} is {utterance.labels[label]!r}, which is neither "
-                f"a number below {len(classes)} nor one of {some(classes, 30)}. If another column "
-                f"holds it, pass --column {label}=NAME."
+                f"a number below {len(classes)} nor one of {first_few(classes, 30)}. "
+                f"If another column holds it, pass --column {label}=NAME."
             )
         yield replace(utterance, labels={**utterance.labels, label: name})
 

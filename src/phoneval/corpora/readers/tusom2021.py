@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from phoneval.corpora.readers import Request
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.audio import AudioFile
 from phoneval.formats.text import read_text
 from phoneval.records import Utterance
@@ -25,7 +25,9 @@ def read(request: Request) -> Iterator[Utterance]:
     for path, split in splits.items():
         for name, fields, origin in _words(path):
             if column not in fields:
-                raise InputError(f"{origin}: {name} has no {column!r}. It has: {some(fields)}.")
+                raise InputError(
+                    f"{origin}: {name} has no {column!r}. It has: {first_few(fields)}."
+                )
             yield Utterance(
                 id=name.removesuffix(".wav"),
                 audio=AudioFile(root.absolute() / "wav" / name),

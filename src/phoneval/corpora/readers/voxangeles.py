@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from phoneval.corpora.readers import LazyIntervals, Request
-from phoneval.errors import some, warn
+from phoneval.errors import first_few, warn
 from phoneval.formats.annotations import read_tiers
 from phoneval.formats.audio import AudioFile, MissingAudio
 from phoneval.formats.audio_containers import ZipMember
@@ -69,7 +69,7 @@ def read(request: Request) -> Iterator[Utterance]:
             origin=str(grid) if grid else origin,
         )
     if absent:
-        warn(f"{root} has no files for these words, which are left out: {some(absent)}")
+        warn(f"{root} has no files for these words, which are left out: {first_few(absent)}")
 
 
 def _find_words(root: Path) -> tuple[dict[str, Audio], dict[str, _Grid]]:

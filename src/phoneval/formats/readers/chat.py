@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from phoneval.errors import InputError, some
+from phoneval.errors import InputError, first_few
 from phoneval.formats.readers import InputFile
 from phoneval.formats.text import filled_lines
 from phoneval.formats.transcript_set import Transcripts
@@ -47,7 +47,7 @@ def read_chat(file: InputFile) -> Transcripts:
     if not texts:
         raise InputError(
             f"{file.path} has no tier %{wanted}. Choose with --ref-tier and --hyp-tier. "
-            f"Its tiers are: {some(sorted(found), 20) or 'none'}."
+            f"Its tiers are: {first_few(sorted(found), 20) or 'none'}."
         )
     return Transcripts(file.path, "chat", texts, columns=columns, numbered=sizes)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.readers import InputFile
 from phoneval.formats.tables import JSON_OBJECT_START
 from phoneval.formats.text import filled_lines, parse_json
@@ -51,7 +51,7 @@ def read_prism(file: InputFile) -> tuple[Transcripts, Transcripts]:
     }
     columns = {name: values for name, values in columns.items() if any(values.values())}
     if len(splits := set(columns.get("split", {}).values())) > 1:
-        warn(f"{path} holds several splits, which are scored together: {some(sorted(splits))}")
+        warn(f"{path} holds several splits, which are scored together: {first_few(sorted(splits))}")
     references = {key: record.reference for key, record in by_id.items()}
     hypotheses = {
         key: each.hypothesis for key, each in by_id.items() if each.hypothesis is not None
@@ -116,8 +116,8 @@ def _merge(files: list[InputFile]) -> dict[str, _Record]:
                 )
     if lost:
         warn(
-            f"the run lost a chunk of utterances ({some(lost)}). Their references are lost too, "
-            "so this score covers only part of the corpus."
+            f"the run lost a chunk of utterances ({first_few(lost)}). "
+            "Their references are lost too, so this score covers only part of the corpus."
         )
     return records
 
@@ -142,7 +142,7 @@ def _entries(source: InputFile) -> Iterator[tuple[str, str, Any]]:
         ):
             raise InputError(
                 f"to score the table {file}, give both --ref-column and --hyp-column. Its columns "
-                f"are: {some(document, 30)}."
+                f"are: {first_few(document, 30)}."
             )
         else:
             yield from ((where, row, content) for row, content in document.items())

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.readers import InputFile, uncommented_lines
 from phoneval.formats.readers.kaldi_text import by_id
 from phoneval.formats.tiers import Tier
@@ -100,7 +100,7 @@ def _parse_ctm(path: Path, lines: Iterable[str]) -> Channels:
             Interval(start, round(start + duration, 9), fields[4])
         )
     if backward_lines:
-        warn(f"{path}: a negative duration is read as zero, on line {some(backward_lines)}")
+        warn(f"{path}: a negative duration is read as zero, on line {first_few(backward_lines)}")
     for intervals in channels.values():
         intervals.sort(key=lambda interval: interval.start)
     return channels

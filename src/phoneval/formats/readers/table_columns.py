@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from phoneval.columns import standard_names
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.delimited import NumberedRow, filled_width, split_rows
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.kaldi_text import by_id
@@ -173,7 +173,7 @@ def _needed_id_column(table: TableFile, id_column: str | None) -> str:
     if key is None:
         raise InputError(
             f"{table.path}: cannot tell which column holds the ids. Name it with --id-column, or "
-            f"add a header row such as id,text. Its columns are: {some(table.columns, 30)}."
+            f"add a header row such as id,text. Its columns are: {first_few(table.columns, 30)}."
         )
     return key
 
@@ -206,7 +206,7 @@ def _evident_text_column(table: TableFile, key: str, role: str) -> str:
     if len(candidates) != 1:
         raise InputError(
             f"{table.path}: cannot tell which column holds the transcripts. Name it with "
-            f"--{role}-column. Its columns are: {some(table.columns, 30)}."
+            f"--{role}-column. Its columns are: {first_few(table.columns, 30)}."
         )
     return candidates[0]
 

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from phoneval.errors import InputError, counted, some, warn
+from phoneval.errors import InputError, counted, first_few, warn
 from phoneval.formats.mappings import read_costs, read_lexicon
 from phoneval.formats.scoring.sources import (
     Layout,
@@ -90,7 +90,7 @@ def compare_files(
 
     paths, chosen = list(map(Path, files)), FileOptions(**options)
     if len(set(names)) < len(names) or not all(name.strip() for name in names):
-        raise InputError(f"each system needs a name of its own, and these are: {some(names)}")
+        raise InputError(f"each system needs a name of its own, and these are: {first_few(names)}")
     scores: Mapping[str, Tally]
     if _is_saved_result(_json_content(paths[0])):
         if Convention.of(convention) != Convention() or any(options.values()):
@@ -107,7 +107,7 @@ def compare_files(
         scores = score_each(paths, convention, chosen)
     if names:
         if len(names) != len(scores):
-            found = f"{counted(len(scores), 'system')} ({some(scores)})"
+            found = f"{counted(len(scores), 'system')} ({first_few(scores)})"
             raise InputError(f"give one --name for each of the {found}, not {len(names)}")
         scores = dict(zip(names, scores.values(), strict=True))
     return compare_scores(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from phoneval.columns import Columns, standard_names
-from phoneval.errors import InputError, some, warn
+from phoneval.errors import InputError, first_few, warn
 from phoneval.formats.folders import printable
 from phoneval.formats.readers import InputFile
 from phoneval.formats.readers.kaldi_text import read_keyed_lines
@@ -183,11 +183,11 @@ def gather_columns(reference: Transcripts, files: Sequence[Path], id_column: str
             missing = [id_ for id_ in reference.texts if id_ not in values]
             if len(missing) == len(reference.texts) and path in files:
                 raise InputError(
-                    f"{path} shares no id with {reference.path}. It has {some(values, 3)}; the "
-                    f"reference has {some(missing, 3)}."
+                    f"{path} shares no id with {reference.path}. "
+                    f"It has {first_few(values, 3)}; the reference has {first_few(missing, 3)}."
                 )
             if missing:
-                warn(f"{path} says nothing of {len(missing):,} utterances: {some(missing)}")
+                warn(f"{path} says nothing of {len(missing):,} utterances: {first_few(missing)}")
     ids = list(reference.texts)
     return Columns(ids, {name: list(map(values.get, ids)) for name, values in columns.items()})
 
