@@ -192,7 +192,7 @@ def test_shards_leave_nothing_for_the_last_run_to_hear(
     for index in (1, 2):
         assert json.loads(run("--shard", f"{index}/2").stdout)["shard"] == index
     assert not (tmp_path / "out/results").exists()
-    monkeypatch.setattr("phoneval.running.pool.Pool.run", None)
+    monkeypatch.setattr("phoneval.running.inference._Inference._compute", None)
     assert json.loads(run().stdout)["ok"]
 
 
@@ -216,7 +216,11 @@ def test_part_of_a_corpus_is_marked_where_the_paper_gives_no_size(tmp_path):
     result = phoneval.run_benchmark(
         plan, out=tmp_path, data={"PR-tmt": make_corpus("timit", tmp_path)}
     )
-    assert figures(result.to_dict())["pfer", EAR]["PR-tmt"]["marks"] == ["subset", "settings"]
+    assert figures(result.to_dict())["pfer", EAR]["PR-tmt"]["marks"] == [
+        "subset",
+        "settings",
+        "length",
+    ]
 
 
 def test_a_plan_that_measures_nothing_fails(tmp_path, phoneval_cli):
@@ -259,7 +263,7 @@ def test_a_model_that_cannot_be_had_is_skipped(tmp_path, phoneval_cli, monkeypat
     def unreachable(_):
         raise phoneval.NotReadyError("cannot download it")
 
-    monkeypatch.setattr("phoneval.systems.checkpoints.Checkpoint.config", unreachable)
+    monkeypatch.setattr("phoneval.systems.pretrained.Checkpoint.config", unreachable)
     plan = put(tmp_path, "plan.toml", 'systems = ["multiipa", "g2p"]\ntasks = ["PR-tsm"]')
     data = f"PR-tsm={make_corpus('tusom2021', tmp_path)}"
     result = phoneval_cli("benchmark", plan, "--data", data, "--out", tmp_path, "--json", status=1)
