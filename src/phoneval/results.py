@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar, overload
 from phoneval._version import VERSION
 from phoneval.errors import InputError, warn
 from phoneval.formats.text import read_bytes
-from phoneval.formats.writing import is_keyed, replacing
+from phoneval.formats.writing import check_outputs, is_keyed, replacing
 
 RESULT_FORMAT = 1
 
@@ -113,6 +113,8 @@ def save_result(
     path = out / "results" / f"{kind}-{slug}-{key}.json"
     if path.exists():
         load_result(path)  # Never write over a later release's result.
+        # An edited table would otherwise be found only after its summary had been replaced.
+        check_outputs(path.parent.glob(f"{path.stem}*"))
     header = {"format": RESULT_FORMAT, "kind": kind, "title": title, "version": VERSION}
     saved = {**to_json(summary), **header}
     text = json.dumps(saved, ensure_ascii=False, indent=1, allow_nan=False)

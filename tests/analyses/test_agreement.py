@@ -89,3 +89,12 @@ def test_the_command_takes_columns_and_its_result_is_in_the_report(phoneval_cli,
     page = phoneval.write_report(tmp_path / "out").read_text("utf-8")
     assert "Commonest disagreements of ana and ben" in page
     assert "at least two transcripts" in phoneval_cli(*command, status=2).stderr
+
+
+def test_an_edited_table_stops_the_save_before_any_file_is_replaced(agree):
+    summary, table, *_ = agree(words(1), words(2)).files
+    table.write_text("my notes")
+    before = summary.read_bytes()
+    with pytest.raises(phoneval.InputError, match=f"will not replace .*{table.name}"):
+        agree(words(1), words(3))
+    assert (summary.read_bytes(), table.read_text()) == (before, "my notes")
