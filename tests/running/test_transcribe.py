@@ -330,3 +330,10 @@ def test_a_copy_in_another_folder_still_finds_its_recording(transcribe, link):
 def test_a_mapping_given_as_a_notation_gets_a_warning():
     with pytest.warns(PhonevalWarning, match="needs IPA first"):
         Notation(put(Path(), "mine.csv", "sh,ʃ\ny,j\n"))
+
+
+def test_a_printed_list_is_a_failed_segment_and_not_a_draft(tmp_path):
+    with pytest.warns(PhonevalWarning, match=r"3 segments failed.*\['k', 'a', 't'\]"):
+        result = phoneval.transcribe(lambda _: str(list("kat")), "field", out=tmp_path / "out")
+    assert len(result.failed) == 3
+    assert [each["text"] for each in result.recordings[0]["segments"]] == ["", "", ""]

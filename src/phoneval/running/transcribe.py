@@ -17,6 +17,7 @@ from phoneval.formats.draft_files import Notation
 from phoneval.formats.tiers import Tier, list_tiers, tiers_called
 from phoneval.formats.utterance_tiers import UtteranceSpan, find_stretches, span_id, within
 from phoneval.formats.writing import check_outputs
+from phoneval.phones.checks import flaws
 from phoneval.progress import progress
 from phoneval.records import Corpus, Interval, Prediction, Utterance
 from phoneval.results import Result, save_result
@@ -149,8 +150,10 @@ def transcribe(
     outputs = experiment.transcribe([s for draft in planned for s in draft.utterances()])
     predictions = outputs[tested.name]
     alphabet = "ipa" if tested.inventory else tested.system.alphabet
+    failed_segments = predictions.failed | _flawed(predictions, alphabet)
+    usable = {name: each for name, each in predictions.items() if name not in failed_segments}
     for draft in planned:
-        draft.write(predictions, alphabet, "times" in tested.system.gives)
+        draft.write(usable, alphabet, "times" in tested.system.gives)
 
     if failed:
         warn(f"{counted(len(failed), 'recording')} could not be read: {first_few(failed)}")
@@ -163,12 +166,22 @@ def transcribe(
         "settings": dict(tested.settings),
         "identity": dict(tested.identity),
         "recordings": [draft.summary() for draft in planned],
-        "failed": failed | predictions.failed,
+        "failed": failed | failed_segments,
         "clips": len(predictions),
         "reused": predictions.reused,
     }
     key = [experiment.key[0], [str(path.resolve()) for path in paths], utterance_tier, fill_tier]
     return TranscribeResult(save_result(Path(out), "transcribe", experiment.title, key, summary))
+
+
+def _flawed(predictions: Mapping[str, Prediction], alphabet: str) -> dict[str, str]:
+    """Output that scoring would refuse, such as a printed list, is no draft either."""
+    ids, texts = list(predictions), [each.text for each in predictions.values()]
+    flawed = {ids[position]: f"the output {flaw}" for position, flaw in flaws(texts, alphabet)}
+    if flawed:
+        name, reason = next(iter(flawed.items()))
+        warn(f"{counted(len(flawed), 'segment')} failed. The first is {name}: {reason}")
+    return flawed
 
 
 def _plan(
@@ -310,7 +323,7 @@ class _Draft:
 
     def write(self, outputs: Mapping[str, Prediction], alphabet: str, gives_times: bool) -> None:
         self.segments = [
-            self._transcribed(each, outputs[self._id(each)], alphabet) for each in self.segments
+            self._transcribed(each, outputs.get(self._id(each)), alphabet) for each in self.segments
         ]
         if self.path is None:
             return
@@ -326,9 +339,11 @@ class _Draft:
         else:
             write_textgrid(self.path, self._new(gives_times), duration=self.duration, note=note)
 
-    def _transcribed(self, segment: _Segment, prediction: Prediction, alphabet: str) -> _Segment:
+    def _transcribed(
+        self, segment: _Segment, prediction: Prediction | None, alphabet: str
+    ) -> _Segment:
         notation, start = self._options.notation, segment.start
-        if prediction.outcome == "failed":
+        if prediction is None:
             return segment
         phones = None
         if prediction.times is not None:
