@@ -342,9 +342,8 @@ def _refuse_unmatched(files: Sequence[InputFile], read: Sequence[Transcripts]) -
             raise InputError(
                 f"{file.path}{line}: no id is shared with {reference.path}. Read as "
                 f"{other.format}, its ids are {first_few(other.texts, 3)}; read as "
-                f"{reference.format}, "
-                f"the reference's are {first_few(reference.texts, 3)}. If a format is wrong, set "
-                "--format."
+                f"{reference.format}, the reference's are {first_few(reference.texts, 3)}. "
+                "If a format is wrong, set --format."
             )
         refuse_lines_against_ids(reference, other)
 

@@ -53,9 +53,9 @@ def check_outputs(
     if not named and (foreign := [path for path in existing if not is_own(path)]):
         them = "them" if len(foreign) > 1 else "it"
         raise InputError(
-            f"will not replace {first_few(foreign, 3)}: phoneval did not write {them}, "
-            "or someone has "
-            f"edited {them} since. Move {them} away, or give another folder for the output."
+            f"will not replace {first_few(foreign, 3)}: phoneval did not write {them}, or "
+            f"someone has edited {them} since. Move {them} away, or give another folder for the "
+            "output."
         )
 
 

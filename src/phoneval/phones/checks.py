@@ -125,9 +125,8 @@ def spelling_warning(ids: Sequence[str], texts: Sequence[str], side: str) -> str
         return None
     return (
         f"the {side} of {first_few(ids[position] for position in spelt)} looks like ordinary "
-        "spelling "
-        f"({texts[spelt[0]][:40]!r}), and its letters are scored as IPA. Check that this is the "
-        "right column or tier. For words, use --lexicon or --convention tokens."
+        f"spelling ({texts[spelt[0]][:40]!r}), and its letters are scored as IPA. Check that this "
+        "is the right column or tier. For words, use --lexicon or --convention tokens."
     )
 
 

@@ -140,10 +140,10 @@ class Score(Tally):
         if not is_chosen:
             self._warnings.append(
                 f"the reference is blank for {len(blank):,} of {self.utterances:,} utterances "
-                f"({first_few(self.ids[position] for position in blank)}), "
-                "so every phone written for "
-                f"them is an insertion. PER is {self.per:.2f} with them and {transcribed.per:.2f} "
-                "without. If they are not transcribed yet, give --blank-references skip."
+                f"({first_few(self.ids[position] for position in blank)}), so every phone "
+                f"written for them is an insertion. PER is {self.per:.2f} with them and "
+                f"{transcribed.per:.2f} without. If they are not transcribed yet, give "
+                "--blank-references skip."
             )
 
     def alternatives(self) -> list[Alternative]:
