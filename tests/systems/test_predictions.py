@@ -96,3 +96,25 @@ def test_the_transcripts_of_a_run_give_that_runs_score(corpus, tmp_path):
         first = phoneval.run("predictions:hyp.csv", corpus, settings={"column": "a"})
         again = phoneval.run(f"predictions:{first.transcripts}", corpus)
     assert (again.per, list(again.failed)) == (first.per, ["u4"])
+
+
+def test_a_manifest_needs_no_audio_for_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [(f"u{n}", "pata" if n % 2 else "kiku", "ab"[n % 2]) for n in range(40)]
+    put(tmp_path, "clips.csv", "\n".join(["id,reference,group", *map(",".join, rows)]))
+    put(tmp_path, "hyp.txt", "\n".join(f"{id_} {said[:3]}" for id_, said, _ in rows))
+    assert phoneval.run("predictions:hyp.txt", "clips.csv").per == 25
+    probed = phoneval.probe(
+        "predictions:hyp.txt",
+        "clips.csv",
+        kind="transcript",
+        label="group",
+        seeds=1,
+        training={"max_epochs": 10},
+    )
+    assert probed.mean == 100
+    with pytest.raises(InputError, match="no column 'audio'"):
+        phoneval.run("hama", "clips.csv")
+    put(tmp_path, "clips.csv", "name,reference\nu1,pata")
+    with pytest.raises(InputError, match=r"no column 'id'.*--column id=NAME"):
+        phoneval.run("predictions:hyp.txt", "clips.csv")

@@ -48,6 +48,7 @@ class CorpusOptions(TypedDict, total=False):
     columns: Mapping[str, str] | None
     utterance_tier: str | int | None
     sheet: str | None
+    require_audio: bool
 
 
 def load_corpus(
@@ -59,10 +60,12 @@ def load_corpus(
     columns: Mapping[str, str] | None = None,
     utterance_tier: str | int | None = None,
     sheet: str | None = None,
+    require_audio: bool = True,
 ) -> Corpus:
     """Open a corpus name, `NAME:PATH`, a manifest, annotations, audio, or Kaldi or Parquet data.
 
     No audio is decoded. `limit` takes a fixed sample from across the corpus, or across `split`.
+    With `require_audio=False`, a manifest that has an `id` column needs no `audio` column.
     """
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
@@ -70,7 +73,9 @@ def load_corpus(
     try:
         entry, path = locate(data)
         refuse_undecodable_name(_absolute(path))
-        request = Request(path, entry, allow_commands, dict(columns or {}), utterance_tier, sheet)
+        request = Request(
+            path, entry, allow_commands, dict(columns or {}), utterance_tier, sheet, require_audio
+        )
         _refuse_unused_options(request)
         module, function = entry.reader.split(":")
         utterances = list(

@@ -26,7 +26,7 @@ from phoneval.probes.views import blocks, verdict
 from phoneval.records import Corpus
 from phoneval.results import JsonObject, load_result, save_result
 from phoneval.running.execution import Execution
-from phoneval.running.experiment import Experiment, SystemUnderTest
+from phoneval.running.experiment import Experiment, SystemUnderTest, audio_needs
 from phoneval.running.store import fingerprint
 from phoneval.systems import System
 from phoneval.systems.predictions import PredictionsFile
@@ -79,6 +79,7 @@ def probe(
     tested = SystemUnderTest.find(system, settings)
     options.check(tested.system)
     corpus_options |= {"split": split, "allow_commands": allow_commands, "columns": columns}
+    corpus_options |= audio_needs([tested], data)
     experiment_on = partial(Experiment, [tested], out=Path(out), execution=execution or Execution())
     # A name or a path means one thing, whose newer result replaces its older. Objects share names.
     objects: list[object] = [] if tested.by_name else [tested.identity]

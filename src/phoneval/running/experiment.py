@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 
 from phoneval.columns import Columns
-from phoneval.corpora import load_corpus
+from phoneval.corpora import CorpusOptions, load_corpus
 from phoneval.errors import InputError, counted, first_few, unknown_name, warn
 from phoneval.formats.scoring.sources import numbered
 from phoneval.formats.writing import check_folder
@@ -114,7 +114,8 @@ class Experiment:
         if not given:
             raise InputError("give at least one system")
         tested = [SystemUnderTest.find(each, settings) for each in given]
-        corpus = open_corpus(data, provenance, corpus_options or {})
+        options = {**audio_needs(tested, data), **(corpus_options or {})}
+        corpus = open_corpus(data, provenance, options)
         return cls(tested, corpus, Path(out), execution or Execution())
 
     def restricted_to(
@@ -332,6 +333,12 @@ def written_alphabet(system: System, hypotheses: Sequence[str]) -> str | None:
         except InputError:
             return None
     return system.alphabet
+
+
+def audio_needs(tested: Sequence[SystemUnderTest], data: Data) -> CorpusOptions:
+    """Systems that read no audio, such as `predictions:FILE`, can use a manifest without it."""
+    listens = any("audio" in each.system.reads for each in tested)
+    return {} if listens or isinstance(data, Corpus) else {"require_audio": False}
 
 
 def open_corpus(

@@ -23,6 +23,7 @@ class Request:
     """The user's column, file or tier for each role."""
     utterance_tier: str | int | None = None
     sheet: str | None = None
+    require_audio: bool = True
 
     def accept_roles(self, roles: Collection[str]) -> None:
         """Refuse a `--column` that the reader would ignore."""

@@ -69,19 +69,18 @@ def _read_manifest(path: Path, request: Request) -> Iterator[Utterance]:
     table = _with_lhotse_audio(
         read_table(path, request.sheet, request.columns.get("audio", "audio"))
     )
-    roles = _choose_roles(table, request.columns)
+    roles = _choose_roles(table, request.columns, request.require_audio)
     warn_of_drafts([path] if "reference" in roles else [])
     labels = {name: name for name in table.columns if name not in roles.values()}
     labels |= {role: roles[role] for role in _PLACE_ROLES if role in roles}
     roles = standard_names(labels) | roles
     times = [roles[role] for role in _TIME_ROLES if role in roles]
     comma = any(_SURE_DECIMAL_COMMA.fullmatch(row[name]) for name in times for row in table.rows)
-    keeps_suffix = roles["audio"] == "audio_filepath" and "audio" not in request.columns
+    keeps_suffix = roles.get("audio") == "audio_filepath" and "audio" not in request.columns
     shares_files = keeps_suffix and len(set(table.columns["audio_filepath"])) < len(table.lines)
-    reader = _RowReader(
-        roles, labels, _audio_folder(table, roles), comma, keeps_suffix, shares_files
-    )
-    if table.rows:
+    folder = _audio_folder(table, roles["audio"]) if "audio" in roles else path.parent
+    reader = _RowReader(roles, labels, folder, comma, keeps_suffix, shares_files)
+    if table.rows and "audio" in roles:
         first = table.rows[0]
         _refuse_path_from_here(first[roles["audio"]], reader.folder, f"{path}:{first.line}")
         if "start" not in roles or len(times) < 2:
@@ -90,7 +89,9 @@ def _read_manifest(path: Path, request: Request) -> Iterator[Utterance]:
         yield reader.utterance(row, f"{path}:{row.line}")
 
 
-def _choose_roles(table: TableFile, columns: Mapping[str, str]) -> dict[str, str]:
+def _choose_roles(
+    table: TableFile, columns: Mapping[str, str], require_audio: bool
+) -> dict[str, str]:
     chosen = {role: table.column(name) for role, name in columns.items()}
     roles = {role: role for role in ROLES if role in table.columns and role not in chosen.values()}
     if "audio" not in roles | chosen:
@@ -98,10 +99,11 @@ def _choose_roles(table: TableFile, columns: Mapping[str, str]) -> dict[str, str
         usable = set(table.columns) - set(chosen.values())
         roles = {role: name for role, name in known.items() if name in usable} | roles
     roles |= chosen
-    if "audio" not in roles:
+    needed = "audio" if require_audio or "audio" in roles else "id"
+    if needed not in roles:
         raise InputError(
-            f"{table.path} has no column 'audio'. Its columns are: {first_few(table.columns, 30)}. "
-            "Name one with --column audio=NAME."
+            f"{table.path} has no column {needed!r}. Its columns are: "
+            f"{first_few(table.columns, 30)}. Name one with --column {needed}=NAME."
         )
     if "start" not in roles or "end" in roles:
         roles.pop("duration", None)  # It describes the clip, and does not cut it.
@@ -121,10 +123,10 @@ def _with_lhotse_audio(table: TableFile) -> TableFile:
     return replace(table, columns={**table.columns, "audio": audio})
 
 
-def _audio_folder(table: TableFile, roles: Mapping[str, str]) -> Path:
+def _audio_folder(table: TableFile, column: str) -> Path:
     """Where relative paths start: beside the manifest, unless its toolkit has another rule."""
     folder = table.path.absolute().parent
-    first = next(filter(None, table.columns[roles["audio"]]), "")
+    first = next(filter(None, table.columns[column]), "")
     others = [folder / "clips"] if "client_id" in table.columns else []
     if "recording_id" in table.columns:  # lhotse's paths start where its recipe ran.
         others += [*folder.parents[:3], Path.cwd()]
@@ -165,7 +167,7 @@ class _RowReader:
 
     def utterance(self, row: Row, origin: str) -> Utterance:
         cells = {role: row.written(column) for role, column in self.roles.items()}
-        location = cells["audio"] or ""
+        location = cells.get("audio") or ""
         start, end = parse_span(
             *map(cells.get, _TIME_ROLES), origin=origin, decimal_comma=self.decimal_comma
         )
@@ -173,11 +175,10 @@ class _RowReader:
         if not name:
             raise InputError(f"{origin}: the {'id' if 'id' in cells else 'audio'} is empty")
         split = cells.get("split")
+        missing = MissingAudio(f"{origin}: the audio is empty") if "audio" in cells else None
         return Utterance(
             id=name,
-            audio=audio_at(self.folder, location, origin, start, end)
-            if location
-            else MissingAudio(f"{origin}: the audio is empty"),
+            audio=audio_at(self.folder, location, origin, start, end) if location else missing,
             reference=cells.get("reference"),
             canonical=cells.get("canonical") or None,
             text=cells.get("text") or None,
