@@ -156,6 +156,7 @@ class Hub:
         self.commits = {}
         self.requests = []
         self.withheld = set()
+        self.listed_commit = None
 
     def publish(self, files):
         commit = hashlib.sha1(repr(files).encode()).hexdigest()
@@ -170,12 +171,13 @@ class Hub:
     def __call__(self, request):
         self.requests.append(request)
         match request.path.strip("/").split("/"):
-            case ["api", "models", "maker", "model", "tree", commit]:
+            case ["api", "models", "maker", "model", "tree", commit] if commit in self.commits:
                 files = self.commits[commit].items()
                 entry = {"type": "file", "oid": commit}
                 return 200, [{**entry, "path": name, "size": len(data)} for name, data in files], {}
-            case ["api", "models", "maker", "model", *revision]:
-                commit = self._main if revision[1:] in ([], ["main"]) else revision[1]
+            case ["api", "models", "maker", "model", *revision] if "tree" not in revision:
+                is_main = revision[1:] in ([], ["main"])
+                commit = self.listed_commit or self._main if is_main else revision[1]
                 return 200, {"id": "maker/model", "sha": commit}, {}
             case ["maker", "model", "resolve", revision, *parts]:
                 commit, name = self._main if revision == "main" else revision, "/".join(parts)
@@ -184,4 +186,6 @@ class Hub:
                 if (data := self.commits.get(commit, {}).get(name)) is not None:
                     etag = hashlib.sha1(data).hexdigest()
                     return 200, data, {"X-Repo-Commit": commit, "ETag": f'"{etag}"'}
+                if commit in self.commits:
+                    return 404, {}, {"X-Repo-Commit": commit, "X-Error-Code": "EntryNotFound"}
         return 404, {"error": "Repository not found"}, {"X-Error-Code": "RepoNotFound"}

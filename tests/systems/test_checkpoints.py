@@ -68,6 +68,12 @@ def test_a_new_commit_is_used_only_on_request_and_changes_the_identity(hub):
     assert pickle.loads(pickle.dumps(first)).checkpoint.fetch().name == old
 
 
+def test_a_mirror_may_list_a_newer_commit_than_it_holds(hub):
+    held = hub.publish(WHISPER)
+    hub.listed_commit = "f" * 40
+    assert find_system("whisper:maker/model").checkpoint.fetch().name == held
+
+
 def test_a_download_that_was_cut_short_is_finished(hub):
     hub.publish(WHISPER)
     hub.withheld.add("model-2.safetensors")
@@ -118,6 +124,8 @@ def test_a_repository_of_another_kind_is_refused(hub):
     hub.publish({"tokens.txt": b"a 1"})
     with pytest.raises(InputError, match=r"has no model.onnx"):
         find_system("zipa:maker/model").check()
+    with pytest.raises(InputError, match=r"has no config.json"):
+        find_system("whisper:maker/model").check()
 
 
 @pytest.mark.parametrize("model", ["./absent", "absent", "a/b/c", "~nobody-at-all/x", "x" * 5000])

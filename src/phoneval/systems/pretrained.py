@@ -6,7 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
@@ -146,17 +146,25 @@ class Checkpoint:
     def _pinned_commit(self) -> str:
         """Resolved once and pickled, so that every worker loads the commit that keys the store."""
         if self._commit is None:
-            self._commit = (self._snapshot() or self._download([self._files.anchor])).name
-            if self._snapshot() is None:
-                raise InputError(f"the model {self.model} has no {self._files.anchor}")
+            self._commit = (self._snapshot() or self._download_anchor()).name
         return self._commit
 
-    def _download(self, names: Sequence[str]) -> Path:
+    def _download_anchor(self) -> Path:
+        """The commit comes with a file, since a mirror may list a newer commit than it holds."""
+        from huggingface_hub import hf_hub_download
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        anchor = self._files.anchor
+        with self._explaining(), suppress(RemoteEntryNotFoundError):
+            return Path(hf_hub_download(self.model, anchor, revision=self._asked)).parent
+        raise InputError(f"the model {self.model} has no {anchor}")
+
+    def _download(self, names: Sequence[str]) -> None:
         from huggingface_hub import snapshot_download
 
-        patterns, revision = list(map(glob.escape, names)), self._commit or self._asked
+        patterns = list(map(glob.escape, names))
         with self._explaining():
-            return Path(snapshot_download(self.model, revision=revision, allow_patterns=patterns))
+            snapshot_download(self.model, revision=self._commit, allow_patterns=patterns)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
