@@ -191,8 +191,7 @@ def _means(summary: InventorySummary) -> Table:
 
 def _phone(count: PhoneCount, status: Status, system: str) -> Phone:
     times = count.reference if status == "missed" else count.predicted
-    note = f"×{times:,}" if times else ""
-    return Phone(count.phone, system, count.examples, note, "" if status == "unjudged" else status)
+    return Phone(count.phone, system, count.examples, f"×{times:,}" if times else "")
 
 
 def _described(language: LanguageInventory) -> str:
@@ -215,7 +214,7 @@ def _listing(language: LanguageInventory, system: str) -> Table:
 
 def _on_ipa_chart(language: LanguageInventory, system: str) -> Iterator[Table]:
     phones = [
-        _phone(each, status, system)._replace(note="")
+        Phone(each.phone, system, each.examples, status="" if status == "unjudged" else status)
         for status, counts in language.phones().items()
         for each in counts
     ]
