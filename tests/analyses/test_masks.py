@@ -98,9 +98,9 @@ def test_timit_pauses_stay_and_a_closure_goes_with_its_release(shared):
     [
         ([(0, 0.03, "p"), (0.02, 0.04, "a")], "'p' .0 to 0.03 s. overlaps 'a'"),
         ([(0, 0.02, "p"), (0.02, 5, "a")], "'a' .* passes the end of the audio, at 0.04 s"),
-        ([(-1, 0.02, "p")], "'p' .* is no span"),
-        ([(0.03, 0.01, "p")], "'p' .* is no span"),
-        ([(0, float("nan"), "p")], "'p' .* is no span"),
+        ([(-1, 0.02, "p")], "'p' .* is not a valid time span"),
+        ([(0.03, 0.01, "p")], "'p' .* is not a valid time span"),
+        ([(0, float("nan"), "p")], "'p' .* is not a valid time span"),
     ],
 )
 def test_bad_times_are_named_by_file(times, fault):

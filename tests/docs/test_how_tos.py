@@ -86,10 +86,6 @@ def test_probe(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 def test_your_language(tmp_path):
-    try:
-        phoneval.find_system("whisper:openai/whisper-tiny").check()
-    except phoneval.NotReadyError as error:
-        pytest.skip(str(error))
     [per] = re.findall(r"^probe +([\d.]+)", follow("your-language.md", tmp_path), re.MULTILINE)
     assert float(per) < 20
     draft = (tmp_path / "drafts/new.TextGrid").read_text("utf-8")

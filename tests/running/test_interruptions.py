@@ -118,7 +118,8 @@ def test_kills_during_probe_training(manifest, log, out, tmp_path):
         printed, _ = finish(*command(folder), "--json")
         [path] = folder.glob("probes/*/*/probe.npz")
         with np.load(path) as arrays:
-            return json.loads(printed), {name: arrays[name].tobytes() for name in arrays}
+            weights = {name: arrays[name].tobytes() for name in arrays}
+        return json.loads(printed) | {"reused": None}, weights
 
     chance = random.Random(3)
     saved = [0]

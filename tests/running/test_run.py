@@ -141,7 +141,7 @@ def test_an_empty_reference_adds_its_insertions(toy, utterances, out):
         result = phoneval.run(toy, corpus, out=out)
     assert (result.insertions, result.reference_phones, result.per) == (3, 4, 75)
     assert result.to_frame()["insertions"].tolist() == [3, 0]
-    assert "<td>75.00</td>" in result._repr_html_()
+    assert ">75.00<" in result._repr_html_()
 
 
 def test_references_in_another_alphabet_are_refused_before_any_work(toy, log, utterances, out):

@@ -20,10 +20,10 @@ def manifest(tmp_path):
 
 
 def test_everything_is_shown_in_json_and_saved(phoneval_cli, manifest, tmp_path, monkeypatch):
-    put(tmp_path, "says_pa.py", "def recognise(waveform):\n    return 'pa'\n")
+    put(tmp_path, "always_pa.py", "def recognise(waveform):\n    return 'pa'\n")
     monkeypatch.syspath_prepend(tmp_path)
     options = "--by=group", "--by=age:2,group", "--errors", "--explain", "--align"
-    command = "run", "says_pa:recognise", manifest, *options, "--out", tmp_path / "out"
+    command = "run", "always_pa:recognise", manifest, *options, "--out", tmp_path / "out"
     result = phoneval_cli(*command)
     for part in ("By age:2,group", "Accuracy by phone", "other options", "ref  t", "not listen"):
         assert part in result.stdout
