@@ -138,6 +138,9 @@ def deaf(audio):
     np.ones(25_000_000).sum()
     return "pa"
 
+def looping(audio):
+    return "pa" * 20 if fragile(audio) == "o" else sturdy(audio)
+
 sturdy.revision = 1
 """
 
@@ -167,6 +170,15 @@ def test_verdicts_changes_and_speed(study, phoneval_cli):
     assert slow["latency_p95"] >= slow["latency_median"] >= 0.02
     assert slow["real_time_factor"] >= 0.06 / slow["audio_seconds"]
     assert slow["peak_memory_mb"] - quick["peak_memory_mb"] == pytest.approx(200, abs=30)
+
+
+def test_runaway_outputs_are_named_where_they_occur(study, tmp_path, phoneval_cli):
+    options = "--conditions", "noise:0,telephone", "--timed-clips", 0
+    system = f"{tmp_path.name}:looping"
+    printed = phoneval_cli("analyze", "robustness", system, "clips.csv", *options).stdout
+    assert "The rates include 20 runaway outputs." in printed
+    assert "noise:0 (20 runaways)" in printed
+    assert "telephone (" not in printed
 
 
 def test_clean_equals_a_run_and_reuses_its_store_but_speed_does_not(study, tmp_path):

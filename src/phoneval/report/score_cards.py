@@ -186,8 +186,8 @@ def _remarks(entry: BoardRow) -> Iterator[tuple[str, str]]:
             (
                 f"{name} wrote far more than the reference in "
                 f"{counted(runaways['utterances'], 'utterance')} "
-                f"({first_few(runaways['ids'], 3)}), "
-                f"which hold {runaways['share_of_errors']:.1f}% of its errors."
+                f"({first_few(runaways['ids'], 3)}), which hold "
+                f"{runaways['share_of_errors']:.1f}% of its errors."
             ),
         )
     if "inventory" in summary.get("settings", {}):

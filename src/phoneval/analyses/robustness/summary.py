@@ -21,6 +21,10 @@ from phoneval.verdicts import Answer, Block, Verdict, is_above, with_interval
 TOLERATED_POINTS = 5.0
 """A system is robust to a condition that raises its PER by no more than this."""
 _COUNTS = ("utterances", "reference_phones", "substitutions", "deletions", "insertions")
+_RUNAWAYS_NOTE = (
+    "A runaway is an output far longer than its reference, as when a model loops. One can move a "
+    "rate by many points."
+)
 _Metric = Literal["per", "pfer"]
 _METRICS: tuple[_Metric, ...] = ("per", "pfer")
 
@@ -57,6 +61,8 @@ def _verdicts(summary: RobustnessSummary) -> Iterator[Verdict]:
         answer, text = _judge(system, rows[0], rows[1:])
         if failed := sum(each["failed_clips"] for each in rows):
             text += f" It failed on {counted(failed, 'clip')}, whose phones count as deleted."
+        if runaways := sum(each["runaways"]["utterances"] for each in rows):
+            text += f" The rates include {counted(runaways, 'runaway output')}."
         yield Verdict("robust", system, answer, text)
 
 
@@ -125,6 +131,7 @@ def _blocks(summary: RobustnessSummary) -> Iterator[Block]:
         rows += [Heading(system), *map(_row, summary.of(system))]
     interval = summary.conditions[0]["interval"]
     signatures = dict.fromkeys(each["signature"] for each in summary.conditions)
+    has_runaways = any(each["runaways"]["utterances"] for each in summary.conditions)
     yield Table(
         "Error rates by condition",
         [
@@ -136,6 +143,7 @@ def _blocks(summary: RobustnessSummary) -> Iterator[Block]:
             "Rates are in percent. A change is in points, against clean audio. Its paired 95% "
             f"interval resamples {counted(interval['units'], interval['unit'])}.",
             *([interval["caution"]] if "caution" in interval else []),
+            *([_RUNAWAYS_NOTE] if has_runaways else []),
             "Shuffled: the PER of the same outputs when they are given to the wrong clips.",
             *(f"Signature: {each}" for each in signatures),
         ],
@@ -145,9 +153,10 @@ def _blocks(summary: RobustnessSummary) -> Iterator[Block]:
 
 
 def _row(row: ConditionScore) -> Row:
-    failed = f"failed on {counted(row['failed_clips'], 'clip')}" if row["failed_clips"] else ""
+    counts = {"failed clip": row["failed_clips"], "runaway": row["runaways"]["utterances"]}
+    remark = ", ".join(counted(count, name) for name, count in counts.items() if count)
     return [
-        *(Label(row["condition"], failed), row["per"], _change(row)),
+        *(Label(row["condition"], remark), row["per"], _change(row)),
         *(row["pfer"], _change(row, "pfer"), _shuffled_per(row)),
     ]
 
