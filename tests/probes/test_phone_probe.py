@@ -220,6 +220,22 @@ def test_a_clip_does_not_depend_on_its_batch_and_always_has_room_for_its_phones(
     torch.testing.assert_close(alone[0], together[0, :steps])
 
 
+@pytest.mark.parametrize(
+    ("kind", "stride", "expected"),
+    [("strong", 2, [-0.700, -1.203, -1.594]), ("linear", 1, [-0.494, -1.243, -2.287])],
+)
+def test_saved_weights_keep_their_meaning(kind, stride, expected):
+    """If this fails, users' recognisers no longer load or have changed: add a format version."""
+
+    def numbers(like):
+        return 0.1 + torch.arange(like.numel()).square().remainder(97).sin().view_as(like) / 12
+
+    head = PhoneHead(HeadShape(kind, layers=2, width=3, outputs=3, stride=stride)).eval()
+    head.load_state_dict({name: numbers(each) for name, each in head.state_dict().items()})
+    [scores], _ = head([9 * numbers(torch.empty(2, 4, 3))])
+    assert scores[-1].tolist() == pytest.approx(expected, abs=1e-3)
+
+
 def test_filter_banks_peak_at_the_pitch():
     [states] = FilterBanks().hidden_states([Clip(beeps(["k"]).astype("f4"))], "last")
     assert states.shape == (1, 6, 160)

@@ -69,7 +69,7 @@ PUBLISHED_SCHEDULES = {
     "representation": Schedule(2e-4, batch_size=48, min_epochs=10, max_epochs=100, patience=5),
 }
 _HEAD_SCHEDULES = {
-    "strong": Schedule(3e-3, batch_size=16, min_epochs=16, max_epochs=16, patience=5),
+    "strong": Schedule(3e-3, batch_size=16, min_epochs=30, max_epochs=30, patience=5),
     "linear": Schedule(1e-2, batch_size=16, min_epochs=8, max_epochs=8, patience=5),
 }
 

@@ -30,7 +30,9 @@ _RECIPE = 1
 _STEPS_PER_SECOND = 25
 _FEWEST_STEPS_PER_PHONE = 1.5
 _WARM_UP_SHARE = 0.1
-_WEIGHT_DECAY = 0.05
+_WEIGHT_DECAY = {"strong": 0.2, "linear": 0.05}
+_ENTROPY_BONUS = 0.2
+"""With minutes of speech, a strong head is soon sure of its training clips and stops learning."""
 _LENGTH_JITTER = 0.15
 _CHECKS = 5
 _CLIPS_TO_STANDARDISE_BY = 200
@@ -76,8 +78,9 @@ class PhoneJob(TrainingJob):
         return head
 
     def optimiser(self, model: nn.Module) -> torch.optim.Optimizer:
+        decay = _WEIGHT_DECAY[self.shape.kind]
         return torch.optim.AdamW(
-            model.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
+            model.parameters(), betas=(0.9, 0.98), weight_decay=decay, fused=True
         )
 
     def batches(self, random: np.random.Generator) -> Sequence[Array]:
@@ -100,16 +103,21 @@ class PhoneJob(TrainingJob):
     def losses(self, model: nn.Module, inputs: Sequence[Tensor], clips: Sequence[int]) -> Tensor:
         targets = [self.targets[clip] for clip in clips]
         scores, steps = model(inputs, list(map(frames_needed, targets)))
-        counts = torch.tensor([len(each) for each in targets])
+        counts, lengths = torch.tensor([len(each) for each in targets]), torch.tensor(steps)
         # On the CPU, since CUDA's CTC does not repeat exactly and MPS has none.
+        scores = scores.cpu()
         total = functional.ctc_loss(
-            scores.transpose(0, 1).cpu(),
+            scores.transpose(0, 1),
             torch.tensor([output for each in targets for output in each]),
-            torch.tensor(steps),
+            lengths,
             counts,
             blank=BLANK,
             reduction="none",
         )
+        if self.shape.kind == "strong":
+            is_real = torch.arange(scores.shape[1]) < lengths[:, None]
+            entropy = -((scores.exp() * scores).sum(dim=-1) * is_real).sum(dim=1)
+            total = total - _ENTROPY_BONUS * entropy
         return total / counts
 
     def outputs(self, model: nn.Module, inputs: Sequence[Tensor]) -> Array:

@@ -11,11 +11,11 @@ from torch.nn.utils.rnn import pad_sequence
 from phoneval.phones.features import FEATURE_NAMES, feature_vector
 from phoneval.systems.trained import HeadShape
 
-_WIDTH = 192
+_WIDTH = 256
 _BLOCKS = 3
 _KERNEL = 7
 _DROPOUT = 0.15
-_MASKED_CHANNELS = 0.15
+_MASKED_CHANNELS = 0.4
 _MASKED_STEPS = 0.05
 _STRETCH = 0.15
 # Adam moves every weight at about one speed, and the mix must move further than the others.
