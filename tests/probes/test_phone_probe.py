@@ -102,6 +102,23 @@ def test_scoring_training_clips_gets_a_warning(saved, language, tmp_path):
     assert not system.trained_on(phoneval.load_corpus(other))
 
 
+def test_saved_results_say_that_their_clips_were_trained_on(saved, language, tmp_path):
+    system, options = f"trained:{saved}", {"split": "train", "limit": 12, "out": tmp_path}
+    with pytest.warns(PhonevalWarning):
+        run = phoneval.run(system, language, **options).to_dict()
+        robustness = phoneval.analyze_robustness(
+            system, language, conditions="noise:20", timed_clips=0, **options
+        )
+    seen = run["training_clips"]
+    assert (10 <= seen <= 12, robustness.training_clips) == (True, {system: seen})
+    accurate = run["verdicts"][0]
+    assert accurate["answer"] == "cannot tell"
+    caution = f"trained on {seen} of these clips"
+    assert caution in accurate["text"] and caution in robustness.verdicts[0]["text"]
+    page = phoneval.write_report(tmp_path).read_text("utf-8")
+    assert all(each in page for each in (f"but it was {caution}", f"It was {caution}"))
+
+
 def test_it_gives_times_and_confidences_and_obeys_an_inventory(saved):
     from phoneval.systems.inventory import Inventory
 

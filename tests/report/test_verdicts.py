@@ -46,6 +46,15 @@ def test_a_system_that_a_control_beats_is_not_measured_against_half_of_it(tmp_pa
     assert "), no better than the " in phoneval_cli("report", tmp_path).stdout
 
 
+@pytest.mark.parametrize("speakers", [4, 10])
+def test_a_verdict_on_few_speakers_says_so(tmp_path, phoneval_cli, speakers):
+    columns = {"speaker": [f"s{number % speakers}" for number in range(len(SAID))]}
+    save(tmp_path, "one", SAID, wrong_in(1), columns=columns)
+    printed = phoneval_cli("report", tmp_path).stdout
+    assert "one is accurate" in printed
+    assert ("speakers, this may not hold for others." in printed) == (speakers < 10)
+
+
 def test_the_page_the_terminal_and_json_agree(tmp_path, phoneval_cli, open_page):
     for name, count in (("good", 1), ("poor", 6)):
         save(tmp_path, name, SAID, wrong_in(count))

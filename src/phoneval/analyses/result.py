@@ -60,7 +60,7 @@ def save_analysis(
     The arguments are those of `save_result`, and `kind` is the analysis's name in the registry.
     """
     view = ANALYSES[kind].view()
-    summary = replace(summary, verdicts=list(view.verdicts(summary)))
+    summary = replace(summary, verdicts=view.verdicts_of(summary))
     saved = save_result(out, kind, title, identity, summary, rows)
     shown = section_of(summary, [saved])
     tables = list(view.exports(saved) if view.exports else _named_tables(shown))

@@ -37,6 +37,8 @@ class CorpusSummary(AnalysisSummary):
     """Where the corpus or the files came from."""
     subset: bool = False
     settings: dict[str, str] = field(default_factory=dict)
+    training_clips: dict[str, int] = field(default_factory=dict)
+    """By system, how many of the clips it is known to have been trained on."""
 
     def facts(self) -> Iterator[str]:
         if self.settings:
@@ -82,12 +84,21 @@ class View(Generic[S]):
     is_outdated: Callable[[Result[S], Sequence[Result[JsonObject]]], bool] | None = None
     """Whether it was made from another result, which has changed since."""
 
+    def verdicts_of(self, summary: S) -> list[Verdict]:
+        """Its `verdicts`, with a caution for each system that was tested on its training clips."""
+        seen = summary.training_clips if isinstance(summary, CorpusSummary) else {}
+        caution = " It was trained on {:,} of these clips, so this may not hold for new speech."
+        return [
+            replace(x, text=x.text + caution.format(seen[x.system])) if x.system in seen else x
+            for x in self.verdicts(summary)
+        ]
+
 
 def section_of(summary: AnalysisSummary, results: Sequence[Result[Any]]) -> Section:
     analysis = ANALYSES[results[0].kind]
     view, facts = analysis.view(), ", ".join(summary.facts())
     titles = "; ".join(each.title for each in results)
-    verdicts = list(view.verdicts(summary))  # A result of an earlier release holds none.
+    verdicts = view.verdicts_of(summary)  # A result of an earlier release holds none.
     return Section(
         analysis.name,
         analysis.heading,

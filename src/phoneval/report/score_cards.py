@@ -172,6 +172,8 @@ def _cautions(entry: BoardRow) -> Iterator[str]:
         yield "a control: reads the words, and uses no audio"
     if failed := summary.get("failed"):
         yield f"failed on {counted(len(failed), 'clip')}"
+    if seen := summary.get("training_clips"):
+        yield f"trained on {seen:,} of these clips"
 
 
 def _remarks(entry: BoardRow) -> Iterator[tuple[str, str]]:

@@ -79,6 +79,7 @@ class ExperimentFacts(TypedDict):
     subset: bool
     failed: dict[str, str]
     reused: int
+    training_clips: dict[str, int]
 
 
 @dataclass(eq=False)
@@ -93,6 +94,7 @@ class Experiment:
     """How many clips have come from the store so far, over all systems and requests."""
     failed: dict[str, str] = field(default_factory=dict, init=False)
     """Why each clip failed so far, by its id and, if there are several, its system."""
+    _warned_of_training: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         check_folder(self.out / "results")
@@ -180,6 +182,7 @@ class Experiment:
             "subset": self.corpus.source.get("limit") is not None,
             "failed": dict(self.failed),
             "reused": self.reused,
+            "training_clips": {name: len(x) for name, x in self._training_overlap.items() if x},
         }
 
     def transcribe(self, utterances: Sequence[Utterance] | None = None) -> dict[str, Outputs]:
@@ -250,6 +253,7 @@ class Experiment:
         if self._by_name[system].inventory:  # Its output is in IPA, whatever the system writes.
             writer, convention = System(), replace(Convention.of(convention), hyp_alphabet=None)
         scored = score_predictions(corpus or self.corpus, writer, predictions, convention)
+        scored.training_clips = len(set(self._training_overlap[system]).intersection(scored.ids))
         self._note_failures(system, scored.failed)
         return scored
 
@@ -260,7 +264,8 @@ class Experiment:
         return {name: system.training_clips(scored) for name, system in self.systems.items()}
 
     def _warn_of_training_clips(self, system: str) -> None:
-        if seen := self._training_overlap.pop(system, None):
+        if (seen := self._training_overlap[system]) and system not in self._warned_of_training:
+            self._warned_of_training.add(system)
             warn(
                 f"{system} was trained on {len(seen):,} of these "
                 f"{counted(len(self.corpus.utterances), 'clip')}, so its error rate is too low: "

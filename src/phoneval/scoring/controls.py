@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval.columns import Units
+from phoneval.errors import counted
 from phoneval.scoring import kernel
 from phoneval.scoring.costs import feature_costs
 from phoneval.scoring.counts import Counts
@@ -62,7 +63,11 @@ def score_controls(score: Score, bootstrap: Bootstrap | None = None) -> Controls
 
 def score_verdicts(system: str, summary: ScoreSummary) -> list[Verdict]:
     """Whether a system is accurate, and whether it listens."""
-    accurate = Verdict("accurate", system, *_accuracy(system, summary))
+    answer, text = _accuracy(system, summary)
+    units, unit = summary["interval"]["units"], summary["interval"]["unit"]
+    if answer != "cannot tell" and units < FEWEST_UNITS:
+        text += f" With only {counted(units, unit)}, this may not hold for others."
+    accurate = Verdict("accurate", system, answer, text)
     if controls := summary.get("controls"):
         return [accurate, listening_verdict(system, controls)]
     text = f"Cannot tell if {system} listens: the score has no controls."
@@ -76,6 +81,8 @@ def _accuracy(system: str, summary: ScoreSummary) -> tuple[Answer, str]:
     if per is None:
         return "cannot tell", f"{unsure}: the references hold no phones."
     figure = f"its PER is {with_interval(per, interval, '')}"
+    if seen := summary.get("training_clips"):
+        return "cannot tell", f"{unsure}: {figure}, but it was trained on {seen:,} of these clips."
     if interval is None or summary["utterances"] < FEWEST_UNITS:
         return "cannot tell", f"{unsure}: {figure}, but there is too little data."
     if not controls:  # An older result. No string of the right length has a PER above 100.

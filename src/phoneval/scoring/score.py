@@ -78,6 +78,8 @@ class Score(Tally):
         )
         self.failed = texts_under.failed
         """The hypotheses that could not be scored and count as deletions, with the reasons."""
+        self.training_clips = 0
+        """How many of the utterances the system is known to have been trained on."""
         self.utterances = len(ids)
         self.reference_phones = phones = aligned.reference_phones
         self.errors = aligned.errors

@@ -195,6 +195,7 @@ class ScoreSummary(CountsSummary):
     timing: Timing | None
     detection: DetectionSummary | None
     failed: NotRequired[dict[str, str]]
+    training_clips: NotRequired[int]
     audit: list[AuditEntry]
     warnings: list[str]
     controls: NotRequired[Controls | None]
@@ -240,6 +241,8 @@ def summarise(score: "Score", options: SummaryOptions, system: str = "") -> Scor
         "audit": score.audit,
         "warnings": score.warnings,
     }
+    if score.training_clips:
+        summary["training_clips"] = score.training_clips
     if options.errors:
         summary["pattern"] = score.pattern()
     if options.explain:

@@ -76,7 +76,7 @@ def _verdicts(summary: AgreementSummary) -> Iterator[Verdict]:
             text += f"Cannot tell whether that is above chance: there are {pair.no_interval}."
         else:
             than = {"yes": "above", "no": "not above", "cannot tell": "not clearly above"}[answer]
-            text += f"That is {than} the {pair.shuffled:.1f}% that they reach by chance."
+            text += f"That is {than} the {pair.shuffled:.1f}% that shuffled transcripts reach."
         yield Verdict("agrees", pair.names, answer, text + kappa)
 
 

@@ -188,7 +188,8 @@ def _merge(one: MaskingSummary, other: MaskingSummary) -> MaskingSummary | None:
     same_masks = _test(one) == _test(other) and len(counts) == len({x["rate"] for x in points})
     if not same_masks or {*one.systems} & {*other.systems}:
         return None
-    return replace(one, systems=one.systems + other.systems, rates=points)
+    seen = one.training_clips | other.training_clips
+    return replace(one, systems=one.systems + other.systems, rates=points, training_clips=seen)
 
 
 def _test(summary: MaskingSummary) -> list[object]:
