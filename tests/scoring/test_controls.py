@@ -40,6 +40,19 @@ def test_constant_and_right_length(convention, references, phones, metric):
         assert (controls[name]["per"], controls[name]["pfer"]) == (expected.per, expected.pfer)
 
 
+def test_one_looping_output_does_not_hide_that_a_system_listens():
+    chance = random.Random(0)
+    said = ["".join(chance.choices("ptksmnaiu", k=8)) for _ in range(60)]
+    result = score(said, ["la" * 400, *said[1:]])
+    shuffled = result.to_dict(controls=True)["controls"]["shuffled"]
+    for metric in ("per", "pfer"):
+        margin = shuffled["margin"][metric]
+        assert margin["difference"] == pytest.approx(shuffled[metric] - getattr(result, metric))
+        assert margin["interval"][0] > margin["difference"] / 2 > 0
+    deaf = score(said, ["la" * 400, *["patakina"] * 59]).to_dict(controls=True)
+    assert deaf["verdicts"][1]["answer"] == "no"
+
+
 def test_shuffled_gives_every_clip_the_output_of_another():
     said = ["pa", "tike"]
     shuffled = score(said, ["ba", "dige"]).to_dict(controls=True)["controls"]["shuffled"]

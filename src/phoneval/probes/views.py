@@ -118,10 +118,12 @@ def _curve_advice(curve: Curve) -> str:
         best = min(curve.points, key=lambda point: point.validation)
         return f"Layer {best.layer} is best on validation."
     before, last = curve.points[-2:]
-    change = "falls" if last.mean < before.mean else "does not fall"
+    change, advice = "does not fall", "More of the same speech may help only a little"
+    if last.mean < before.mean:
+        change, advice = "falls", "While it falls, more transcription should help"
     return (
         f"From {before.minutes:.1f} to {last.minutes:.1f} minutes, PER {change}: "
-        f"{before.mean:.1f}, then {last.mean:.1f}. While it falls, more transcription should help."
+        f"{before.mean:.1f}, then {last.mean:.1f}. {advice}."
     )
 
 

@@ -196,7 +196,9 @@ def _shuffled(score: Score, bootstrap: Bootstrap) -> ShuffledControl:
     if resampler.too_few and bootstrap.resample_by is None:
         resampler = Resampler(Units.each(size), bootstrap.resamples, bootstrap.seed)
     own = _matrix(aligned.reference.lengths, aligned.edit_distances, aligned.feature_distances)
-    margins = paired_differences(own, counts, resampler, score.metrics)
+    # Left where shuffling put them, these errors would cancel in the margin but not in a sample.
+    anywhere = _errors_in_any_clip(aligned)
+    margins = paired_differences(own, counts + anywhere - anywhere[order], resampler, score.metrics)
     interval = margins["per"].interval
     rates = _rates(score, counts)
     found: ShuffledControl = {
@@ -211,6 +213,15 @@ def _shuffled(score: Score, bootstrap: Bootstrap) -> ShuffledControl:
     elif len(set(score.references)) == 1:
         found["beaten"], found["reason"] = None, "every clip has the same reference"
     return found
+
+
+def _errors_in_any_clip(aligned: CorpusAlignment) -> NDArray[np.int64]:
+    """Counts for the part of each output, such as a loop, that is longer than every reference."""
+    excess = np.maximum(0, aligned.hypothesis.lengths - aligned.reference.lengths.max())
+    costs = aligned.feature_distances * excess // np.maximum(1, aligned.edit_distances)
+    counts = _matrix(np.zeros_like(excess), excess, costs)
+    counts[:, 0] = 0
+    return counts
 
 
 def _best_length(aligned: CorpusAlignment, pair: list[int]) -> int:
