@@ -258,3 +258,17 @@ def test_filter_banks_peak_at_the_pitch():
     assert states.shape == (1, 6, 160)
     band = 81 * np.log1p(1200 / 700) / np.log1p(8000 / 700) - 1
     assert states[0, 2, :80].argmax() == round(band)
+
+
+def test_a_linear_head_writes_no_phones_in_the_silence_around_real_words(shared, tmp_path):
+    words = shared / "data/tusom2021-training/clips.csv"
+    options = {"head": "linear", "layer": 2, "limit": 100, "seeds": 1, "out": tmp_path}
+    with warnings.catch_warnings(action="ignore", category=PhonevalWarning):
+        result = phoneval.probe(
+            "whisper:openai/whisper-tiny",
+            words,
+            kind="phones",
+            settings={"mode": "trimmed"},
+            **options,
+        )
+    assert result.mean < 70

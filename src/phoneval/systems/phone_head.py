@@ -9,7 +9,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from phoneval.phones.features import FEATURE_NAMES, feature_vector
-from phoneval.systems.trained import HeadShape
+from phoneval.systems.trained import BLANK, HeadShape
 
 _WIDTH = 256
 _BLOCKS = 3
@@ -23,6 +23,7 @@ _MIX_SPEED = 10.0
 _PROSODY = "ˈˌ˥˦˧˨˩"
 _FEATURES = 2 * len(FEATURE_NAMES) + len(_PROSODY)
 _FEATURE_SCALE = 0.3
+_ODDS_OF_BLANK = 20
 _SMALLEST_DEVIATION = 0.05
 """Of a layer's usual one. A channel that hardly varied in training must not be magnified."""
 
@@ -53,6 +54,11 @@ class PhoneHead(nn.Module):
         if strong:
             self.register_buffer("features", torch.zeros(shape.outputs, _FEATURES))
             self.feature_weights = nn.Parameter(torch.zeros(_FEATURES, _WIDTH))
+        else:
+            # From a random start, CTC gives silence to some phones, and one layer cannot recover.
+            nn.init.zeros_(self.output.weight)
+            nn.init.zeros_(self.output.bias)
+            self.output.bias.data[BLANK] = math.log(_ODDS_OF_BLANK * shape.outputs)
 
     def share_features_of(self, phones: Sequence[str]) -> None:
         """`phones` are in IPA, one for each output after the blank."""
