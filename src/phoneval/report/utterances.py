@@ -125,7 +125,7 @@ def _listing(board: Board) -> Listing:
 
 
 def _letters() -> Iterator[str]:
-    """Characters that need no escape, in JSON or in a pattern."""
+    """Characters that need no escape in JSON."""
     return (each for each in map(chr, range(sys.maxunicode)) if each.isalnum())
 
 

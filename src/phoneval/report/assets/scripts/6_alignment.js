@@ -69,7 +69,7 @@ function phoneCell(pair, { pairs, marked }) {
         : heard === null
           ? ["deleted", `${said} was deleted`]
           : ["substituted", `substituted for ${said}`];
-  const className = `cell ${kind} ${marked?.test(pair) ? "marked" : ""}`;
+  const className = `cell ${kind} ${marked?.(pair) ? "marked" : ""}`;
   return element("td", {}, phoneBox(heard ?? "–", heard ?? said, { className, title }));
 }
 

@@ -83,7 +83,7 @@ function readFilters(values, listing) {
     written: values.has("written"),
     order: ORDERS.get(values.get("order") ?? "") ?? ORDERS.get("errors"),
     confusion,
-    marked: confusion || phone ? new RegExp(`[${letters.join("")}]`, "u") : null,
+    marked: confusion || phone ? counterOf(letters) : null,
   };
 }
 
@@ -96,12 +96,13 @@ async function showUtterances(values, memory) {
   const count = memory?.listed || PAGE;
   if (query === browser.query && count <= byId("list").children.length) return;
   if (browser.listing !== listing) fillMenus(listing);
+  const width = byId("list").clientWidth; // After a change, this would cost one more layout.
   fillFields(values);
   const filters = readFilters(values, listing);
   Object.assign(browser, { listing, query, filters, found: findUtterances(listing, filters) });
   byId("found").replaceChildren(...describeFound());
   byId("transcripts").replaceChildren("Save as text:", ...transcriptButtons(saveTranscripts));
-  redraw(count, byId("list").clientWidth);
+  redraw(count, width);
 }
 
 function redraw(count, width) {
@@ -132,10 +133,9 @@ function describeFound() {
   const text = found.length === held ? whole : `${wholeNumber(found.length)} of ${whole}`;
   const ids = filters.ids.size ? [chip({ id: null }, [...filters.ids].join(", "))] : [];
   if (!filters.confusion) return [...ids, text];
-  const every = new RegExp(filters.marked, "gu");
   let times = 0;
   for (const { answers } of found) {
-    for (const { alignment } of answers) times += alignment.match(every)?.length ?? 0;
+    for (const { alignment } of answers) times += filters.marked(alignment);
   }
   const [said, heard] = filters.confusion.map(ipa);
   const confusion = chip({ reference: null, hypothesis: null }, said, " → ", heard);
