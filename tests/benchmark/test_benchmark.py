@@ -216,11 +216,7 @@ def test_part_of_a_corpus_is_marked_where_the_paper_gives_no_size(tmp_path):
     result = phoneval.run_benchmark(
         plan, out=tmp_path, data={"PR-tmt": make_corpus("timit", tmp_path)}
     )
-    assert figures(result.to_dict())["pfer", EAR]["PR-tmt"]["marks"] == [
-        "subset",
-        "settings",
-        "length",
-    ]
+    assert figures(result.to_dict())["pfer", EAR]["PR-tmt"]["marks"] == ["subset", "settings"]
 
 
 def test_a_plan_that_measures_nothing_fails(tmp_path, phoneval_cli):
