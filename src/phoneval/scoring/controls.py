@@ -219,9 +219,7 @@ def _errors_in_any_clip(aligned: CorpusAlignment) -> NDArray[np.int64]:
     """Counts for the part of each output, such as a loop, that is longer than every reference."""
     excess = np.maximum(0, aligned.hypothesis.lengths - aligned.reference.lengths.max())
     costs = aligned.feature_distances * excess // np.maximum(1, aligned.edit_distances)
-    counts = _matrix(np.zeros_like(excess), excess, costs)
-    counts[:, 0] = 0
-    return counts
+    return _matrix(np.zeros_like(excess), excess, costs)
 
 
 def _best_length(aligned: CorpusAlignment, pair: list[int]) -> int:
