@@ -25,7 +25,7 @@ from phoneval.scoring.score import score
 from phoneval.systems.phone_head import PhoneHead
 from phoneval.systems.trained import BLANK, HeadShape, emissions
 
-_RECIPE = 1
+_RECIPE = 2
 """Raise it with any change to the head or its training, so that older probes are not reused."""
 _STEPS_PER_SECOND = 25
 _FEWEST_STEPS_PER_PHONE = 1.5
