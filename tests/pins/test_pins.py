@@ -74,9 +74,17 @@ label = "digit"
 """
 
 
+@pytest.fixture(scope="session")
+def corpora(shared, tmp_path_factory):
+    """A copy with a new path in each run, so a pin that depends on that path fails at once."""
+    root = tmp_path_factory.mktemp("corpora")
+    shutil.copytree(shared / "data", root / "data")
+    return root
+
+
 @pytest.fixture
-def folder(shared, tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(shared / "data")
+def folder(corpora, tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(corpora / "data")
     shutil.copytree(Path(__file__).parents[2] / "examples", tmp_path / "examples")
     (tmp_path / "plan.toml").write_text(PLAN)
     monkeypatch.chdir(tmp_path)
@@ -86,11 +94,11 @@ def folder(shared, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_gives_what_it_gave(name, folder, shared, phoneval_cli):
+def test_a_command_gives_what_it_gave(name, folder, corpora, phoneval_cli):
     with warnings.catch_warnings(action="ignore"):
         for command in COMMANDS[name]:
             printed = phoneval_cli(*shlex.split(command), "--json").stdout
-    found = pin(json.loads(printed), folder, shared)
+    found = pin(json.loads(printed), folder, corpora)
     path = PINS / f"{name}.json"
     if os.environ.get("PHONEVAL_RECORD_PINS"):
         path.write_text(json.dumps(sampled(found), ensure_ascii=False, indent=0) + "\n", "utf-8")

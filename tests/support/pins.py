@@ -12,10 +12,13 @@ FREE_KEYS = {"warnings", "version", "inference_seconds", "bytes", "ready", "reme
 PROSE = re.compile(r"[A-Za-z]{2,} [A-Za-z]+,? [A-Za-z]{2,}")
 SAMPLE = 6
 # These keys can cover the paths of the inputs. `tests/running/version1` pins that they stay.
-LOCAL_KEY = re.compile(r"(?<=-)[0-9a-f]{10}(?=[-.])|(?<=probes/)[0-9a-f]{32}")
+LOCAL_KEY = re.compile(
+    r"(?<=-)[0-9a-f]{10}(?=[-.])|^[0-9a-f]{10}$"  # A result's key, in a file's name or alone.
+    r"|(?<=comparison-)[0-9a-f]{8}|(?<=probes/)[0-9a-f]{32}"
+)
 
 
-def pin(printed, folder, shared):
+def pin(printed, folder, corpora):
     def reduce(value):
         if isinstance(value, dict):
             return {key: None if key in FREE_KEYS else reduce_key(key, value[key]) for key in value}
@@ -32,7 +35,7 @@ def pin(printed, folder, shared):
         return reduce(value)
 
     def reduce_text(text):
-        for root in (folder, shared.resolve(), Path(phoneval.__file__).parents[1]):
+        for root in (folder, corpora.resolve(), Path(phoneval.__file__).parents[1]):
             text = text.replace(f"{root}/", "")
         if PROSE.search(text):
             return None
