@@ -1,11 +1,13 @@
 """Labels and splits, which are settled before a system hears anything."""
 
 import random
+import shutil
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,6 +25,9 @@ class Lasting:
 
     def seconds(self):
         return self.length
+
+    def digest(self):
+        return f"{id(self):x}"
 
 
 def clips(labels, speakers=None, splits=None):
@@ -107,7 +112,34 @@ def test_test_speakers_who_chose_the_checkpoint_are_flagged():
     assert problem_of(given).flags["shared_speakers"].startswith("4 of 4 test speakers")
 
 
+def write_noises(folder, count, seconds=0.1):
+    for n in range(count):
+        noise = np.random.default_rng(n).normal(0, 0.1, round(16000 * seconds))
+        soundfile.write(folder / f"{n}.wav", noise, 16000)
+
+
+@pytest.mark.parametrize(
+    ("name", "span", "is_shared"),
+    [
+        ("copy", (1, 2), True),
+        ("0", (1.001, 2.01), True),
+        ("0", (None, None), True),
+        ("0", (2.9, 3.9), False),
+        ("1", (1, 2), False),
+    ],
+)
+def test_a_test_clip_with_the_speech_of_a_training_clip_is_flagged(tmp_path, name, span, is_shared):
+    write_noises(tmp_path, 2, seconds=4)
+    shutil.copy(tmp_path / "0.wav", tmp_path / "copy.wav")
+    audios = [AudioFile(tmp_path / "0.wav", n, n + 1) for n in range(3)]
+    audios.append(AudioFile(tmp_path / f"{name}.wav", *span))
+    given = clips("abab", splits=["train", "train", "validation", "test"])
+    dataset = problem_of([replace(x, audio=audio) for x, audio in zip(given, audios, strict=True)])
+    assert ("shared_audio" in dataset.flags) == is_shared
+
+
 def test_rows_for_one_clip_stay_together_or_are_flagged(tmp_path):
+    write_noises(tmp_path, 30)
     rated = [
         replace(each, audio=AudioFile(tmp_path / f"{n % 30}.wav"))
         for n, each in enumerate(clips("ab" * 45))

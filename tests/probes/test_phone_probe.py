@@ -102,6 +102,12 @@ def test_scoring_training_clips_gets_a_warning(saved, language, tmp_path):
     assert not system.trained_on(phoneval.load_corpus(other))
 
 
+def test_a_training_clip_is_known_after_its_boundary_has_moved(saved, language):
+    clips = [x for x in phoneval.load_corpus(language).utterances if x.id in ("w0", "new")]
+    moved = [replace(each, audio=each.audio.span(0.01, 0.3)) for each in clips]
+    assert phoneval.find_system(f"trained:{saved}").training_clips(moved) == ["w0"]
+
+
 def test_saved_results_say_that_their_clips_were_trained_on(saved, language, tmp_path):
     system, options = f"trained:{saved}", {"split": "train", "limit": 12, "out": tmp_path}
     with pytest.warns(PhonevalWarning):

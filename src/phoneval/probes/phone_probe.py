@@ -11,6 +11,7 @@ import numpy as np
 
 from phoneval.columns import Columns
 from phoneval.errors import PhonevalWarning, counted, first_few, warn
+from phoneval.formats.audio_overlap import group_spans, recording_spans
 from phoneval.probes.dataset import PhoneDataset
 from phoneval.probes.method import ProbeOptions
 from phoneval.probes.phone_training import PhoneInputs, PhoneJob
@@ -36,7 +37,6 @@ from phoneval.systems.trained import (
     SavedEncoder,
     Sweep,
     TrainingData,
-    audio_digests,
     save_recogniser,
 )
 
@@ -238,8 +238,9 @@ class PhoneProbe:
         [tested], dataset, corpus = self.experiment.tested, self.dataset, self.experiment.corpus
         run, layer, convention = self.best_seed.run, self.options.stored_layer, dataset.convention
         used = [*self.inputs.training_clips(self.job), *dataset.parts.validation]
-        learned = set(audio_digests(dataset.utterances[clip] for clip in used).values())
-        others = set(audio_digests(corpus.utterances).values()) - learned
+        spans, ids = recording_spans(corpus.utterances), {dataset.utterances[n].id for n in used}
+        learned = group_spans(span for name, span in spans.items() if name in ids)
+        others = {span.recording for span in spans.values()} - learned.keys()
         record = RecogniserRecord(
             encoder=SavedEncoder.of(
                 tested.system, tested.settings if tested.by_name else None, layer
@@ -251,7 +252,7 @@ class PhoneProbe:
             seed=run.seed,
             validation_per=run.validation,
             trained_on=TrainingData(
-                corpus.name, corpus.credit, self._minutes(self.job), sorted(learned), sorted(others)
+                corpus.name, corpus.credit, self._minutes(self.job), learned, sorted(others)
             ),
         )
         _, saved = load_arrays(self.experiment.out / run.file, "weights")

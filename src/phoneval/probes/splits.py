@@ -11,6 +11,7 @@ import numpy as np
 
 from phoneval.errors import InputError, first_few
 from phoneval.formats.audio import EncodedAudio, FirstSeconds
+from phoneval.formats.audio_overlap import group_spans, overlapping, recording_spans
 from phoneval.probes.labels import where
 from phoneval.probes.metrics import Array
 from phoneval.records import Utterance
@@ -30,6 +31,10 @@ class Parts(NamedTuple):
     @classmethod
     def of(cls, splits: Sequence[str]) -> "Parts":
         return cls(*(np.flatnonzero(np.array(splits) == name) for name in cls._fields))
+
+    @property
+    def seen(self) -> Array:
+        return np.concatenate([self.train, self.validation])
 
 
 def assign_splits(
@@ -59,7 +64,7 @@ def assign_splits(
     flags = {"made_splits": f"The {made} made by phoneval, seeded and speaker-disjoint."}
     if assigned is None:
         clips = [utterances[clip] for clip in pool]
-        assigned = _hold_out(first_ids(clips), pooled, missing, strictly=False)
+        assigned = _hold_out(_first_ids(clips), pooled, missing, strictly=False)
         if all(speakers):
             cause = "there are too few speakers" + " in some class" * every_stratum
         elif any(speakers):
@@ -75,7 +80,7 @@ def assign_splits(
     return splits, flags
 
 
-def first_ids(utterances: Sequence[Utterance]) -> list[str]:
+def _first_ids(utterances: Sequence[Utterance]) -> list[str]:
     """For each clip, the least id that its audio has: a table may have a row for each rater."""
 
     def source(utterance: Utterance) -> Hashable:
@@ -91,23 +96,29 @@ def first_ids(utterances: Sequence[Utterance]) -> list[str]:
 
 def speaker_overlap(clips: Sequence[Utterance], parts: Parts) -> SpeakerOverlap:
     """Whether any test speaker is also in training or validation."""
-    if "shared_speakers" in overlap_flags(clips, parts):
+    seen, tested = _speakers(clips, parts)
+    if seen & tested:
         return "shared"
     return "disjoint" if all(each.speaker for each in clips) else "unknown"
 
 
+def _speakers(clips: Sequence[Utterance], parts: Parts) -> list[set[str | None]]:
+    """Those of training and validation, and those of the test split."""
+    return [{clips[clip].speaker for clip in side} - {None} for side in (parts.seen, parts.test)]
+
+
 def overlap_flags(clips: Sequence[Utterance], parts: Parts) -> dict[str, str]:
     flags = {}
-    sides = (np.concatenate([parts.train, parts.validation]), parts.test)
-    seen, tested = ({clips[clip].speaker for clip in side} - {None} for side in sides)
+    seen, tested = _speakers(clips, parts)
     if shared := seen & tested:
         flags["shared_speakers"] = (
             f"{len(shared):,} of {len(tested):,} test speakers are also in training or validation, "
             "so a probe may score by knowing their voices."
         )
-    names = first_ids(clips)
-    known = {names[clip] for clip in sides[0]}
-    if again := [where(clips[clip]) for clip in parts.test if names[clip] in known]:
+    spans, learned = recording_spans(clips), {clips[clip].id for clip in parts.seen}
+    known = group_spans(span for name, span in spans.items() if name in learned)
+    heard = set(overlapping({name: spans[name] for name in spans.keys() - learned}, known))
+    if again := [where(clips[clip]) for clip in parts.test if clips[clip].id in heard]:
         flags["shared_audio"] = (
             "The audio of these test clips is also in training or validation: "
             f"{first_few(again, 3)}."

@@ -269,7 +269,8 @@ class Experiment:
             warn(
                 f"{system} was trained on {len(seen):,} of these "
                 f"{counted(len(self.corpus.utterances), 'clip')}, so its error rate is too low: "
-                f"{first_few(seen, 3)}. Score it on other clips, as with --split test."
+                f"{first_few(seen, 3)}. Score it on other clips, or use the test PER that the "
+                "phone probe printed."
             )
 
     def _note_failures(self, system: str, failed: Mapping[str, str]) -> None:

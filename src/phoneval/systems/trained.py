@@ -6,7 +6,6 @@ import hashlib
 import io
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, fields
 from itertools import groupby
 from pathlib import Path
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from phoneval._version import VERSION
 from phoneval.errors import InputError, first_few, require
+from phoneval.formats.audio_overlap import overlapping, recording_spans
 from phoneval.formats.text import read_text
 from phoneval.formats.writing import replacing, write_text
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance, Waveform
@@ -35,7 +35,6 @@ _SWEEP_STATES = "sweep_states"
 _SWEEP_FRAMES = 16
 _SWEEP_TOLERANCE = 0.01
 """Of the states' size. Another processor or half precision stays far below it."""
-_DIGEST_LENGTH = 16
 # A folder that someone sent must not be able to allow this.
 _NEVER_SAVED = ("trust_remote_code", "trust-remote-code")
 
@@ -87,10 +86,10 @@ class TrainingData:
     corpus: str
     credit: str
     minutes: float
-    clips: list[str]
-    """The audio digests of the training and validation clips."""
-    other_clips: list[str]
-    """Those of the rest of the corpus."""
+    clips: dict[str, list[tuple[float, float]]]
+    """The start and end of each training and validation clip, by the digest of its recording."""
+    other_recordings: list[str]
+    """The digests of the rest of the corpus."""
 
 
 @dataclass(frozen=True)
@@ -121,16 +120,6 @@ class Sweep:
 
     def seconds(self) -> float:
         return 1.0
-
-
-def audio_digests(utterances: Iterable[Utterance]) -> dict[str, str]:
-    """By id, for the clips that can be read."""
-    digests = {}
-    for each in utterances:
-        with suppress(InputError):
-            if each.audio is not None:
-                digests[each.id] = each.audio.digest()[:_DIGEST_LENGTH]
-    return digests
 
 
 def save_recogniser(
@@ -214,12 +203,11 @@ class TrainedRecogniser(System):
         }
 
     def training_clips(self, utterances: Sequence[Utterance]) -> list[str]:
-        known = set(self.record.trained_on.clips)
-        return [name for name, digest in audio_digests(utterances).items() if digest in known]
+        return overlapping(recording_spans(utterances), self.record.trained_on.clips)
 
     def trained_on(self, corpus: Corpus) -> bool:
-        known = {*self.record.trained_on.clips, *self.record.trained_on.other_clips}
-        return not known.isdisjoint(audio_digests(corpus.utterances).values())
+        known = {*self.record.trained_on.clips, *self.record.trained_on.other_recordings}
+        return any(each.recording in known for each in recording_spans(corpus.utterances).values())
 
     def check(self) -> None:
         require("probes", self.name, "torch")
