@@ -4,6 +4,7 @@ import random
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -66,6 +67,14 @@ def test_made_splits_are_speaker_disjoint_and_hold_every_class():
     assert len(set.union(*speakers.values())) == 20
     assert list(by_split(dataset, lambda each: each.labels["y"]).values()) == [{"a", "b"}] * 3
     assert list(dataset.flags) == ["made_splits"]
+
+
+@pytest.mark.parametrize("sizes", [(96, 2, 2), (48, 48, 4)])
+@pytest.mark.parametrize("names", list(permutations(["Ana", "Ben", "Cal"])))
+def test_a_main_speaker_stays_in_training_whatever_their_name(names, sizes):
+    dataset = problem_of(clips("ab" * 50, np.repeat(names, sizes).tolist()))
+    assert sorted(map(len, dataset.parts)) == sorted(sizes)
+    assert len(dataset.parts.train) == sizes[0]
 
 
 def test_made_splits_do_not_depend_on_the_order_of_rows():

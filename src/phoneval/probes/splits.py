@@ -3,9 +3,9 @@
 import hashlib
 import random
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from phoneval.records import Utterance
 SpeakerOverlap = Literal["shared", "disjoint", "unknown"]
 
 _SHARES = {"test": 0.2, "validation": 0.1}
+_LEAST_TRAINING_SHARE = 0.25
+"""Three speakers of one size leave a third."""
 
 
 class Parts(NamedTuple):
@@ -56,11 +58,9 @@ def assign_splits(
 
     assigned = None
     if all(speakers):
-        assigned = _hold_out(list(map(str, speakers)), pooled, missing, strictly=True)
+        assigned = _hold_out_speakers(list(map(str, speakers)), pooled, missing)
         if assigned is None and not every_stratum:
-            assigned = _hold_out(
-                list(map(str, speakers)), [None] * len(pool), missing, strictly=True
-            )
+            assigned = _hold_out_speakers(list(map(str, speakers)), [None] * len(pool), missing)
     flags = {"made_splits": f"The {made} made by phoneval, seeded and speaker-disjoint."}
     if assigned is None:
         clips = [utterances[clip] for clip in pool]
@@ -188,15 +188,34 @@ def seeded_order(name: str) -> bytes:
     return hashlib.sha256(name.encode(errors="replace")).digest()
 
 
+def _hold_out_speakers(
+    speakers: Sequence[str], strata: Sequence[Hashable], wanted: Sequence[str]
+) -> list[str] | None:
+    """A field corpus often has one main speaker, who must stay in training."""
+    assigned = _hold_out(speakers, strata, wanted, strictly=True)
+    if assigned is None or assigned.count("train") >= _LEAST_TRAINING_SHARE * len(assigned):
+        return assigned
+    sizes = Counter(speakers)
+    smallest_first = _hold_out(
+        speakers, strata, wanted, strictly=True, order=lambda x: (sizes[x], seeded_order(x))
+    )
+    return smallest_first or assigned
+
+
 def _hold_out(
-    groups: Sequence[str], strata: Sequence[Hashable], wanted: Sequence[str], *, strictly: bool
+    groups: Sequence[str],
+    strata: Sequence[Hashable],
+    wanted: Sequence[str],
+    *,
+    strictly: bool,
+    order: Callable[[str], Any] = seeded_order,
 ) -> list[str] | None:
     """Move whole groups out of training. `strictly` gives up if a part would lack a stratum."""
     holdings: dict[str, Counter[Hashable]] = defaultdict(Counter)
     for group, stratum in zip(groups, strata, strict=True):
         holdings[group][stratum] += 1
     holders = defaultdict(list)
-    for group in sorted(holdings, key=seeded_order):
+    for group in sorted(holdings, key=order):
         for stratum in holdings[group]:
             holders[stratum].append(group)
     sizes = Counter(strata)
