@@ -1,9 +1,11 @@
 """The phone probe, and the recogniser that it saves."""
 
 import json
+import pickle
 import shutil
 import warnings
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -211,10 +213,20 @@ def test_tone_is_learned_on_request_and_a_mapping_is_applied_once(tmp_path):
     with pytest.warns(PhonevalWarning, match="To learn and write it, give --tone score"):
         prepare_phones(phoneval.load_corpus(manifest), phoneval.Convention(), None)
     convention = phoneval.Convention(tone="score", mapping={"p": "t", "t": "p"})
-    result = probe_phones(manifest, tmp_path, convention=convention, layer=1, **LINEAR)
+    saved = tmp_path / "saved"
+    result = probe_phones(manifest, tmp_path, convention=convention, layer=1, save=saved, **LINEAR)
     assert result.summary.phones.inventory == ["a˥", "a˩", "p", "t"]
     assert result.mean < 30
     assert "tone" not in result.flags
+
+    run = partial(phoneval.run, f"trained:{saved}", manifest, split="test", out=tmp_path)
+    with warnings.catch_warnings(action="error"):
+        scored = run(convention=convention).score
+    assert (scored.per, scored.signature) == (pytest.approx(result.mean), convention.signature)
+    assert pickle.loads(pickle.dumps(scored)).per == scored.per
+    assert phoneval.score("pa", "ta", convention).per == 50
+    with pytest.warns(PhonevalWarning, match="trained with --tone score and another --mapping"):
+        assert run().per > result.mean
 
 
 def test_no_clip_is_cut(tmp_path):

@@ -148,8 +148,8 @@ def check_alphabet(texts: Sequence[str], convention: Convention, side: Side) -> 
     if expected is None or declared == "ipa":
         return
     sample = _sample_of(texts)
-    if convention.mapping:
-        symbols = SymbolMap(convention.mapping, expected)
+    if mapping := convention.mapping_of(side):
+        symbols = SymbolMap(mapping, expected)
         sample = [symbols.apply(text[:_SAMPLED_CHARACTERS], []) for text in sample]
     if expected == "ipa" and _is_plainly_ipa(" ".join(sample)):
         return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -188,6 +188,14 @@ class Convention:
     def declared_alphabet(self, side: Side) -> str | None:
         return self.ref_alphabet if side == "reference" else self.hyp_alphabet
 
+    def mapping_of(self, side: Side) -> Mapping[str, str] | None:
+        return self.mapping
+
+    def for_mapped_hypotheses(self) -> Convention:
+        """For a system that learned from mapped references, whose output is mapped already."""
+        options = {each.name: getattr(self, each.name) for each in fields(self)}
+        return _MapsReferencesOnly(**options) if self.mapping else self
+
     def alphabet_of(self, side: Side) -> str | None:
         declared = self.ref_alphabet if side == "reference" else self.hyp_alphabet
         return self.alphabet and (declared or self.alphabet)
@@ -217,6 +225,13 @@ class Convention:
     @property
     def signature(self) -> str:
         return str(self.signature_parts)
+
+
+class _MapsReferencesOnly(Convention):
+    """Its signature is the same, since each side has still been mapped once."""
+
+    def mapping_of(self, side: Side) -> Mapping[str, str] | None:
+        return self.mapping if side == "reference" else None
 
 
 @cache

@@ -35,8 +35,8 @@ def rewrites_for(convention: Convention, side: Side) -> tuple[Rewrite, ...]:
     """The steps that bring a side's text into the form that the convention's reader takes."""
     source, target = convention.alphabet_of(side), convention.alphabet
     steps: list[Rewrite] = []
-    if convention.mapping:
-        steps.append(SymbolMap(convention.mapping, source).apply)
+    if mapping := convention.mapping_of(side):
+        steps.append(SymbolMap(mapping, source).apply)
     if source == "xsampa" or (target == "ipa" and source != "ipa"):
         steps.append(partial(_to_ipa, str(source)))
         if convention.name == "prism":

@@ -135,12 +135,8 @@ class PhoneProbe:
         return _Tested(seeds, transcripts, scores)
 
     def _score(self, transcripts: Sequence[str]) -> Score:
-        dataset, convention = self.dataset, self.dataset.convention
+        dataset, convention = self.dataset, self.dataset.convention.for_mapped_hypotheses()
         references = {each.id: each.reference or "" for each in dataset.test}
-        if convention.mapping:  # The head learned mapped phones, which must not be mapped again.
-            phones = (" ".join(dataset.phones[clip]) for clip in dataset.parts.test)
-            references = dict(zip(references, phones, strict=True))
-            convention = replace(convention, mapping=None, ref_alphabet=dataset.alphabet)
         hypotheses = dict(zip(references, transcripts, strict=True))
         return score(references, hypotheses, replace(convention, hyp_alphabet=dataset.alphabet))
 

@@ -28,6 +28,7 @@ from phoneval.systems import Prompt, System, find_system
 from phoneval.systems.base import BuiltIn
 from phoneval.systems.inventory import AnyInventory, Inventory, with_masked_logits
 from phoneval.systems.predictions import PredictionsFile
+from phoneval.systems.trained import TrainedRecogniser
 
 AnySystem: TypeAlias = "str | System | Callable[..., Any] | SystemUnderTest"
 Data: TypeAlias = str | os.PathLike[str] | Corpus
@@ -250,6 +251,8 @@ class Experiment:
         """Score one of `systems`. `corpus` is for one that was made from the experiment's."""
         self._warn_of_training_clips(system)
         writer = self.systems[system]
+        if isinstance(writer, TrainedRecogniser):
+            convention = writer.scored_under(Convention.of(convention))
         if self._by_name[system].inventory:  # Its output is in IPA, whatever the system writes.
             writer, convention = System(), replace(Convention.of(convention), hyp_alphabet=None)
         scored = score_predictions(corpus or self.corpus, writer, predictions, convention)

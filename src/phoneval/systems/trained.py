@@ -15,10 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from phoneval._version import VERSION
-from phoneval.errors import InputError, first_few, require
+from phoneval.errors import InputError, first_few, require, warn
 from phoneval.formats.audio_overlap import overlapping, recording_spans
 from phoneval.formats.text import read_text
 from phoneval.formats.writing import replacing, write_text
+from phoneval.phones.convention import OPTIONS, Convention
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance, Waveform
 from phoneval.results import JsonObject, check_format, convert, to_json
 from phoneval.systems.base import BuiltIn, Clip, System
@@ -208,6 +209,29 @@ class TrainedRecogniser(System):
     def trained_on(self, corpus: Corpus) -> bool:
         known = {*self.record.trained_on.clips, *self.record.trained_on.other_recordings}
         return any(each.recording in known for each in recording_spans(corpus.utterances).values())
+
+    def scored_under(self, convention: Convention) -> Convention:
+        """The convention to score its output by. Warns if it learned the phones of another."""
+        learned = self.record.convention
+        is_mapped = (learned.get("mapping") or {}) == dict(convention.mapping or {})
+        if learned.get("name") != convention.name:
+            differences = [f"--convention {learned.get('name')}"]
+        else:
+            # Several analyses drop silence, whatever the user asks for.
+            options = (name for name in OPTIONS if name != "silence")
+            differences = [
+                f"--{x} {learned.get(x)}"
+                for x in options
+                if learned.get(x) != getattr(convention, x)
+            ]
+        if not is_mapped:
+            differences.append("another --mapping" if learned.get("mapping") else "no --mapping")
+        if differences:
+            warn(
+                f"{self.name} was trained with {' and '.join(differences)}, unlike this score. "
+                "It writes phones as it learned them, which may count as errors here."
+            )
+        return convention.for_mapped_hypotheses() if is_mapped else convention
 
     def check(self) -> None:
         require("probes", self.name, "torch")
