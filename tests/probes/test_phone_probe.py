@@ -10,11 +10,13 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from msgspec import structs
 from support.spoken import PHONES, beeps, write_language
 
 import phoneval
 from phoneval.errors import InputError, PhonevalWarning
 from phoneval.probes.dataset import prepare_phones
+from phoneval.probes.result import Curve, CurvePoint, Lead
 from phoneval.probes.views import blocks, transcripts
 from phoneval.systems import Clip
 from phoneval.systems.filter_banks import FilterBanks
@@ -156,6 +158,8 @@ def test_an_encoder_whose_weights_have_changed_is_refused(saved, monkeypatch):
     [
         (lambda record: record.update(format=2), "Upgrade phoneval"),
         (lambda record: record["encoder"]["identity"].update(code="x"), "differs in code"),
+        # As when a setting was at its default in training, and has been changed since.
+        (lambda record: record["encoder"]["identity"].pop("code"), "differs in code"),
         (lambda record: record["encoder"].update(name="gone:Encoder"), "needs its encoder"),
         (lambda record: record["phones"].pop(), "field `phones`"),
         (lambda record: record["head"].update(width="wide"), "field `head.width`"),
@@ -184,6 +188,37 @@ def test_saving_never_replaces_a_users_file(language, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["weights.npz"]
 
 
+def test_saving_over_another_recogniser_keeps_it(language, folder, tmp_path):
+    out, options = folder / "out", {**LINEAR, "kind": "phones", "save": tmp_path}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for _ in range(2):
+            phoneval.probe(ENCODER, language, layer=1, out=out, **options)
+    assert not [each for each in caught if "another recogniser" in str(each.message)]
+    first = phoneval.find_system(f"trained:{tmp_path}").identity()
+    with pytest.warns(PhonevalWarning, match="held another recogniser, which is now in"):
+        phoneval.probe(ENCODER, language, layer=0, out=out, **options)
+    [kept] = (out / "set-aside").iterdir()
+    assert phoneval.find_system(f"trained:{kept}").identity() == first
+    assert phoneval.find_system(f"trained:{tmp_path}").identity()["layer"] == 0
+
+
+@pytest.mark.parametrize(
+    ("interval", "words"),
+    [
+        ([0.2, 2.0], "PER falls: 7.8, then 6.7 (a gain of 1.1 points; 95% interval 0.2 to 2.0)"),
+        ([-2.0, 4.2], "cannot tell whether more speech would help"),
+        (None, "does not clearly fall: 7.8, then 6.7 (a gain of 1.1 points)."),
+    ],
+)
+def test_the_curve_advises_more_speech_only_after_a_clear_gain(strong, interval, words):
+    points = [
+        CurvePoint(None, n, 30 * n, per, None, [per], None, 9) for n, per in enumerate((7.8, 6.7))
+    ]
+    curve = Curve("minutes", points, Lead(1.1, interval))
+    [note] = blocks(structs.replace(strong.summary, curve=curve))[1].notes
+    assert words in note
+
+
 def test_the_curve_of_layers_finds_the_layer_that_knows(language, folder):
     result = probe_phones(language, folder / "out", curve="layers", layer=1, **LINEAR)
     deaf, hearing = result.summary.curve.points
@@ -206,6 +241,10 @@ def test_the_curve_of_minutes_in_the_terminal(language, folder, phoneval_cli):
     few, all_clips = summary["curve"]["points"]
     assert (few["clips"], all_clips["clips"], all_clips["mean"]) == (10, 24, summary["mean"])
     assert few["minutes"] < all_clips["minutes"] == summary["phones"]["minutes"]
+    gain = summary["curve"]["last_gain"]
+    assert gain["value"] == pytest.approx(few["mean"] - all_clips["mean"])
+    assert gain["interval"][0] <= gain["value"] <= gain["interval"][1]
+    assert "Not the usual training: max_epochs=9." in summary["flags"]["settings"]
 
 
 def test_tone_is_learned_on_request_and_a_mapping_is_applied_once(tmp_path):
@@ -234,6 +273,8 @@ def test_no_clip_is_cut(tmp_path):
     corpus = phoneval.load_corpus(write_language(tmp_path, (1, 1, 1), more=long))
     dataset = prepare_phones(corpus, phoneval.Convention(), None)
     assert dataset.utterances[-1].audio.seconds() == pytest.approx(24.02)
+    with pytest.raises(InputError, match="leave out long_audio=truncate"):
+        phoneval.probe("whisper-small", corpus, kind="phones", settings={"long_audio": "truncate"})
 
 
 def test_too_little_data_says_how_much_is_needed(language, tmp_path):

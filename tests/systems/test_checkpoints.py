@@ -6,10 +6,12 @@ import shutil
 import pytest
 from support.listening import hear, loaded, noise
 from support.servers import Hub, serve
+from support.spoken import write_language
 
-from phoneval import InputError, NotReadyError
+from phoneval import InputError, NotReadyError, probe
 from phoneval.systems import find_system
 from phoneval.systems.registry import describe
+from phoneval.systems.whisper import Whisper
 
 WHISPER = {
     "config.json": b'{"model_type": "whisper", "vocab_size": 9}',
@@ -33,6 +35,10 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        # Worker processes read these.
+        monkeypatch.setenv("HF_ENDPOINT", url)
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
         yield hub
 
 
@@ -143,3 +149,36 @@ def test_a_folder_s_identity_is_its_content(tiny, tmp_path):
     assert identity(copy) == identity(tiny("zipa"))
     (copy / "tokens.txt").write_text("<blk> 0\n")
     assert identity(copy) != identity(tiny("zipa"))
+
+
+def save_recogniser(encoder, folder, **options):
+    data, saved = write_language(folder / "language", (2, 1, 1)), folder / "saved"
+    brief = {"head": "linear", "seeds": 1, "training": {"max_epochs": 1}}
+    probe(encoder, data, kind="phones", save=saved, out=folder / "out", **brief, **options)
+    return f"trained:{saved}"
+
+
+def test_a_recogniser_takes_a_copy_of_its_hub_encoder_and_no_other(
+    hub, tiny, tmp_path, monkeypatch
+):
+    copy = shutil.copytree(tiny("whisper"), tmp_path / "copy")
+    hub.publish({path.name: path.read_bytes() for path in copy.iterdir()})
+    name = save_recogniser("whisper:maker/model", tmp_path, settings={"mode": "trimmed"})
+    expected = hear(loaded(name), noise(1))
+    go_offline(monkeypatch)
+    shutil.rmtree(tmp_path / "cache")
+    for settings in ({"model": copy}, {"encoder": f"whisper:{copy}"}):
+        system = loaded(name, **settings)
+        assert system.identity()["encoder"]["mode"] == "trimmed"
+        assert hear(system, noise(1)) == expected
+    with (copy / "config.json").open("a") as config:
+        config.write(" ")
+    with pytest.raises(InputError, match="it differs in model, revision"):
+        find_system(name, {"model": copy}).identity()
+
+
+def test_a_recogniser_finds_an_encoder_that_was_built_in_python(tiny, tmp_path):
+    encoder = Whisper(model=str(tiny("whisper")), mode="trimmed")
+    assert (
+        find_system(save_recogniser(encoder, tmp_path)).identity()["encoder"] == encoder.identity()
+    )

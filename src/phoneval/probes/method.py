@@ -149,6 +149,10 @@ class ProbeOptions:
             possible = " or ".join(x for x, need in _ALL_NEEDS.items() if need in system.gives)
             lacking = _ALL_NEEDS[self.kind].replace("_", " ")
             raise InputError(f"{system.name} gives no {lacking}, so use the kind {possible}")
+        if self.kind == "phones" and getattr(system, "long_audio", None) == "truncate":
+            raise InputError(
+                "the phone probe needs all of a clip, so leave out long_audio=truncate"
+            )
         if self.kind != "prompt":
             require("probes", f"The {self.kind} probe", "torch")
 
@@ -161,7 +165,12 @@ class ProbeOptions:
     def flags(self, task: Task | None) -> dict[str, str]:
         """A flag if any option is not the published one. The paper has no phone probe."""
         if self.kind == "phones":
-            return {}
+            given = ", ".join(f"{name}={value}" for name, value in self.training.items())
+            flag = (
+                f"Not the usual training: {given}. The control, and a head with fewer clips, may "
+                "need more training than this."
+            )
+            return {"settings": flag} if given else {}
         changes = [f"layer {self.layer}"] * (self.chosen_layer != "last")
         changes += ["its own instruction"] * bool(task and self.instruction)
         if self.kind != "prompt":

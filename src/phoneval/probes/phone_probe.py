@@ -148,10 +148,13 @@ class PhoneProbe:
         interval = self._estimate(tested.counts).interval
         return interval and [max(0.0, end) for end in interval]
 
+    def _lead(self, tested: _Tested, other: _Tested) -> Lead:
+        gains = other.counts - tested.counts * [1, 0]
+        return Lead(fmean(other.pers) - fmean(tested.pers), self._estimate(gains).interval)
+
     def scores(self) -> ProbeScores:
         tested, control = self.tested, self._control
-        gains = control.counts - tested.counts * [1, 0]
-        lead = Lead(fmean(control.pers) - fmean(tested.pers), self._estimate(gains).interval)
+        lead = self._lead(tested, control)
         flags = {}
         if not lead.is_clear:
             flags[CONTROL] = (
@@ -213,6 +216,9 @@ class PhoneProbe:
             )
             for number, (job, tested) in enumerate(self._points)
         ]
+        if self.options.curve == "minutes":
+            (_, fewer), (_, whole) = self._points[-2:]
+            return Curve("minutes", points, last_gain=self._lead(whole, fewer))
         return Curve(self.options.curve, points) if self.options.curve else None
 
     def rows(self) -> list[JsonObject]:
@@ -252,7 +258,8 @@ class PhoneProbe:
             ),
         )
         _, saved = load_arrays(self.experiment.out / run.file, "weights")
-        save_recogniser(folder, record, saved["weights"], self._sweep_states(layer))
+        sweep_states = self._sweep_states(layer)
+        save_recogniser(folder, record, saved["weights"], sweep_states, self.experiment.out)
 
     def _sweep_states(self, layer: int | str) -> Floats | None:
         """Only for an encoder whose identity may miss a change of its weights."""

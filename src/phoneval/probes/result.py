@@ -101,6 +101,8 @@ class CurvePoint(Struct):
 class Curve(Struct):
     by: str
     points: list[CurvePoint]
+    last_gain: Lead | None = None
+    """For minutes: the lead of the last point over the one before it."""
 
 
 class ProbeSummary(Struct, kw_only=True, omit_defaults=True):

@@ -114,16 +114,18 @@ def _curve_table(curve: Curve) -> Table:
 
 
 def _curve_advice(curve: Curve) -> str:
-    if curve.by == "layers":
+    if (gain := curve.last_gain) is None:
         best = min(curve.points, key=lambda point: point.validation)
         return f"Layer {best.layer} is best on validation."
     before, last = curve.points[-2:]
-    change, advice = "does not fall", "More of the same speech may help only a little"
-    if last.mean < before.mean:
+    change, advice = "does not clearly fall", "This test cannot tell whether more speech would help"
+    if gain.is_clear:
         change, advice = "falls", "While it falls, more transcription should help"
+    interval = gain.interval and "; 95% interval {:.1f} to {:.1f}".format(*gain.interval)
     return (
         f"From {before.minutes:.1f} to {last.minutes:.1f} minutes, PER {change}: "
-        f"{before.mean:.1f}, then {last.mean:.1f}. {advice}."
+        f"{before.mean:.1f}, then {last.mean:.1f} "
+        f"(a gain of {gain.value:.1f} points{interval or ''}). {advice}."
     )
 
 

@@ -69,10 +69,14 @@ class Checkpoint:
     def identity(self) -> dict[str, str]:
         if self._local is None:
             return {"model": self.model, "revision": self._pinned_commit()}
-        digest = hashlib.sha256()
-        for name in self._local_files(self._local):
-            digest.update(f"{name}\0{file_digest(self._local / name)}\0".encode())
-        return {"model": "folder", "revision": digest.hexdigest()}
+        return {"model": "folder", "revision": self.digest()}
+
+    def digest(self) -> str:
+        """Of the files that are read, so a Hub model and its copy in a folder have the same."""
+        folder, digest = self._local or self.fetch(), hashlib.sha256()
+        for name in self._local_files(folder):
+            digest.update(f"{name}\0{file_digest(folder / name)}\0".encode())
+        return digest.hexdigest()
 
     def is_here(self) -> bool:
         """A download may have been cut short, or made for a family that reads fewer files."""

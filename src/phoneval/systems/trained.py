@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import groupby
@@ -18,14 +19,14 @@ from phoneval._version import VERSION
 from phoneval.errors import InputError, first_few, require, warn
 from phoneval.formats.audio_overlap import overlapping, recording_spans
 from phoneval.formats.text import read_text
-from phoneval.formats.writing import replacing, write_text
+from phoneval.formats.writing import atomic, replacing, write_text
 from phoneval.phones.convention import OPTIONS, Convention
 from phoneval.records import SAMPLE_RATE, Corpus, Interval, Prediction, Utterance, Waveform
 from phoneval.results import JsonObject, check_format, convert, to_json
 from phoneval.systems.base import BuiltIn, Clip, System
 from phoneval.systems.ctc import Vocabulary
 from phoneval.systems.inventory import Inventory
-from phoneval.systems.pretrained import Pretrained
+from phoneval.systems.pretrained import Pretrained, file_digest
 
 RECOGNISER_FORMAT = 1
 RECORD_FILE, WEIGHTS_FILE = "recogniser.json", "weights.npz"
@@ -60,6 +61,8 @@ class SavedEncoder:
     """Its revision, and every setting that changes its hidden states."""
     layer: int | str
     """A number, `last` or `all`."""
+    files: str | None = None
+    """A digest of a pretrained model's files."""
 
     @classmethod
     def of(
@@ -69,17 +72,26 @@ class SavedEncoder:
         name = system.name
         if settings is None and isinstance(system, BuiltIn):
             settings = {each.name: str(getattr(system, each.name)) for each in fields(system)}
+            name = f"{system.family}:{system.model}" if isinstance(system, Pretrained) else name
         elif settings is None and ":" not in name:
             name = f"{type(system).__module__}:{type(system).__qualname__}"
         kept = {key: text for key, text in (settings or {}).items() if key not in _NEVER_SAVED}
-        identity = to_json(system.identity())
+        identity, files = to_json(system.identity()), None
         if isinstance(system, Pretrained):
+            files = system.checkpoint.digest()
             # The same weights must be found from any folder, and after the Hub has newer ones.
             if identity["model"] == "folder":
                 kept["model"] = str(Path(system.model).expanduser().resolve())
             else:
                 kept["revision"] = identity["revision"]
-        return cls(name, kept, identity, layer)
+        return cls(name, kept, identity, layer, files)
+
+    def differences(self, identity: JsonObject) -> list[str]:
+        """The keys in which another encoder differs. A setting at its default may have no key."""
+        keys = self.identity.keys() | identity.keys()
+        if identity.get("model") == "folder" and identity.get("revision") == self.files:
+            keys -= {"model", "revision"}
+        return sorted(key for key in keys if identity.get(key) != self.identity.get(key))
 
 
 @dataclass(frozen=True)
@@ -124,19 +136,36 @@ class Sweep:
 
 
 def save_recogniser(
-    folder: Path, record: RecogniserRecord, weights: Arrays, sweep_states: NDArray[Any] | None
+    folder: Path,
+    record: RecogniserRecord,
+    weights: Arrays,
+    sweep_states: NDArray[Any] | None,
+    out: Path,
 ) -> None:
+    """Another recogniser that `folder` holds is set aside under `out`."""
     arrays: dict[str, Any] = dict(weights)
     if sweep_states is not None:
         arrays[_SWEEP_STATES] = sweep_states[:, :_SWEEP_FRAMES]
     archive = io.BytesIO()
     np.savez(archive, **arrays)
+    checksum = hashlib.sha256(archive.getvalue()).hexdigest()
+    is_taken = all((folder / name).is_file() for name in (RECORD_FILE, WEIGHTS_FILE))
+    if is_taken and file_digest(folder / WEIGHTS_FILE) != checksum:
+        _set_aside(folder, out)
     with replacing(folder / WEIGHTS_FILE) as temporary:
         temporary.write_bytes(archive.getvalue())
-    checksum = hashlib.sha256(archive.getvalue()).hexdigest()
     header = {"format": RECOGNISER_FORMAT, "version": VERSION, "weights_sha256": checksum}
     text = json.dumps(header | to_json(record), ensure_ascii=False, indent=1)
     write_text(folder / RECORD_FILE, text + "\n")
+
+
+def _set_aside(folder: Path, out: Path) -> None:
+    """Drafts and published scores may depend on a recogniser, and its data may have changed."""
+    kept = out / "set-aside" / f"recogniser-{file_digest(folder / RECORD_FILE)[:10]}"
+    for name in (RECORD_FILE, WEIGHTS_FILE):
+        with atomic(kept / name) as temporary:
+            shutil.copyfile(folder / name, temporary)
+    warn(f"{folder} held another recogniser, which is now in {kept}")
 
 
 def _read_recogniser(folder: Path) -> tuple[RecogniserRecord, bytes]:
@@ -180,8 +209,10 @@ class TrainedRecogniser(System):
     def _find_encoder(self, given: dict[str, Any], find_system: FindSystem) -> System:
         saved = self.record.encoder
         kept = {key: text for key, text in saved.settings.items() if key not in _NEVER_SAVED}
-        if "encoder" in given:
-            return find_system(given.pop("encoder"), given)
+        if given.keys() & {"encoder", "model"}:
+            kept = {key: text for key, text in kept.items() if key not in ("model", "revision")}
+        if (encoder := given.pop("encoder", None)) is not None:
+            return find_system(encoder, kept | given if isinstance(encoder, str) else given)
         try:
             return find_system(saved.name, kept | given)
         except InputError as error:
@@ -192,7 +223,7 @@ class TrainedRecogniser(System):
 
     def identity(self) -> dict[str, Any]:
         saved, found = self.record.encoder, to_json(self.encoder.identity())
-        if changed := [key for key, value in saved.identity.items() if found.get(key) != value]:
+        if changed := saved.differences(found):
             raise self._encoder_changed(f"it differs in {first_few(changed)}")
         return {
             "family": "trained",
