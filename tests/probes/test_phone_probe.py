@@ -21,7 +21,7 @@ from phoneval.probes.views import blocks, transcripts
 from phoneval.systems import Clip
 from phoneval.systems.filter_banks import FilterBanks
 from phoneval.systems.phone_head import PhoneHead
-from phoneval.systems.trained import HeadShape
+from phoneval.systems.saved_recogniser import HeadShape
 
 ENCODER = "support.spoken:Encoder"
 LINEAR = {"head": "linear", "training": {"max_epochs": 80, "learning_rate": 0.1}, "seeds": 1}

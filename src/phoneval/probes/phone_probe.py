@@ -32,7 +32,7 @@ from phoneval.scoring.intervals import BootstrapEstimate, Floats, Resampler
 from phoneval.scoring.score import Score, score
 from phoneval.systems.filter_banks import FilterBanks
 from phoneval.systems.pretrained import chosen_layers
-from phoneval.systems.trained import (
+from phoneval.systems.saved_recogniser import (
     RecogniserRecord,
     SavedEncoder,
     Sweep,

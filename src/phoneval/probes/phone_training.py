@@ -23,7 +23,8 @@ from phoneval.results import JsonObject
 from phoneval.running.inference import Outputs
 from phoneval.scoring.score import score
 from phoneval.systems.phone_head import PhoneHead
-from phoneval.systems.trained import BLANK, HeadShape, emissions
+from phoneval.systems.saved_recogniser import BLANK, HeadShape
+from phoneval.systems.trained import emissions
 
 _RECIPE = 2
 """Raise it with any change to the head or its training, so that older probes are not reused."""

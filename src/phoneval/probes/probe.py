@@ -31,7 +31,7 @@ from phoneval.running.store import fingerprint
 from phoneval.systems import System
 from phoneval.systems.predictions import PredictionsFile
 from phoneval.systems.registry import non_paper_settings
-from phoneval.systems.trained import RECORD_FILE, WEIGHTS_FILE
+from phoneval.systems.saved_recogniser import RECORD_FILE, WEIGHTS_FILE
 from phoneval.tables import Table
 
 _ASKED = ("system", "settings", "task", "label", "corpus", "data", "probe", "layer", "few_shot")

@@ -9,7 +9,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from phoneval.phones.features import FEATURE_NAMES, feature_vector
-from phoneval.systems.trained import BLANK, HeadShape
+from phoneval.systems.saved_recogniser import BLANK, HeadShape
 
 _WIDTH = 256
 _BLOCKS = 3
