@@ -1,8 +1,12 @@
 """Is it useful? Scripted answers, whose truth is known."""
 
+import json
+
 import numpy as np
 import pytest
+import soundfile
 
+import phoneval
 from phoneval.probes.dataset import prepare_dataset
 from phoneval.probes.evaluation import Answers, evaluate
 from phoneval.probes.splits import speaker_overlap
@@ -63,3 +67,28 @@ def test_whether_the_splits_share_speakers(speaker, overlap):
     dataset = dataset_of(100, speaker)
     assert speaker_overlap(dataset.utterances, dataset.parts) == overlap
     assert ("also in training" in verdict_on(dataset, 1.0).text) == (overlap == "shared")
+
+
+class Loudness(phoneval.System):
+    gives = frozenset({"answers"})
+
+    def identity(self):
+        return {}
+
+    def answer(self, clips, prompt):
+        classes = (int(clip.audio.max() > 0.5) for clip in clips)
+        return [phoneval.Prediction(json.dumps({"class_id": each})) for each in classes]
+
+
+@pytest.mark.parametrize(("recordings", "answer"), [(60, "yes"), (30, "cannot tell")])
+def test_a_probe_that_is_tested_on_its_training_audio_gets_no_yes(tmp_path, recordings, answer):
+    rows = ["audio,split,voice"]
+    for n, split in enumerate(["train"] * 20 + ["validation"] * 10 + ["test"] * 30):
+        level = 0.1 + 0.6 * (n % 2) + n % recordings / 1000
+        soundfile.write(tmp_path / f"{n}.wav", np.full(1600, level), 16000)
+        rows.append(f"{n}.wav,{split},{'ab'[n % 2]}")
+    (manifest := tmp_path / "clips.csv").write_text("\n".join(rows))
+    result = phoneval.probe(Loudness(), manifest, kind="prompt", label="voice", out=tmp_path)
+    [found] = result.summary.verdicts
+    assert (result.mean, found.answer) == (100, answer)
+    assert ("test audio is also in training" in found.text) == (answer != "yes")

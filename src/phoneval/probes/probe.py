@@ -242,7 +242,9 @@ def _summary(
         reused=experiment.reused,
         clips={name: len(part) for name, part in dataset.parts._asdict().items()},
         speakers=speakers,
-        verdicts=[verdict(tested.name, subject, scores, speakers)],
+        verdicts=[
+            verdict(tested.name, subject, scores, speakers, shares_audio="shared_audio" in flags)
+        ],
     )
 
 

@@ -28,7 +28,14 @@ _SMALLEST_USEFUL_LEAD = 5.0
 """Points. A probe whose lead is surely smaller, and may be none, is not useful."""
 
 
-def verdict(system: str, subject: str, scores: ProbeScores, speakers: SpeakerOverlap) -> Verdict:
+def verdict(
+    system: str,
+    subject: str,
+    scores: ProbeScores,
+    speakers: SpeakerOverlap,
+    *,
+    shares_audio: bool = False,
+) -> Verdict:
     """Useful means clearly better than every control."""
     control = min(scores.leads, key=lambda name: (scores.leads[name].interval or [0])[0])
     lead = scores.leads[control]
@@ -41,6 +48,9 @@ def verdict(system: str, subject: str, scores: ProbeScores, speakers: SpeakerOve
     if lead.interval is None or scores.units < FEWEST_UNITS:
         answer = "cannot tell"
         evidence += f" The test split has only {counted(scores.units, scores.unit)}."
+    elif lead.is_clear and shares_audio:
+        answer = "cannot tell"
+        evidence += " But some test audio is also in training, so this score is too good."
     elif lead.is_clear:
         answer = "yes"
         if speakers == "shared":
