@@ -30,6 +30,7 @@ _CANCELLED = 0.1
 _SAMPLE_BYTES = 4
 _BLOCK_SAMPLES = 1 << 17
 _Item = TypeVar("_Item")
+_Clip = TypeVar("_Clip", bound=Audio | None)
 
 
 class _Header(NamedTuple):
@@ -91,6 +92,10 @@ class EncodedAudio:
                 return self._hash()
             whole = remembered_hash(self._shared, self._stamp())
         return hash_text(whole, float(self.start or 0), self.end and float(self.end))
+
+    def recording_digest(self) -> str:
+        """The same for every span of a recording, which is hashed only once."""
+        return self._shared.digest()
 
     def _hash(self) -> str:
         with self._open() as source:
@@ -213,12 +218,15 @@ class FirstSeconds:
         return min(self.audio.seconds(), self.limit)
 
 
+def uncut(audio: _Clip) -> _Clip | Audio:
+    return audio.audio if isinstance(audio, FirstSeconds) else audio
+
+
 def by_recording(items: Iterable[_Item], audio_of: Callable[[_Item], Audio | None]) -> list[_Item]:
     """Put the segments of each recording together, so that it is decoded or fetched once."""
     groups: dict[object, list[_Item]] = {}
     for item in items:
-        audio = audio_of(item)
-        audio = audio.audio if isinstance(audio, FirstSeconds) else audio
+        audio = uncut(audio_of(item))
         key = audio.recording if isinstance(audio, EncodedAudio) and audio._is_span else object()
         groups.setdefault(key, []).append(item)
     return [item for group in groups.values() for item in group]

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from phoneval.errors import InputError
-from phoneval.formats.audio import EncodedAudio, FirstSeconds
+from phoneval.formats.audio import EncodedAudio, uncut
 from phoneval.progress import progress
 from phoneval.records import Audio, Utterance
 
@@ -26,11 +26,11 @@ class RecordingSpan(NamedTuple):
 
     @classmethod
     def of(cls, clip: Audio) -> "RecordingSpan":
-        whole, start = clip.audio if isinstance(clip, FirstSeconds) else clip, 0.0
-        if isinstance(whole, EncodedAudio):
-            # A span's digest is remembered, so a long recording is hashed once.
-            whole, start = whole.span(0.0, None), whole.start or 0.0
-        return cls(whole.digest()[:_DIGEST_LENGTH], start, start + clip.seconds())
+        if isinstance(whole := uncut(clip), EncodedAudio):
+            digest, start = whole.recording_digest(), whole.start or 0.0
+        else:
+            digest, start = whole.digest(), 0.0
+        return cls(digest[:_DIGEST_LENGTH], start, start + clip.seconds())
 
 
 def recording_spans(utterances: Sequence[Utterance]) -> dict[str, RecordingSpan]:

@@ -144,9 +144,16 @@ def remove(path: Path) -> None:
 def _keep_if_unlisted(path: Path) -> None:
     """A table or a figure that is known only by its name may hold someone's edits."""
     if is_keyed(path) and path.suffix in _OUTPUT_SUFFIXES and path.exists() and not _recorded(path):
-        kept = path.parent.parent / "set-aside" / f"{path.stem}-{_checksum(path)[:6].decode()}"
-        with atomic(kept.with_name(kept.name + path.suffix)) as temporary:
-            shutil.copyfile(path, temporary)
+        name = f"{path.stem}-{_checksum(path)[:6].decode()}{path.suffix}"
+        set_aside(path, path.parent.parent, name)
+
+
+def set_aside(path: Path, out: Path, name: str) -> Path:
+    """Copy a file that is about to be replaced to `name` under the `--out` folder's `set-aside`."""
+    kept = out / "set-aside" / name
+    with atomic(kept) as temporary:
+        shutil.copyfile(path, temporary)
+    return kept
 
 
 @contextmanager

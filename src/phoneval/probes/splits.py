@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from phoneval.errors import InputError, first_few
-from phoneval.formats.audio import EncodedAudio, FirstSeconds
+from phoneval.formats.audio import EncodedAudio, uncut
 from phoneval.formats.audio_overlap import group_spans, overlapping, recording_spans
 from phoneval.probes.labels import where
 from phoneval.probes.metrics import Array
@@ -84,8 +84,7 @@ def _first_ids(utterances: Sequence[Utterance]) -> list[str]:
     """For each clip, the least id that its audio has: a table may have a row for each rater."""
 
     def source(utterance: Utterance) -> Hashable:
-        audio = utterance.audio
-        audio = audio.audio if isinstance(audio, FirstSeconds) else audio
+        audio = uncut(utterance.audio)
         return audio if isinstance(audio, EncodedAudio) else utterance.id
 
     first: dict[Hashable, str] = {}
@@ -115,10 +114,10 @@ def overlap_flags(clips: Sequence[Utterance], parts: Parts) -> dict[str, str]:
             f"{len(shared):,} of {len(tested):,} test speakers are also in training or validation, "
             "so a probe may score by knowing their voices."
         )
-    spans, learned = recording_spans(clips), {clips[clip].id for clip in parts.seen}
-    known = group_spans(span for name, span in spans.items() if name in learned)
-    heard = set(overlapping({name: spans[name] for name in spans.keys() - learned}, known))
-    if again := [where(clips[clip]) for clip in parts.test if clips[clip].id in heard]:
+    known = group_spans(recording_spans([clips[clip] for clip in parts.seen]).values())
+    test = [clips[clip] for clip in parts.test]
+    heard = set(overlapping(recording_spans(test), known))
+    if again := [where(each) for each in test if each.id in heard]:
         flags["shared_audio"] = (
             "The audio of these test clips is also in training or validation: "
             f"{first_few(again, 3)}."

@@ -107,7 +107,7 @@ def find_speech(audio: AudioFile, out: Path, advance: Callable[[int], None]) -> 
     """The result is kept in `out`. `advance` is told of the seconds that are done."""
     duration = audio.seconds()
     # As a span, whose hash is remembered for the segments.
-    path = out / "speech" / f"{_DETECTOR}-{audio.span(0.0, None).digest()[:32]}.npy"
+    path = out / "speech" / f"{_DETECTOR}-{audio.recording_digest()[:32]}.npy"
     with suppress(OSError, ValueError, EOFError):
         speech = Speech(np.load(path, allow_pickle=False), duration)
         advance(round(duration))

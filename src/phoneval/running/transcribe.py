@@ -249,7 +249,7 @@ class _Draft:
         """The recording is still known after it has been moved, or after it has been edited."""
         content = ""
         with suppress(InputError):
-            content = self.audio.span(0.0, None).digest()
+            content = self.audio.recording_digest()
         return [ascii(self.audio.path.resolve()), content]
 
     def _tiers_to_fill(self, name: str) -> list[Tier]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import json
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from phoneval._version import VERSION
 from phoneval.errors import InputError, warn
 from phoneval.formats.text import read_text
-from phoneval.formats.writing import atomic, replacing, write_text
+from phoneval.formats.writing import replacing, set_aside, write_text
 from phoneval.records import SAMPLE_RATE, Waveform
 from phoneval.results import JsonObject, check_format, convert, to_json
 from phoneval.systems.base import BuiltIn, System
@@ -143,7 +142,7 @@ def save_recogniser(
     checksum = hashlib.sha256(archive.getvalue()).hexdigest()
     is_taken = all((folder / name).is_file() for name in (RECORD_FILE, WEIGHTS_FILE))
     if is_taken and file_digest(folder / WEIGHTS_FILE) != checksum:
-        _set_aside(folder, out)
+        _keep_older(folder, out)
     with replacing(folder / WEIGHTS_FILE) as temporary:
         temporary.write_bytes(archive.getvalue())
     header = {"format": RECOGNISER_FORMAT, "version": VERSION, "weights_sha256": checksum}
@@ -151,13 +150,12 @@ def save_recogniser(
     write_text(folder / RECORD_FILE, text + "\n")
 
 
-def _set_aside(folder: Path, out: Path) -> None:
+def _keep_older(folder: Path, out: Path) -> None:
     """Drafts and published scores may depend on a recogniser, and its data may have changed."""
-    kept = out / "set-aside" / f"recogniser-{file_digest(folder / RECORD_FILE)[:10]}"
+    place = f"recogniser-{file_digest(folder / RECORD_FILE)[:10]}"
     for name in (RECORD_FILE, WEIGHTS_FILE):
-        with atomic(kept / name) as temporary:
-            shutil.copyfile(folder / name, temporary)
-    warn(f"{folder} held another recogniser, which is now in {kept}")
+        kept = set_aside(folder / name, out, f"{place}/{name}")
+    warn(f"{folder} held another recogniser, which is now in {kept.parent}")
 
 
 def read_recogniser(folder: Path) -> tuple[RecogniserRecord, bytes]:
